@@ -1,0 +1,226 @@
+//! A note's text with its outline, the same to its users in either format.
+//!
+//! `text` never holds an encrypted entry: each is one placeholder line there,
+//! so no reader, search, diff or journal can give one away. Positions and
+//! line numbers are those of the real file.
+
+mod resolve;
+mod secrets;
+pub mod verify;
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::OnceLock;
+
+pub use resolve::{Nesting, loose_title};
+use secrets::Secret;
+
+use crate::markdown;
+use crate::org::meta::Planning;
+use crate::org::{self, Headline, SetupReader};
+use crate::text::{self, Heading, Outline, Position, Ruler};
+
+/// A longer title is shown cut, with a hash that keeps its address unique.
+const TITLE_BYTES: usize = 1_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Org,
+    Markdown,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Self {
+        let named = |name: &str| {
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(name))
+        };
+        if named("md") || named("markdown") { Self::Markdown } else { Self::Org }
+    }
+}
+
+#[derive(Debug)]
+pub enum Syntax {
+    Org(org::Details),
+    Markdown(markdown::Details),
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub text: String,
+    pub outline: Outline,
+    pub syntax: Syntax,
+    secrets: Vec<Secret>,
+    ruler: OnceLock<Ruler>,
+}
+
+impl Document {
+    /// Parses `text` with Org's default settings.
+    pub fn new(text: impl Into<String>, format: Format) -> Self {
+        Self::parse(text.into(), format, &org::Config::default(), &mut ())
+    }
+
+    pub fn parse(
+        text: String,
+        format: Format,
+        config: &org::Config,
+        setup: &mut dyn SetupReader,
+    ) -> Self {
+        let (outline, syntax) = match format {
+            Format::Org => {
+                let (outline, details) = org::parse(&text, config, setup);
+                (outline, Syntax::Org(details))
+            }
+            Format::Markdown => {
+                let (outline, details) = markdown::parse(&text);
+                (outline, Syntax::Markdown(details))
+            }
+        };
+        Self { text, outline, syntax, secrets: Vec::new(), ruler: OnceLock::new() }
+    }
+
+    pub fn format(&self) -> Format {
+        if self.org().is_some() { Format::Org } else { Format::Markdown }
+    }
+
+    pub fn org(&self) -> Option<&org::Details> {
+        match &self.syntax {
+            Syntax::Org(details) => Some(details),
+            Syntax::Markdown(_) => None,
+        }
+    }
+
+    pub fn heading(&self, node: Option<usize>) -> &Heading {
+        self.outline.get(node)
+    }
+
+    /// The line of the heading at `index`, without its newline.
+    pub fn heading_line(&self, index: usize) -> &str {
+        let heading = &self.outline.headings[index];
+        self.text[heading.start..heading.line_end].trim_end_matches('\n')
+    }
+
+    pub fn headline(&self, index: usize) -> Headline<'_> {
+        match &self.syntax {
+            Syntax::Org(details) => details.headline(index, self.heading_line(index)),
+            Syntax::Markdown(details) => Headline::titled(&self.text[details.title(index)]),
+        }
+    }
+
+    /// The title as replies and addresses have it.
+    pub fn title(&self, index: usize) -> Cow<'_, str> {
+        shown_title(self.headline(index).title)
+    }
+
+    /// The titles from the top level down to the heading at `index`.
+    pub fn path(&self, index: usize) -> Vec<Cow<'_, str>> {
+        let mut path: Vec<_> = self.outline.lineage(index).map(|index| self.title(index)).collect();
+        path.reverse();
+        path
+    }
+
+    /// An Org file's `#+title:`.
+    pub fn file_title(&self) -> Option<Cow<'_, str>> {
+        self.org()?;
+        let preamble = &self.text[..self.outline.root.own_end];
+        let titles =
+            org::keywords::find(preamble, &self.outline, |key| key.eq_ignore_ascii_case("title"));
+        titles.first().map(|keyword| shown_title(keyword.value))
+    }
+
+    pub fn planning(&self, node: Option<usize>) -> Planning<'_> {
+        self.org().map(|org| org.meta(node).planning(&self.text)).unwrap_or_default()
+    }
+
+    /// The node's own value of the property `key`.
+    pub fn property(&self, node: Option<usize>, key: &str) -> Option<Cow<'_, str>> {
+        self.org()?.meta(node).property(&self.text, key)
+    }
+
+    /// The node's own properties, under upper-case keys as Org reports them.
+    pub fn properties(&self, node: Option<usize>) -> Vec<(String, String)> {
+        self.org().map(|org| org.meta(node).properties(&self.text)).unwrap_or_default()
+    }
+
+    pub fn id(&self, node: Option<usize>) -> Option<Cow<'_, str>> {
+        self.property(node, "ID").filter(|id| !id.is_empty() && id != "nil")
+    }
+
+    /// The file, then every heading.
+    pub fn nodes(&self) -> impl Iterator<Item = Option<usize>> + use<> {
+        std::iter::once(None).chain((0..self.outline.headings.len()).map(Some))
+    }
+
+    /// The node's heading and everything up to the next heading.
+    pub fn own_text(&self, node: Option<usize>) -> &str {
+        let heading = self.heading(node);
+        &self.text[heading.start..heading.own_end]
+    }
+
+    pub fn body(&self, node: Option<usize>) -> &str {
+        let heading = self.heading(node);
+        &self.text[heading.body..heading.own_end]
+    }
+
+    /// A short hash of the node's own text. Blank lines before the next heading do not count.
+    pub fn rev(&self, node: Option<usize>) -> String {
+        text::short_hash(self.own_text(node).trim_end_matches('\n'))
+    }
+
+    /// A caller's `text` with CRLF as LF, unless this is a file of mixed line ends, whose CRs are text.
+    pub fn with_own_line_ends<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if text.contains("\r\n") && !self.text.contains("\r\n") {
+            text.replace("\r\n", "\n").into()
+        } else {
+            text.into()
+        }
+    }
+
+    /// Where `offset` is in a buffer that holds the file.
+    pub fn position(&self, offset: usize) -> Position {
+        Position(self.before(offset).0 + 1)
+    }
+
+    /// The file's line, from 1, that holds `offset`.
+    pub fn line(&self, offset: usize) -> usize {
+        self.before(offset).1 + 1
+    }
+
+    /// The first offset that is on or after the file's `line`, or the end of the text.
+    pub fn start_of_line(&self, line: usize) -> usize {
+        let (mut low, mut high) = (0, self.text.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if self.line(middle) < line { (middle + 1, high) } else { (low, middle) };
+        }
+        low
+    }
+
+    /// The offset of a buffer's `position`; the placeholder's, if it is in an encrypted entry.
+    pub fn offset(&self, position: Position) -> usize {
+        let passed =
+            self.secrets.partition_point(|secret| self.position(secret.shown.end).0 <= position.0);
+        let from = passed.checked_sub(1).map_or(0, |last| self.secrets[last].shown.end);
+        let offset = from
+            + text::offset_of_char(
+                &self.text[from..],
+                position.0.saturating_sub(self.position(from).0),
+            );
+        self.secrets.get(passed).map_or(offset, |next| offset.min(next.shown.start))
+    }
+
+    /// The characters and the newlines of the real file before `offset`.
+    fn before(&self, offset: usize) -> (usize, usize) {
+        let (chars, newlines) =
+            self.ruler.get_or_init(|| Ruler::new(&self.text)).before(&self.text, offset);
+        let passed = self.secrets.partition_point(|secret| secret.shown.end <= offset);
+        let Some(last) = self.secrets[..passed].last() else { return (chars, newlines) };
+        (chars.wrapping_add_signed(last.extra_chars), newlines + last.extra_lines)
+    }
+}
+
+fn shown_title(title: &str) -> Cow<'_, str> {
+    if title.len() <= TITLE_BYTES {
+        return title.into();
+    }
+    format!("{}{}", text::clip(title, TITLE_BYTES / 10), text::short_hash(title)).into()
+}

@@ -1,0 +1,142 @@
+//! Keeping org-crypt's entries out of a document's text.
+//!
+//! An entry goes with its headline, drawers and subtree, whether it is
+//! encrypted at the moment or not. Its title and IDs are kept only to answer
+//! an address that leads to it with `ENCRYPTED`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Document, Format, Syntax};
+use crate::error::{Code, Error, Result};
+use crate::org;
+use crate::text::{self, BLANKS, Edit};
+
+const PLACEHOLDER: &str = "(encrypted entry)";
+
+#[derive(Debug)]
+pub(super) struct Secret {
+    /// The placeholder line in the document's text.
+    pub(super) shown: Range<usize>,
+    /// How much longer the file is than the text, up to and with this entry.
+    pub(super) extra_chars: isize,
+    pub(super) extra_lines: usize,
+    pub(super) title: String,
+    ids: Vec<String>,
+    real: String,
+}
+
+pub(super) fn refusal() -> Error {
+    Code::Encrypted
+        .error("That would reach an entry which org-crypt protects")
+        .suggest(["Ask the user to work on that entry in Emacs"])
+}
+
+impl Document {
+    /// The headings that have `tag`, themselves or through `#+filetags:`.
+    /// It errs towards yes: Org's versions differ on a tag with no space before it.
+    pub fn tagged_loosely(&self, tag: &str) -> Vec<usize> {
+        let Some(org) = self.org() else { return Vec::new() };
+        if org.settings.file_tags().any(|file_tag| file_tag == tag) {
+            return self.outline.children(None).collect();
+        }
+        let marked = format!(":{tag}:");
+        let mut found: Vec<usize> = memchr::memmem::find_iter(self.text.as_bytes(), &marked)
+            .filter_map(|at| self.outline.node_at(at))
+            .collect();
+        found.dedup();
+        found.retain(|&index| {
+            let last_word =
+                self.heading_line(index).trim_end().rsplit(BLANKS).next().unwrap_or_default();
+            last_word.ends_with(':') && last_word.contains(&marked)
+        });
+        found
+    }
+
+    /// The document with the subtrees at `headings`, given in order, put out of sight.
+    pub fn conceal(self, headings: &[usize], config: &org::Config) -> Self {
+        let (Syntax::Org(details), false) = (&self.syntax, headings.is_empty()) else {
+            return self;
+        };
+        let (mut text, mut secrets, mut done) = (String::new(), Vec::new(), 0);
+        let (mut extra_chars, mut extra_lines) = (0, 0);
+        for &index in headings {
+            let heading = &self.outline.headings[index];
+            if heading.start < done {
+                continue;
+            }
+            text.push_str(&self.text[done..heading.start]);
+            done = heading.end;
+            let real = &self.text[heading.start..heading.end];
+            let newline = if real.ends_with('\n') { "\n" } else { "" };
+            let line = format!("{} {PLACEHOLDER}{newline}", "*".repeat(heading.level));
+            extra_chars += real.chars().count() as isize - line.len() as isize;
+            extra_lines += real.matches('\n').count() - newline.len();
+            secrets.push(Secret {
+                shown: text.len()..text.len() + line.len(),
+                extra_chars,
+                extra_lines,
+                title: self.title(index).into_owned(),
+                ids: (index..heading.after)
+                    .filter_map(|index| Some(self.id(Some(index))?.into_owned()))
+                    .collect(),
+                real: real.to_owned(),
+            });
+            text.push_str(&line);
+        }
+        text.push_str(&self.text[done..]);
+        let mut concealed = Self { secrets, ..Self::parse(text, Format::Org, config, &mut ()) };
+        if let Syntax::Org(shown) = &mut concealed.syntax {
+            shown.settings = details.settings.clone();
+        }
+        concealed
+    }
+
+    /// The file's real text. It is for comparing with and saving to the file, never for a reply.
+    pub fn real_text(&self) -> Cow<'_, str> {
+        if self.secrets.is_empty() {
+            return self.text.as_str().into();
+        }
+        let edits: Vec<Edit> = self
+            .secrets
+            .iter()
+            .map(|secret| Edit::replace(secret.shown.clone(), &secret.real))
+            .collect();
+        text::apply(&self.text, &edits).into()
+    }
+
+    pub(super) fn secret(&self, index: usize) -> Option<&Secret> {
+        let start = self.outline.headings[index].start;
+        let found = self.secrets.binary_search_by_key(&start, |secret| secret.shown.start);
+        found.ok().map(|at| &self.secrets[at])
+    }
+
+    /// Whether the heading at `index` is a placeholder.
+    pub fn is_encrypted(&self, index: usize) -> bool {
+        self.secret(index).is_some()
+    }
+
+    /// Each ID within an encrypted entry, with the index of that entry's placeholder.
+    pub fn encrypted_ids(&self) -> impl Iterator<Item = (&str, Option<usize>)> {
+        self.secrets.iter().flat_map(|secret| {
+            secret.ids.iter().map(|id| (id.as_str(), self.outline.node_at(secret.shown.start)))
+        })
+    }
+
+    /// Fails with `ENCRYPTED` if `range`, or a place strictly inside it, is in a placeholder.
+    pub fn ensure_clear(&self, range: Range<usize>) -> Result<()> {
+        let next = self.secrets.partition_point(|secret| secret.shown.end <= range.start);
+        match self.secrets.get(next) {
+            Some(secret) if secret.shown.start < range.end => Err(refusal()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails with `ENCRYPTED` unless `after` has exactly this document's encrypted entries.
+    pub fn ensure_same_secrets(&self, after: &Self) -> Result<()> {
+        fn texts(document: &Document) -> impl Iterator<Item = &str> {
+            document.secrets.iter().map(|secret| secret.real.trim_end_matches('\n'))
+        }
+        if texts(self).eq(texts(after)) { Ok(()) } else { Err(refusal()) }
+    }
+}

@@ -1,0 +1,173 @@
+//! Checking the text that edits produced, rather than the edits: a heading
+//! can also appear through a deletion, or vanish into a newly opened fence.
+
+use std::ops::Range;
+
+use super::{Document, Syntax};
+use crate::error::{Code, Error, Result};
+use crate::org::blocks;
+use crate::text::{Edit, clip};
+
+/// What edits were asked to do to the outline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Headings {
+    /// Nothing, though a title may be reworded.
+    Keep,
+    /// Those in the replaced text go, and those in the new text come.
+    AsWritten,
+}
+
+/// Checks `after`, which `edits` made of `before`. Returns how many headings they removed.
+pub fn check(
+    before: &Document,
+    after: &Document,
+    edits: &[Edit],
+    headings: Headings,
+) -> Result<usize> {
+    before.ensure_same_secrets(after)?;
+    let placed = placed(edits);
+    let removed = check_headings(before, after, edits, &placed, headings)?;
+    let old = unclosed(before, edits.iter().map(|edit| edit.range.clone()));
+    let new = unclosed(after, placed.iter().cloned());
+    if new.len() > old.len() {
+        let line = new.iter().find(|line| !old.contains(line)).unwrap_or(&new[0]);
+        return Err(violation(format!(
+            "The change would leave `{}` without its closing line",
+            clip(line, 80)
+        ))
+        .suggest(["Keep or add the line that closes the block, fence or drawer"]));
+    }
+    Ok(removed)
+}
+
+/// Where the text of each of `edits` lies once all are made.
+pub fn placed(edits: &[Edit]) -> Vec<Range<usize>> {
+    let (mut added, mut removed) = (0, 0);
+    let place = |edit: &Edit| {
+        let start = edit.range.start + added - removed;
+        (added, removed) = (added + edit.text.len(), removed + edit.range.len());
+        start..start + edit.text.len()
+    };
+    edits.iter().map(place).collect()
+}
+
+/// Where the character at `offset` is after `edits`, unless they replaced it.
+pub fn moved(offset: usize, edits: &[Edit], placed: &[Range<usize>]) -> Option<usize> {
+    let passed = edits.partition_point(|edit| edit.range.end <= offset);
+    if edits.get(passed).is_some_and(|edit| edit.range.contains(&offset)) {
+        return None;
+    }
+    Some(
+        passed
+            .checked_sub(1)
+            .map_or(offset, |last| offset - edits[last].range.end + placed[last].end),
+    )
+}
+
+fn violation(message: String) -> Error {
+    Code::StructureViolation.error(message)
+}
+
+fn check_headings(
+    before: &Document,
+    after: &Document,
+    edits: &[Edit],
+    placed: &[Range<usize>],
+    headings: Headings,
+) -> Result<usize> {
+    let quoted =
+        |document: &Document, index: usize| clip(document.heading_line(index), 80).into_owned();
+    let vanishes = |index: usize| {
+        violation(format!("The change would undo the heading `{}`", quoted(before, index)))
+    };
+    let appears = |index: usize| {
+        violation(format!("The change would make a heading of `{}`", quoted(after, index)))
+            .detail("new_heading", true)
+    };
+    let (mut lost, mut gained) = (Vec::new(), Vec::new());
+    let mut candidates = after.outline.headings.iter().enumerate().peekable();
+    check_meta((before, None), (after, None))?;
+    for (old, heading) in before.outline.headings.iter().enumerate() {
+        let Some(start) = moved(heading.start, edits, placed) else {
+            lost.push(old);
+            continue;
+        };
+        while let Some((new, _)) = candidates.next_if(|(_, next)| next.start < start) {
+            gained.push(new);
+        }
+        match candidates.next_if(|(_, next)| next.start == start && next.level == heading.level) {
+            Some((new, _)) => check_meta((before, Some(old)), (after, Some(new)))?,
+            None => {
+                return Err(vanishes(old)
+                    .suggest(["Keep the line break before a heading, and close what you open"]));
+            }
+        }
+    }
+    gained.extend(candidates.map(|(new, _)| new));
+
+    let written = |&new: &usize| {
+        let start = after.outline.headings[new].start;
+        placed
+            .get(placed.partition_point(|text| text.end <= start))
+            .is_some_and(|text| text.contains(&start))
+    };
+    if let Some(&new) = gained.iter().find(|new| !written(new)) {
+        return Err(appears(new));
+    }
+    if headings == Headings::AsWritten {
+        return Ok(lost.len());
+    }
+    let same_level = |&(&old, &new): &(&usize, &usize)| {
+        before.outline.headings[old].level == after.outline.headings[new].level
+    };
+    let reworded = lost.iter().zip(&gained).take_while(same_level).count();
+    match (lost.get(reworded), gained.get(reworded)) {
+        (_, Some(&new)) => Err(appears(new)),
+        (Some(&old), None) => Err(vanishes(old)),
+        (None, None) => Ok(0),
+    }
+}
+
+/// Fails if text became, or displaced, a node's planning line or property drawer.
+fn check_meta(old: (&Document, Option<usize>), new: (&Document, Option<usize>)) -> Result<()> {
+    fn lines((document, node): (&Document, Option<usize>)) -> Option<[&str; 2]> {
+        let meta = document.org()?.meta(node);
+        Some(
+            [&meta.planning, &meta.drawer]
+                .map(|range| document.text[range.clone()].trim_end_matches('\n')),
+        )
+    }
+    // A note that is still empty may be given its drawer.
+    if lines(old) == lines(new) || old.0.text.is_empty() {
+        return Ok(());
+    }
+    Err(violation(
+        "The change would add, alter or displace a planning line or property drawer".into(),
+    )
+    .suggest(["Set dates with org-set-planning, and properties with org-edit-headline"]))
+}
+
+/// The first lines of what is left open where it matters to the `changed` ranges.
+fn unclosed(document: &Document, changed: impl Iterator<Item = Range<usize>>) -> Vec<&str> {
+    let lines = match &document.syntax {
+        Syntax::Markdown(details) => details.unclosed().to_vec(),
+        Syntax::Org(_) => {
+            // A headline ends every block, so only the sections around an edit can differ.
+            let mut lines = Vec::new();
+            let mut done = 0;
+            let number =
+                |offset: usize| document.outline.node_at(offset).map_or(0, |index| index + 1);
+            for range in changed {
+                for section in done.max(number(range.start.saturating_sub(1)))..=number(range.end) {
+                    let heading = document.heading(section.checked_sub(1));
+                    lines.extend(
+                        blocks::scan(&document.text, heading.line_end..heading.own_end).unclosed,
+                    );
+                    done = section + 1;
+                }
+            }
+            lines
+        }
+    };
+    lines.into_iter().map(|line| document.text[line].trim()).collect()
+}

@@ -1,0 +1,109 @@
+//! Pairing the first and last lines of a section's blocks and drawers.
+//!
+//! This runs on text that may be full of unclosed ones, on which orgize takes
+//! quadratic time, and on drawer names that orgize does not know.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::text::{BLANKS, lines, strip_prefix_ignore_case};
+
+/// Blocks whose contents are not Org elements.
+const VERBATIM: [&str; 5] = ["_src", "_example", "_export", "_comment", "_verse"];
+const DRAWER: &str = "drawer";
+
+#[derive(Debug, Default)]
+pub struct Blocks {
+    /// Every closed block and drawer with its first and last line, outer ones first.
+    pub closed: Vec<Range<usize>>,
+    /// Those of `closed` in which nothing is Org syntax.
+    pub verbatim: Vec<Range<usize>>,
+    /// The first lines that nothing closes.
+    pub unclosed: Vec<Range<usize>>,
+}
+
+impl Blocks {
+    pub fn is_verbatim(&self, offset: usize) -> bool {
+        let next = self.verbatim.partition_point(|block| block.end <= offset);
+        self.verbatim.get(next).is_some_and(|block| block.contains(&offset))
+    }
+}
+
+/// The name of the drawer that `line` would begin; `END` counts as one.
+pub fn drawer_name(line: &str) -> Option<&str> {
+    let name = line.trim_matches(BLANKS).strip_prefix(':')?.strip_suffix(':')?;
+    // Org's syntax table makes words of `$`, `%` and `'` too.
+    let allowed = |c: char| super::is_tag_char(c) && !"@#".contains(c) || "-$'".contains(c);
+    (!name.is_empty() && name.chars().all(allowed)).then_some(name)
+}
+
+pub fn is_drawer_end(line: &str) -> bool {
+    line.trim_matches(BLANKS).eq_ignore_ascii_case(":END:")
+}
+
+/// The kind of thing that `line` opens (true) or closes (false).
+fn delimiter(line: &str) -> Option<(String, bool)> {
+    let line = line.trim_matches(BLANKS);
+    if let Some(rest) = strip_prefix_ignore_case(line, "#+begin") {
+        let word = rest.split(BLANKS).next()?;
+        let kind = if word.starts_with(':') { ":" } else { word };
+        return (kind == ":" || (kind.starts_with('_') && kind.len() > 1))
+            .then(|| (kind.to_lowercase(), true));
+    }
+    if let Some(rest) = strip_prefix_ignore_case(line, "#+end") {
+        return Some((if rest.is_empty() { ":".into() } else { rest.to_lowercase() }, false));
+    }
+    drawer_name(line).map(|_| (DRAWER.into(), !is_drawer_end(line)))
+}
+
+/// Scans `section`, a range of `text` that holds no headline.
+pub fn scan(text: &str, section: Range<usize>) -> Blocks {
+    let mut openers = Vec::new();
+    let mut closers: HashMap<String, Vec<Range<usize>>> = HashMap::new();
+    for (span, line) in lines(text, section.clone()) {
+        match delimiter(line) {
+            Some((kind, true)) => openers.push((kind, span)),
+            Some((kind, false)) => closers.entry(kind).or_default().push(span),
+            None => {}
+        }
+    }
+    let mut blocks = Blocks::default();
+    // Where the contents of each enclosing block stop.
+    let mut limits: Vec<usize> = Vec::new();
+    for (kind, first) in openers {
+        if blocks.verbatim.last().is_some_and(|block| block.contains(&first.start)) {
+            continue;
+        }
+        while limits.pop_if(|limit| *limit <= first.start).is_some() {}
+        let candidates = closers.get(&kind).map_or(&[][..], Vec::as_slice);
+        let last = candidates.get(candidates.partition_point(|last| last.start < first.start));
+        match last.filter(|last| last.start < *limits.last().unwrap_or(&section.end)) {
+            Some(last) => {
+                limits.push(last.start);
+                blocks.closed.push(first.start..last.end);
+                if VERBATIM.contains(&kind.as_str()) {
+                    blocks.verbatim.push(first.start..last.end);
+                }
+            }
+            None => blocks.unclosed.push(first),
+        }
+    }
+    blocks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unclosed(text: &str) -> Vec<&str> {
+        scan(text, 0..text.len()).unclosed.into_iter().map(|line| text[line].trim()).collect()
+    }
+
+    #[test]
+    fn pairs_as_org_does() {
+        assert!(unclosed("#+BEGIN_SRC org\n#+begin_quote\n:A:\n#+end_src\n").is_empty());
+        assert!(unclosed(":ЗАМЕТКИ:\n:end:\n#+begin: clocktable\n#+end:\n").is_empty());
+        assert_eq!(unclosed("#+begin_quote\n:NOTE1:\n#+end_quote\n:END:\n"), [":NOTE1:"]);
+        assert_eq!(unclosed("#+begin_src sh\n#+end_example\n"), ["#+begin_src sh"]);
+    }
+}

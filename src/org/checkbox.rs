@@ -1,0 +1,37 @@
+//! Whether an edit to a section leaves its statistics cookies out of date.
+//! Org does the counting; this only decides if it must be asked.
+
+use std::sync::LazyLock;
+
+use orgize::Org;
+use orgize::ast::ListItem;
+use regex::Regex;
+
+use crate::text::{BLANKS, lines};
+
+/// A statistics cookie such as `[1/3]` or `[%]`.
+pub static COOKIE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[[0-9]*(?:%|/[0-9]*)\]").expect("a valid pattern"));
+
+/// A bullet, a counter and a checkbox fit in so many bytes.
+const ITEM_HEAD_BYTES: usize = 24;
+
+/// The indentation and state of each checkbox in `section`.
+///
+/// orgize sees the start of one item at a time: a whole list can be deep
+/// enough to overflow its stack, and an item's text can stall it.
+fn checkboxes(section: &str) -> impl Iterator<Item = (usize, String)> {
+    lines(section, 0..section.len()).filter_map(|(_, line)| {
+        let item = line.trim_start_matches(BLANKS);
+        let head = &item[..item.floor_char_boundary(ITEM_HEAD_BYTES)];
+        let end = ["[ ]", "[X]", "[-]"].iter().find_map(|mark| head.find(mark))? + 3;
+        let state =
+            Org::parse(format!(" {} x", &head[..end])).first_node::<ListItem>()?.checkbox()?;
+        Some((line.len() - item.len(), state.to_string()))
+    })
+}
+
+/// Whether a section, headline included, has a cookie and other checkboxes than `before`.
+pub fn cookies_outdated(before: &str, after: &str) -> bool {
+    COOKIE.is_match(after) && !checkboxes(before).eq(checkboxes(after))
+}

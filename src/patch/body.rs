@@ -1,0 +1,84 @@
+//! Replacing literal text in one node's body.
+
+use crate::document::Document;
+use crate::error::{Code, Error, Result, invalid};
+use crate::text::{Edit, near};
+
+/// The edits that put `new` for `old` in `body`, which is the body of `node`.
+pub fn plan(
+    document: &Document,
+    node: Option<usize>,
+    body: &str,
+    old: &str,
+    new: &str,
+    all: bool,
+) -> Result<Vec<Edit>> {
+    let (old, new) = (&*document.with_own_line_ends(old), &*document.with_own_line_ends(new));
+    if old == new {
+        return Err(Code::NoChange.error("Old and new body text must be different"));
+    }
+    match (body.is_empty(), old.is_empty()) {
+        (true, true) => return Ok(vec![fill(document, node, new)]),
+        (true, false) => {
+            return Err(Code::EmptyBody
+                .error("Node has no body content")
+                .suggest(["Pass an empty oldBody to give it one"]));
+        }
+        (false, true) => {
+            return Err(invalid(
+                "An empty oldBody only fills an empty body, and this node has one",
+            )
+            .suggest([
+                "Quote the text to replace in oldBody",
+                "Add to a body with patch_content",
+            ]));
+        }
+        (false, false) => {}
+    }
+    let matches: Vec<usize> = body.match_indices(old).map(|(at, _)| at).collect();
+    let Some(&first) = matches.first() else {
+        return Err(Code::TextNotFound
+            .error(format!("Body text not found: {old}"))
+            .suggest(near::passages(old, body)));
+    };
+    // "aa" is in "aaa" twice, and picking either would be a guess.
+    let overlaps = || body[body.ceil_char_boundary(first + 1)..].contains(old);
+    if !all && (matches.len() > 1 || overlaps()) {
+        let message = format!(
+            "Body text appears {} times (use replaceAll for multiple)",
+            matches.len().max(2)
+        );
+        return Err(Code::TextNotUnique
+            .error(message)
+            .suggest(["Quote more of the text around the one you mean"]));
+    }
+    crate::text::ensure_size(
+        document.text.len() + matches.len().saturating_mul(new.len().saturating_sub(old.len())),
+    )?;
+    let start = document.heading(node).body;
+    Ok(matches
+        .into_iter()
+        .map(|at| Edit::replace(start + at..start + at + old.len(), new))
+        .collect())
+}
+
+/// Gives `new` its own lines under the node's drawers, above any blank lines.
+fn fill(document: &Document, node: Option<usize>, new: &str) -> Edit {
+    let at = document.heading(node).meta_end;
+    let new = new.strip_suffix('\n').unwrap_or(new);
+    let mid_line = at > 0 && !document.text[..at].ends_with('\n');
+    Edit::insert(at, if mid_line { format!("\n{new}") } else { format!("{new}\n") })
+}
+
+/// Rewords the refusal of a body edit that made a headline.
+pub fn explain(error: Error) -> Error {
+    if !error.details.iter().any(|(key, _)| key == "new_heading") {
+        return error;
+    }
+    Code::StructureViolation
+        .error("New body cannot contain headline markers (*, **, etc.)")
+        .suggest([
+            error.message.as_str(),
+            "Start list items with `- `; add headlines with org-add-todo",
+        ])
+}

@@ -1,0 +1,74 @@
+//! Edits as values. A list of edits is sorted, does not overlap, and has its
+//! ranges in the text as it was before any of them.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
+        Self { range, text: text.into() }
+    }
+
+    pub fn insert(offset: usize, text: impl Into<String>) -> Self {
+        Self::replace(offset..offset, text)
+    }
+
+    /// The same change to `before`, less what it would leave as it is at both
+    /// ends, so that point, markers and folds in that text stay put.
+    pub fn trimmed(&self, before: &str) -> Self {
+        let (head, tail) = shared_ends(&before[self.range.clone()], &self.text);
+        Self::replace(
+            self.range.start + head..self.range.end - tail,
+            &self.text[head..self.text.len() - tail],
+        )
+    }
+}
+
+/// The text after `edits`.
+pub fn apply(before: &str, edits: &[Edit]) -> String {
+    let added: usize = edits.iter().map(|edit| edit.text.len()).sum();
+    let mut after = String::with_capacity(before.len() + added);
+    let mut done = 0;
+    for edit in edits {
+        after.push_str(&before[done..edit.range.start]);
+        after.push_str(&edit.text);
+        done = edit.range.end;
+    }
+    after.push_str(&before[done..]);
+    after
+}
+
+/// The bytes of whole characters that two texts share at the start, and then at the end.
+pub(super) fn shared_ends(old: &str, new: &str) -> (usize, usize) {
+    // Whole chunks compare at the speed of memcmp.
+    const CHUNK: usize = 256;
+    let (a, b) = (old.as_bytes(), new.as_bytes());
+    let same = a.chunks_exact(CHUNK).zip(b.chunks_exact(CHUNK)).take_while(|(x, y)| x == y);
+    let mut head = same.count() * CHUNK;
+    head += a[head..].iter().zip(&b[head..]).take_while(|(x, y)| x == y).count();
+    let head = old.floor_char_boundary(head);
+
+    let (a, b) = (&a[head..], &b[head..]);
+    let same = a.rchunks_exact(CHUNK).zip(b.rchunks_exact(CHUNK)).take_while(|(x, y)| x == y);
+    let mut tail = same.count() * CHUNK;
+    let rest = a.iter().rev().skip(tail).zip(b.iter().rev().skip(tail));
+    tail += rest.take_while(|(x, y)| x == y).count();
+    (head, old.len() - old.ceil_char_boundary(old.len() - tail))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_characters_whole() {
+        let edit = Edit::replace(0..6, "aèéb").trimmed("aéĩb\n");
+        assert_eq!(edit, Edit::replace(1..5, "èé"));
+        assert_eq!(Edit::replace(0..2, "aaa").trimmed("aa"), Edit::insert(2, "a"));
+    }
+}

@@ -1,0 +1,98 @@
+//! Plain text, in no particular format: lines, edits, positions, diffs, pages.
+//!
+//! Offsets and ranges are in bytes unless their type is [`Position`]. Lines
+//! end in LF alone, because Emacs has converted other line ends already.
+
+pub mod diff;
+mod edit;
+pub mod near;
+mod outline;
+pub mod page;
+mod position;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use edit::{Edit, apply};
+pub use outline::{Heading, Outline};
+pub use position::{Position, Ruler, offset_of_char, offset_of_char_from_end};
+
+use crate::error::{Code, Result};
+
+/// The size of the largest note that is read or written.
+pub const FILE_BYTES: usize = 64 << 20;
+
+/// Fails with `LIMIT_EXCEEDED` if a note of `bytes` is too large.
+pub fn ensure_size(bytes: usize) -> Result<()> {
+    if bytes <= FILE_BYTES {
+        return Ok(());
+    }
+    let message = format!(
+        "A note may have up to {} MB, and this one would have {bytes} bytes",
+        FILE_BYTES >> 20
+    );
+    Err(Code::LimitExceeded.error(message).suggest(["Split the note, or archive its old parts"]))
+}
+
+/// The characters that Org and Markdown count as space within a line.
+pub const BLANKS: [char; 2] = [' ', '\t'];
+
+/// The offset at which the line that holds `offset` begins.
+pub fn line_start(text: &str, offset: usize) -> usize {
+    memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
+}
+
+/// The offset just past the line that holds `offset`, its newline included.
+pub fn line_end(text: &str, offset: usize) -> usize {
+    memchr::memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
+}
+
+/// The lines in `range`: the span of each with its newline, and its text without.
+pub fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> {
+    let text = &text[..range.end];
+    let mut start = range.start;
+    std::iter::from_fn(move || {
+        (start < text.len()).then(|| {
+            let span = start..line_end(text, start);
+            start = span.end;
+            let line = &text[span.clone()];
+            (span, line.strip_suffix('\n').unwrap_or(line))
+        })
+    })
+}
+
+/// The rest of `text` if it begins with `prefix`, in any ASCII case.
+pub fn strip_prefix_ignore_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (head, rest) = text.split_at_checked(prefix.len())?;
+    head.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+/// Where `part`, a slice of `whole`, lies in it.
+pub fn range_in(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr() as usize - whole.as_ptr() as usize;
+    start..start + part.len()
+}
+
+/// At most `bytes` of `text`, with an ellipsis where it was cut.
+pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
+}
+
+/// A hash that is the same in every run and release.
+pub fn hash(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+/// [`hash`] as ten hexadecimal digits.
+pub fn short_hash(text: &str) -> String {
+    format!("{:010x}", hash(text) >> 24)
+}
+
+/// Whether `text` may hold one of the last private-use characters, which stand in
+/// for what a buffer can hold and Unicode cannot, such as a raw byte.
+pub fn has_stand_ins(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"\xf4\x8f").is_some()
+}

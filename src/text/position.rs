@@ -1,0 +1,93 @@
+//! From byte offsets to Emacs's positions and to line numbers, and back.
+
+use serde::Serialize;
+
+/// A place in an Emacs buffer: characters, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Position(pub usize);
+
+const STEP: usize = 2048;
+
+/// Running counts of a text's characters and lines, so that no look-up reads all of it.
+#[derive(Debug)]
+pub struct Ruler(Vec<(usize, usize)>);
+
+impl Ruler {
+    pub fn new(text: &str) -> Self {
+        let mut marks = vec![(0, 0)];
+        let (mut chars, mut newlines) = (0, 0);
+        for chunk in text.as_bytes().chunks_exact(STEP) {
+            chars += count_chars(chunk);
+            newlines += count_newlines(chunk);
+            marks.push((chars, newlines));
+        }
+        Self(marks)
+    }
+
+    /// The characters and the newlines before `offset` in the measured `text`.
+    pub fn before(&self, text: &str, offset: usize) -> (usize, usize) {
+        let (chars, newlines) = self.0[offset / STEP];
+        let rest = &text.as_bytes()[offset / STEP * STEP..offset];
+        (chars + count_chars(rest), newlines + count_newlines(rest))
+    }
+}
+
+fn starts_char(byte: u8) -> bool {
+    byte as i8 >= -0x40
+}
+
+fn count_chars(bytes: &[u8]) -> usize {
+    // Sums of bytes vectorise; 128 of them cannot overflow one.
+    let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(starts_char(byte))).sum::<u8>();
+    bytes.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
+}
+
+fn count_newlines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
+/// How many bytes of `chunks` lie in whole chunks that hold under `chars`
+/// characters in all, and how many characters are left to go.
+fn skip<'a>(chunks: impl Iterator<Item = &'a [u8]>, mut chars: usize) -> (usize, usize) {
+    let mut bytes = 0;
+    for chunk in chunks {
+        let count = count_chars(chunk);
+        if count >= chars {
+            break;
+        }
+        (bytes, chars) = (bytes + chunk.len(), chars - count);
+    }
+    (bytes, chars)
+}
+
+/// The offset after the first `chars` characters, or the end of `text`.
+pub fn offset_of_char(text: &str, chars: usize) -> usize {
+    let bytes = text.as_bytes();
+    let (from, left) = skip(bytes.chunks(STEP), chars);
+    (from..bytes.len()).filter(|&at| starts_char(bytes[at])).nth(left).unwrap_or(bytes.len())
+}
+
+/// The offset before the last `chars` characters, or 0.
+pub fn offset_of_char_from_end(text: &str, chars: usize) -> usize {
+    let bytes = text.as_bytes();
+    let (skipped, left) = skip(bytes.rchunks(STEP), chars);
+    let mut starts = (0..bytes.len() - skipped).rev().filter(|&at| starts_char(bytes[at]));
+    left.checked_sub(1).map_or(bytes.len(), |nth| starts.nth(nth).unwrap_or(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_character_converts_both_ways() {
+        let text = "a東\n😀é".repeat(500);
+        let (ruler, total) = (Ruler::new(&text), text.chars().count());
+        let offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
+        for (chars, offset) in offsets.enumerate() {
+            assert_eq!(ruler.before(&text, offset), (chars, (chars + 2) / 5));
+            assert_eq!(offset_of_char(&text, chars), offset);
+            assert_eq!(offset_of_char_from_end(&text, total - chars), offset);
+        }
+    }
+}
