@@ -81,4 +81,5 @@
                      "STALE"))
       (should (equal (org-mcp-test--read file) "* A\nmilk\n")))))
 
+(provide 'org-mcp-edit-body-test)
 ;;; org-mcp-edit-body-test.el ends here

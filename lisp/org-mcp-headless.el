@@ -1,0 +1,48 @@
+;;; org-mcp-headless.el --- The child Emacs of org-mcp --headless -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; It connects to the program that started it, loads the user's Lisp, and
+;; serves requests as any Emacs would until the connection closes.
+
+;;; Code:
+
+(require 'org-mcp)
+
+(defun org-mcp-headless--set-up (setup)
+  "Load the :load files of the plist SETUP, and allow its :allow files."
+  (dolist (file (plist-get setup :load))
+    (condition-case failure
+        (load file nil t t)
+      (error (error "Loading %s failed: %s" file (error-message-string failure)))))
+  (when (plist-get setup :allow)
+    (setq org-mcp-allowed-files (plist-get setup :allow)))
+  ;; Nothing of this Emacs is to be left among the notes.
+  (setq make-backup-files nil
+        auto-save-default nil
+        create-lockfiles nil
+        org-mcp--handlers (org-mcp--make-handlers)))
+
+(defun org-mcp-headless-main ()
+  "Serve the org-mcp program that started this Emacs."
+  ;; Clients strip the locale from the environment.
+  (prefer-coding-system 'utf-8)
+  (setq vc-handled-backends nil
+        gc-cons-threshold (* 32 1024 1024))
+  (let ((bridge (org-mcp--open-socket (getenv "ORG_MCP_BRIDGE") :sentinel #'ignore)))
+    (while (and (process-live-p bridge) (not (process-get bridge :init)))
+      (accept-process-output bridge))
+    (condition-case failure
+        (let ((inhibit-interaction t))
+          (org-mcp-headless--set-up (org-mcp--native 'parse-json (process-get bridge :init)))
+          (org-mcp--send bridge "ready" 0))
+      (error (org-mcp--send bridge "failed" 0
+                            (encode-coding-string
+                             (string-replace "\n" " " (error-message-string failure)) 'utf-8))))
+    (while (process-live-p bridge)
+      (accept-process-output bridge 60))))
+
+(provide 'org-mcp-headless)
+;;; org-mcp-headless.el ends here

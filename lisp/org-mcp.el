@@ -1,0 +1,108 @@
+;;; org-mcp.el --- Let AI clients read and edit Org and Markdown notes -*- lexical-binding: t; -*-
+
+;; Version: 0.1.0
+;; Package-Requires: ((emacs "28.2"))
+;; Keywords: outlines, tools
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; An MCP server for your notes.  Set `org-mcp-allowed-files', run
+;; `org-mcp-enable', and have your client start the org-mcp program.
+;;
+;; A Rust module finds things and plans edits; Emacs makes every change,
+;; in your buffers and with Org's own commands.  Loading this file
+;; starts nothing.
+
+;;; Code:
+
+(require 'org-mcp-core)
+(require 'org-mcp-edit)
+(require 'org-mcp-finding)
+(require 'org-mcp-server)
+(require 'org-mcp-tasks)
+
+;;;; Options
+
+(defgroup org-mcp nil
+  "Let AI clients read and edit Org and Markdown notes."
+  :group 'org)
+
+(defcustom org-mcp-allowed-files nil
+  "The files and directories that clients may use; nil for none.
+A directory admits the .org, .org_archive and .md files below it,
+outside folders whose names begin with a dot.  A file admits its
+archive too.  True names are compared, so a link admits nothing
+that is not admitted itself.  A relative name is taken to be in
+`org-directory'."
+  :type '(repeat file)
+  :risky t)
+
+(defcustom org-mcp-socket "~/.local/state/org-mcp/socket"
+  "Where `org-mcp-enable' listens.
+Only you may be able to enter its folder.  If you change it, give
+the org-mcp program the same name with --socket."
+  :type 'file
+  :risky t)
+
+(defcustom org-mcp-read-only nil
+  "Non-nil means refuse every write."
+  :type 'boolean
+  :risky t)
+
+(defcustom org-mcp-create-ids nil
+  "Non-nil means give an ID to every headline that a client edits."
+  :type 'boolean)
+
+(defcustom org-mcp-unsaved-buffers 'edit
+  "What a write does when its buffer has changes that you have not saved."
+  :type '(choice (const :tag "Edit the buffer and leave it unsaved" edit)
+                 (const :tag "Refuse" refuse)))
+
+;;;; The handler table
+
+(defconst org-mcp--lisp-handlers '(("org-edit-body" . org-mcp--tool-edit-body))
+  "The tools that a Lisp function handles.  The module handles the others.")
+
+(defvar org-mcp--handlers nil
+  "An alist of the registered tools' names and handlers.
+A handler is a function, or t for the module.")
+
+(defun org-mcp--make-handlers ()
+  "Return the value for `org-mcp--handlers' that registers every tool."
+  (mapcar (lambda (name) (or (assoc name org-mcp--lisp-handlers) (cons name t)))
+          (org-mcp--native 'tool-names)))
+
+(defun org-mcp--handler (tool)
+  "Return the handler of TOOL, or fail if it is not registered."
+  (or (cdr (assoc tool org-mcp--handlers))
+      (org-mcp--fail "EMACS_UNAVAILABLE" (concat tool " is not enabled in Emacs")
+                     "Ask the user to run M-x org-mcp-enable")))
+
+(defun org-mcp--call-handler (tool arguments)
+  "Apply the handler of TOOL to ARGUMENTS; return its alist as a plist."
+  (mapcan (lambda (field) (list (intern (format ":%s" (car field))) (cdr field)))
+          (apply (org-mcp--handler tool) arguments)))
+
+;;;; Commands
+
+;;;###autoload
+(defun org-mcp-enable ()
+  "Register the tools, and listen for clients on `org-mcp-socket'."
+  (interactive)
+  (let ((handlers (org-mcp--make-handlers)))
+    (org-mcp--listen (expand-file-name org-mcp-socket))
+    (setq org-mcp--handlers handlers))
+  (when (called-interactively-p 'interactive)
+    (message (if org-mcp-allowed-files
+                 "org-mcp is listening"
+               "org-mcp is listening, but `org-mcp-allowed-files' allows nothing yet"))))
+
+(defun org-mcp-disable ()
+  "Disconnect all clients, stop listening, and unregister the tools."
+  (interactive)
+  (org-mcp--stop-listening)
+  (setq org-mcp--handlers nil))
+
+(provide 'org-mcp)
+;;; org-mcp.el ends here

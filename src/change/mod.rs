@@ -1,0 +1,194 @@
+//! Rust's half of the write transaction, which `org-mcp-transaction.el` drives.
+//!
+//! A tool enlists the files it will change, then applies edits or has Lisp run
+//! an Org command. Whatever it did, the outcome is worked out here by
+//! comparing each file's text with what it was when enlisted.
+
+mod editing;
+mod store;
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use editing::Applied;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::document::Format;
+use crate::error::{Code, Result};
+use crate::index::{Note, Stamp, Workspace, allowed};
+use crate::text::diff::Diff;
+use crate::text::{self, Edit, line_start};
+
+/// A longer diff is shortened.
+const DIFF_BYTES: usize = 4_000;
+
+/// On what terms a file joins a transaction.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    /// It need not exist yet.
+    pub create: bool,
+    /// The user's own global setting names it, so it need not be allowed. No reply quotes it.
+    pub unlisted: bool,
+}
+
+#[derive(Clone)]
+struct Member {
+    before: Arc<Note>,
+    /// The file when enlisted; absent if there was none.
+    stamp: Option<Stamp>,
+}
+
+#[derive(Default)]
+struct Transaction {
+    members: Vec<Member>,
+    locks: store::Locks,
+    /// What the files saved so far held before.
+    replaced: Vec<store::Replaced>,
+}
+
+thread_local! {
+    static OPEN: RefCell<Transaction> = RefCell::default();
+}
+
+fn members() -> Vec<Member> {
+    OPEN.with_borrow(|open| open.members.clone())
+}
+
+/// Checks that `file` may be written, and locks out other servers. Gives its true name and format.
+pub fn claim(workspace: &Workspace, file: &str, terms: Terms) -> Result<Value> {
+    let path = match workspace.allowed.resolve(file) {
+        Err(error) if terms.unlisted && error.code == Code::FileNotAllowed => {
+            allowed::true_name(Path::new(file))
+                .filter(|path| !allowed::is_encrypted(path))
+                .ok_or(error)?
+        }
+        resolved => resolved?,
+    };
+    store::ensure_writable(&path)?;
+    OPEN.with_borrow_mut(|open| open.locks.take(&path))?;
+    Ok(json!({"file": path, "org": Format::of(&path) == Format::Org}))
+}
+
+/// Whether the buffer of the enlisted `path` holds exactly what its file does.
+/// Emacs's own test misses a change that keeps the size and the time.
+pub fn in_step(workspace: &Workspace, path: &Path) -> Result<bool> {
+    let buffer = workspace.open(path)?;
+    Ok(Arc::ptr_eq(&buffer, &workspace.open_disk(path)?))
+}
+
+/// Takes the text that the changes to `path` will be measured against.
+pub fn enlisted(workspace: &Workspace, path: &Path) -> Result<()> {
+    let member = Member { stamp: Stamp::of(path), before: workspace.open(path)? };
+    OPEN.with_borrow_mut(|open| open.members.push(member));
+    Ok(())
+}
+
+/// Each member that differs from when it was enlisted, with its note now.
+/// Those that grew come first, so that moved text is saved before it is removed.
+fn changed(workspace: &Workspace) -> Result<Vec<(Member, Arc<Note>)>> {
+    let mut changed = Vec::new();
+    for member in members() {
+        let after = workspace.open(&member.before.path)?;
+        if member.stamp.is_none()
+            || member.before.document.real_text() != after.document.real_text()
+        {
+            changed.push((member, after));
+        }
+    }
+    changed.sort_by_key(|(member, after)| {
+        member.before.document.text.len() as isize - after.document.text.len() as isize
+    });
+    Ok(changed)
+}
+
+/// Checks that no encrypted entry was touched, and gives the changed files in the order to save them.
+pub fn verify(workspace: &Workspace) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for (member, after) in changed(workspace)? {
+        let before = &member.before.document;
+        before.ensure_same_secrets(&after.document)?;
+        files.push(after.path.clone());
+    }
+    Ok(files)
+}
+
+/// The keys that every write's reply has.
+pub fn outcome(workspace: &Workspace) -> Result<Value> {
+    let mut diff = String::new();
+    for (member, after) in changed(workspace)? {
+        if workspace.allowed.admits(&after.path) {
+            let (before, file) = (&member.before.document, after.file());
+            let hunks =
+                Diff::new(&before.text, &after.document.text).hunks(|offset| before.line(offset));
+            diff += &format!(
+                "--- {}\n+++ {file}\n{hunks}",
+                if member.stamp.is_some() { &file } else { "/dev/null" }
+            );
+        }
+    }
+    Ok(json!({"diff": shortened(diff)}))
+}
+
+fn shortened(diff: String) -> String {
+    if diff.len() <= DIFF_BYTES {
+        return diff;
+    }
+    let cut = diff.floor_char_boundary(DIFF_BYTES);
+    let kept = Some(line_start(&diff, cut)).filter(|&start| start > DIFF_BYTES / 2).unwrap_or(cut);
+    format!(
+        "{}\n[… diff shortened: {} more bytes]\n",
+        diff[..kept].trim_end_matches('\n'),
+        diff.len() - kept
+    )
+}
+
+/// Saves the enlisted `path`. `utf_8` says that its coding is UTF-8 with LF and no byte order mark.
+pub fn save(workspace: &Workspace, path: &Path, utf_8: bool) -> Result<()> {
+    let note = workspace.open(path)?;
+    let expected = members()
+        .into_iter()
+        .find(|member| member.before.path == path)
+        .and_then(|member| member.stamp);
+    let text = note.document.real_text();
+    // Encoding is most of what a save costs Emacs, and here the bytes are at hand.
+    let encoded = if utf_8 && !text::has_stand_ins(&text) {
+        None
+    } else {
+        Some(workspace.editor.call_for_bytes("org-mcp--encoded-text", &[json!(path)])?)
+    };
+    let replaced =
+        store::replace(path, expected, Some(encoded.as_deref().unwrap_or(text.as_bytes())))?;
+    OPEN.with_borrow_mut(|open| open.replaced.push(replaced));
+    Ok(())
+}
+
+/// Puts back the files saved so far, last first.
+pub fn unsave() -> Result<()> {
+    let replaced = OPEN.with_borrow_mut(|open| std::mem::take(&mut open.replaced));
+    replaced.into_iter().rev().try_for_each(store::Replaced::restore)
+}
+
+/// Makes sure that the buffer of `path` is as it was when enlisted, in case a
+/// hook changed it behind the undo list's back.
+pub fn restore(workspace: &Workspace, path: &Path) -> Result<()> {
+    let Some(member) = members().into_iter().find(|member| member.before.path == path) else {
+        return Ok(());
+    };
+    let now = workspace.open(path)?;
+    let (real, wanted) = (now.document.real_text(), member.before.document.real_text());
+    if real == wanted {
+        return Ok(());
+    }
+    let edit = Edit::replace(0..real.len(), wanted).trimmed(&real);
+    let position = |offset: usize| real[..offset].chars().count() + 1;
+    let edit = json!([position(edit.range.start), position(edit.range.end), edit.text]);
+    workspace.editor.call("org-mcp--apply-edits", &[json!(path), json!([edit])]).map(drop)
+}
+
+/// Ends the transaction, and lets other servers in.
+pub fn close() {
+    OPEN.take();
+}

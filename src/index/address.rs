@@ -1,0 +1,100 @@
+//! The two kinds of address, as text and as values.
+
+use std::fmt;
+
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, invalid};
+
+pub const ID_SCHEME: &str = "org-id://";
+pub const HEADLINE_SCHEME: &str = "org-headline://";
+const OCCURRENCE: &str = "?occurrence=";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Address {
+    Id {
+        id: String,
+    },
+    /// An empty `path` is the file itself.
+    Path {
+        file: String,
+        #[serde(default)]
+        path: Vec<String>,
+        occurrence: Option<usize>,
+    },
+}
+
+/// `text` with its percent escapes undone. A `%` that starts none stays as it is.
+pub fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8().map_or_else(|_| text.into(), Into::into)
+}
+
+/// Escapes what would end or split a part, and leaves other scripts readable.
+fn encode(text: &str, also: Option<char>) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || c.is_whitespace() || "%#?\"<>\\".contains(c) || Some(c) == also {
+            out.extend(
+                c.encode_utf8(&mut [0; 4]).bytes().map(percent_encoding::percent_encode_byte),
+            );
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+impl Address {
+    pub fn parse(uri: &str) -> Result<Self> {
+        if let Some(id) = uri.strip_prefix(ID_SCHEME).filter(|id| !id.is_empty()) {
+            return Ok(Self::Id { id: decode(id) });
+        }
+        let Some(rest) = uri.strip_prefix(HEADLINE_SCHEME) else {
+            return Err(invalid(format!("{uri} is not an address")).suggest([
+                "org-id://ID",
+                "org-headline://FILE#Title/Child",
+                "org-headline://FILE for the file itself",
+            ]));
+        };
+        let (file, fragment) = rest.split_once('#').unwrap_or((rest, ""));
+        Self::in_file(decode(file), fragment)
+    }
+
+    /// The address of `fragment`, the part after `#`, in `file`.
+    pub fn in_file(file: String, fragment: &str) -> Result<Self> {
+        let (titles, occurrence) = match fragment.rsplit_once(OCCURRENCE) {
+            None => (fragment, None),
+            Some((titles, number)) => match number.parse() {
+                Ok(0) | Err(_) => {
+                    return Err(invalid(format!(
+                        "An occurrence is a number from 1, not `{number}`"
+                    )));
+                }
+                Ok(number) => (titles, Some(number)),
+            },
+        };
+        let path =
+            if fragment.is_empty() { Vec::new() } else { titles.split('/').map(decode).collect() };
+        Ok(Self::Path { file, path, occurrence })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (file, path, occurrence) = match self {
+            Self::Id { id } => return write!(out, "{ID_SCHEME}{}", encode(id, None)),
+            Self::Path { file, path, occurrence } => (file, path, occurrence),
+        };
+        write!(out, "{HEADLINE_SCHEME}{}", encode(file, None))?;
+        for (step, title) in path.iter().enumerate() {
+            write!(out, "{}{}", if step == 0 { '#' } else { '/' }, encode(title, Some('/')))?;
+        }
+        // A lone empty title would read as the file itself.
+        match occurrence.or((*path == [""]).then_some(1)) {
+            Some(number) => write!(out, "{OCCURRENCE}{number}"),
+            None => Ok(()),
+        }
+    }
+}

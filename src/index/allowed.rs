@@ -1,0 +1,180 @@
+//! The gate in front of every file. Names are compared once all links are
+//! resolved, and a refusal does not tell whether the file exists.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::Settings;
+use crate::error::{Code, Error, Result, invalid};
+use crate::text::near;
+
+const NOTE_EXTENSIONS: [&str; 3] = ["org", "org_archive", "md"];
+const ENCRYPTED_EXTENSIONS: [&str; 4] = ["gpg", "pgp", "asc", "age"];
+
+#[derive(Debug, Default)]
+pub struct Allowed {
+    home: PathBuf,
+    /// The true names of the configured entries, in the user's order.
+    pub entries: Vec<PathBuf>,
+    pub directories: Vec<PathBuf>,
+    /// The files among the entries, and their archives.
+    files: HashSet<PathBuf>,
+}
+
+/// `path` with every link resolved. Its last parts need not exist yet.
+pub fn true_name(path: &Path) -> Option<PathBuf> {
+    if let Ok(name) = path.canonicalize() {
+        return Some(name);
+    }
+    // What is there but does not resolve is a link to who knows where.
+    let Some(Component::Normal(last)) = path.components().next_back() else { return None };
+    path.symlink_metadata().is_err().then(|| Some(true_name(path.parent()?)?.join(last)))?
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| {
+        extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
+    })
+}
+
+/// Whether `path` names a file that is encrypted as a whole.
+pub fn is_encrypted(path: &Path) -> bool {
+    has_extension(path, &ENCRYPTED_EXTENSIONS)
+}
+
+fn is_note(path: &Path) -> bool {
+    let is_lock = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".#"));
+    has_extension(path, &NOTE_EXTENSIONS) && !is_lock
+}
+
+fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+impl Allowed {
+    pub fn new(settings: &Settings) -> Self {
+        let mut allowed = Self { home: settings.home.clone(), ..Self::default() };
+        for entry in settings.allowed_files.iter().filter_map(|entry| true_name(entry)) {
+            if entry.is_dir() {
+                allowed.directories.push(entry.clone());
+            } else {
+                let mut archive = entry.clone().into_os_string();
+                archive.push("_archive");
+                allowed.files.extend([entry.clone(), archive.into()]);
+            }
+            allowed.entries.push(entry);
+        }
+        allowed
+    }
+
+    fn covers(&self, path: &Path) -> bool {
+        let below = |directory: &PathBuf| {
+            let folders = path.parent().and_then(|parent| parent.strip_prefix(directory).ok());
+            folders.is_some_and(|folders| !folders.iter().any(is_hidden))
+        };
+        self.directories.iter().any(below)
+    }
+
+    /// Whether the file with this true name may be read and written.
+    pub fn admits(&self, path: &Path) -> bool {
+        !is_encrypted(path) && (self.files.contains(path) || (is_note(path) && self.covers(path)))
+    }
+
+    /// The true name of the allowed file that a caller means by `file`. It may not exist.
+    pub fn resolve(&self, file: &str) -> Result<PathBuf> {
+        if file.is_empty() || file.contains('\0') || file.len() > libc::PATH_MAX as usize {
+            return Err(invalid("That is no file name")
+                .suggest(["List the files with org-get-allowed-files"]));
+        }
+        let candidates: Vec<PathBuf> = match (file.strip_prefix("~/"), Path::new(file)) {
+            (Some(rest), _) => vec![self.home.join(rest)],
+            (None, path) if path.is_absolute() => vec![path.into()],
+            (None, path) => {
+                let listed = self.files.iter().filter(|listed| listed.ends_with(path)).cloned();
+                self.directories
+                    .iter()
+                    .map(|directory| directory.join(path))
+                    .chain(listed)
+                    .collect()
+            }
+        };
+        let mut names: Vec<PathBuf> =
+            candidates.iter().filter_map(|path| true_name(path)).collect();
+        let encrypted = names
+            .iter()
+            .any(|name| is_encrypted(name) && (self.files.contains(name) || self.covers(name)));
+        let mut seen = HashSet::new();
+        names.retain(|name| self.admits(name) && seen.insert(name.clone()));
+        if names.len() > 1 && names.iter().any(|name| name.exists()) {
+            names.retain(|name| name.exists());
+        }
+        match names.as_slice() {
+            [name] => Ok(name.clone()),
+            [] if encrypted => {
+                Err(Code::Encrypted
+                    .error(format!("{file} is encrypted, and is never read or changed")))
+            }
+            [] => Err(self.refusal(file)),
+            _ => Err(invalid(format!(
+                "{file} could be in more than one allowed place; give its full name"
+            ))
+            .suggest(names.iter().map(|name| name.to_string_lossy()))),
+        }
+    }
+
+    fn refusal(&self, file: &str) -> Error {
+        if self.entries.is_empty() {
+            return Code::FileNotAllowed
+                .error("No file is allowed yet")
+                .suggest(["Ask the user to set org-mcp-allowed-files in Emacs, or to pass --allow with --headless"]);
+        }
+        let message = format!(
+            "{file} is not an allowed file, or an .org, .org_archive or .md file in an allowed directory"
+        );
+        Code::FileNotAllowed
+            .error(message)
+            .suggest(self.entries.iter().map(|entry| entry.to_string_lossy()))
+    }
+
+    /// The error for an allowed `path` at which there is no file.
+    pub fn not_found(&self, path: &Path) -> Error {
+        let name =
+            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let files = self.list().0;
+        let nearest = near::nearest(&name(path), files.iter().map(|file| (file, name(file))), 5);
+        Code::FileNotFound
+            .error(format!("There is no file {}", path.display()))
+            .suggest(nearest.into_iter().map(|file| file.to_string_lossy()))
+    }
+
+    /// Every allowed file that exists, sorted, and a warning for each folder that cannot be read.
+    /// Links are passed over: what one leads to is either not allowed or listed itself.
+    pub fn list(&self) -> (Vec<PathBuf>, Vec<String>) {
+        let is_file =
+            |path: &&PathBuf| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+        let mut files: Vec<PathBuf> =
+            self.files.iter().filter(|path| !is_encrypted(path)).filter(is_file).cloned().collect();
+        let mut warnings = Vec::new();
+        for directory in &self.directories {
+            let walk = WalkDir::new(directory).into_iter();
+            for entry in walk.filter_entry(|entry| {
+                entry.depth() == 0 || !entry.file_type().is_dir() || !is_hidden(entry.file_name())
+            }) {
+                match entry {
+                    Ok(entry) if !entry.file_type().is_file() || !is_note(entry.path()) => {}
+                    Ok(entry) if entry.path().to_str().is_none() => {
+                        warnings
+                            .push(format!("The name of {} is not UTF-8", entry.path().display()));
+                    }
+                    Ok(entry) => files.push(entry.into_path()),
+                    Err(error) => warnings.push(error.to_string()),
+                }
+            }
+        }
+        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        (files, warnings)
+    }
+}

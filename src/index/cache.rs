@@ -1,0 +1,149 @@
+//! What has been read, by file stamp and by buffer tick, and which files hold which IDs.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Note, Settings, Stamp};
+use crate::error::{Code, Result};
+use crate::text;
+
+/// One state of one buffer's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    serial: u64,
+    tick: u64,
+}
+
+/// A note, and the states of its file and its buffer in which they are known to equal it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub note: Arc<Note>,
+    pub stamp: Option<Stamp>,
+    pub version: Option<Version>,
+}
+
+#[derive(Debug, Default)]
+pub struct Cache {
+    entries: HashMap<OsString, Entry>,
+    /// For the hash of each ID, the file of each node that has it.
+    ids: HashMap<u64, Vec<Arc<Path>>>,
+}
+
+/// The outcome of looking at a file without Emacs's help.
+pub enum Disk {
+    Unchanged(Arc<Note>),
+    /// The stamp is absent when a write could still come without changing it.
+    Read(Arc<Note>, Option<Stamp>),
+    NeedsEmacs(Option<Stamp>),
+}
+
+impl Cache {
+    pub fn get(&self, path: &Path) -> Option<&Entry> {
+        self.entries.get(path.as_os_str()).filter(|entry| entry.note.setup_is_current())
+    }
+
+    /// Records that `note` equals the file at `stamp` or the buffer at `version`.
+    pub fn put(&mut self, note: &Arc<Note>, stamp: Option<Stamp>, version: Option<Version>) {
+        let mut entry = Entry { note: note.clone(), stamp, version };
+        let old = self.entries.remove(note.path.as_os_str());
+        match &old {
+            Some(old) if Arc::ptr_eq(&old.note, note) => {
+                (entry.stamp, entry.version) = (stamp.or(old.stamp), version.or(old.version));
+            }
+            Some(old) if old.note.ids.iter().map(|id| id.0).eq(note.ids.iter().map(|id| id.0)) => {}
+            _ => {
+                old.iter().for_each(|old| self.forget_ids(&old.note));
+                let path: Arc<Path> = note.path.as_path().into();
+                for (hash, _) in &note.ids {
+                    self.ids
+                        .entry(*hash)
+                        .or_insert_with(|| Vec::with_capacity(1))
+                        .push(path.clone());
+                }
+            }
+        }
+        self.entries.insert(note.path.clone().into(), entry);
+    }
+
+    /// Forgets every file but `notes`, all of which are cached.
+    pub fn keep_only(&mut self, notes: &[Arc<Note>]) {
+        if self.entries.len() == notes.len() {
+            return;
+        }
+        let kept: std::collections::HashSet<_> =
+            notes.iter().map(|note| note.path.as_os_str()).collect();
+        let gone: Vec<Entry> = self
+            .entries
+            .extract_if(|path, _| !kept.contains(path.as_os_str()))
+            .map(|(_, entry)| entry)
+            .collect();
+        gone.iter().for_each(|entry| self.forget_ids(&entry.note));
+    }
+
+    fn forget_ids(&mut self, note: &Note) {
+        for (hash, _) in &note.ids {
+            let Some(files) = self.ids.get_mut(hash) else { continue };
+            files.retain(|file| file.as_os_str() != note.path.as_os_str());
+            if files.is_empty() {
+                self.ids.remove(hash);
+            }
+        }
+    }
+
+    /// The file of each node that had `id` when last read.
+    pub fn files_with_id(&self, id: &str) -> Vec<PathBuf> {
+        self.ids.get(&text::hash(id)).into_iter().flatten().map(|path| path.to_path_buf()).collect()
+    }
+
+    /// The cached note, if `text` is its real text.
+    pub fn same(&self, path: &Path, text: &[u8]) -> Option<Arc<Note>> {
+        let entry =
+            self.get(path).filter(|entry| entry.note.document.real_text().as_bytes() == text)?;
+        Some(entry.note.clone())
+    }
+
+    /// Looks at the file `path`. It changes nothing, so many threads may call it at once.
+    pub fn look(&self, path: &Path, settings: &Settings) -> Result<Disk> {
+        let unreadable = |reason: String| {
+            Code::FileNotFound.error(format!("Cannot read {}: {reason}", path.display()))
+        };
+        let metadata = path.metadata().map_err(|error| unreadable(error.to_string()))?;
+        let stamp = Stamp::new(&metadata);
+        if let Some(entry) = self.get(path).filter(|entry| entry.stamp == Some(stamp)) {
+            return Ok(Disk::Unchanged(entry.note.clone()));
+        }
+        if !metadata.is_file() {
+            return Err(unreadable("it is not a regular file".into()));
+        }
+        text::ensure_size(stamp.len as usize)
+            .map_err(|error| error.code.error(format!("{}: {error}", path.display())))?;
+        let stamp = stamp.is_settled().then_some(stamp);
+        let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
+        if let Some(note) = self.same(path, &bytes) {
+            return Ok(Disk::Read(note, stamp));
+        }
+        Ok(match String::from_utf8(bytes) {
+            Ok(text) if reads_as_is(&text) && settings.crypt_tag().is_some() => {
+                Disk::Read(Arc::new(Note::new(path, text, settings, None)?), stamp)
+            }
+            _ => Disk::NeedsEmacs(stamp),
+        })
+    }
+}
+
+/// Whether Emacs would show this valid UTF-8 unchanged: it has no byte order
+/// mark, CR or escape sequence, and no `coding:` where Emacs looks for one.
+fn reads_as_is(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let first_lines = &bytes[..text::line_end(text, text::line_end(text, 0))];
+    let last_page = &bytes[bytes.len().saturating_sub(3072)..];
+    !text.starts_with('\u{feff}')
+        && memchr::memchr2(b'\r', 0x1b, bytes).is_none()
+        && [first_lines, last_page]
+            .iter()
+            .all(|part| memchr::memmem::find(part, b"coding:").is_none())
+}

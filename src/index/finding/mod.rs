@@ -1,0 +1,1 @@
+//! Search, queries, the agenda and links, over all allowed notes.

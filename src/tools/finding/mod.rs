@@ -1,0 +1,7 @@
+//! Tools that search all allowed notes.
+
+use super::Tool;
+
+pub(super) fn tools() -> Vec<Tool> {
+    Vec::new()
+}
