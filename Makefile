@@ -1,0 +1,72 @@
+# The same targets serve people and CI. `make help` lists them.
+
+EMACS ?= emacs
+CARGO ?= cargo
+# Extra words for the test or bench program: `make test-rust ONLY=edit_body`.
+ONLY ?=
+export EMACS
+
+SUFFIX := $(if $(filter Darwin,$(shell uname)),dylib,so)
+LISP := $(wildcard lisp/*.el)
+LISP_TESTS := $(wildcard test/lisp/*-test.el)
+# No Emacs started here reads or writes the real home.
+BATCH = scripts/scratch-home $(EMACS) -Q --batch --eval '(setq load-prefer-newer t)' -L lisp
+
+.PHONY: all help emacs lisp demo test test-rust test-lisp test-sdk lint lint-rust lint-lisp lint-scripts bench clean
+
+all: lisp ## Build target/release/org-mcp and the module, and compile the Lisp
+	$(CARGO) build --release --locked
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
+
+emacs:
+	@scripts/need-emacs
+
+lisp: $(LISP:.el=.elc)
+
+# Any file may use another's macros, so a change recompiles them all.
+lisp/%.elc: lisp/%.el $(LISP) | emacs
+	@$(BATCH) -f batch-byte-compile $<
+
+demo: all ## Edit a copy of examples/ through the bridge, and show the diff
+	@scripts/scratch-home scripts/demo
+
+test: test-lisp test-rust ## Run the tests; ORG_MCP_REAL=DIR adds the notes in DIR/org and DIR/markdown
+
+test-rust: lisp
+	$(CARGO) test --locked -- $(ONLY)
+
+test-lisp: lisp
+	$(CARGO) build --locked
+	ORG_MCP_MODULE=$(CURDIR)/target/debug/liborg_mcp.$(SUFFIX) $(BATCH) -L test/lisp \
+	  $(addprefix -l ,$(LISP_TESTS)) --eval '(ert-run-tests-batch-and-exit "$(ONLY)")'
+
+target/venv/ready: test/sdk/requirements.txt
+	python3 -m venv target/venv
+	target/venv/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+test-sdk: lisp target/venv/ready ## Drive the bridge with the official MCP SDK for Python
+	$(CARGO) build --locked
+	target/venv/bin/python -B -m unittest discover -s test/sdk
+
+lint: lint-rust lint-lisp lint-scripts ## Run every linter
+
+lint-rust:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+lint-lisp: | emacs
+	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/lisp/*.el)
+
+lint-scripts: target/venv/ready
+	target/venv/bin/ruff check --quiet --no-cache test/sdk
+	target/venv/bin/ruff format --quiet --no-cache --check test/sdk
+	target/venv/bin/shellcheck check.sh .ci/run scripts/*
+
+bench: lisp ## Measure speed and memory against their baselines; needs rg
+	$(CARGO) bench --locked --bench bench -- $(ONLY)
+
+clean: ## Remove all that was built
+	rm -rf target dist lisp/*.elc

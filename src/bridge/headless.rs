@@ -1,0 +1,124 @@
+//! Starting an Emacs of our own.
+//!
+//! It connects back over a private socket and then runs the same code as a
+//! user's Emacs. Its standard streams carry nothing of ours, so a stray prompt
+//! or `princ` in the user's Lisp cannot eat or pollute a protocol line.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::net::UnixListener;
+use tokio::process::Command;
+
+use super::link::{Connection, unavailable};
+use super::{Options, expand};
+use crate::error::Result;
+
+/// Killed when dropped.
+pub struct Child(tokio::process::Child);
+
+impl Child {
+    /// Waits for the exit that closing its connection brings, and kills it if that takes too long.
+    pub async fn finish(mut self, patience: Duration) {
+        if tokio::time::timeout(patience, self.0.wait()).await.is_err() {
+            let _ = self.0.kill().await;
+        }
+    }
+}
+
+/// The package's Lisp folder and module, found from where this program is.
+pub struct Installation {
+    pub lisp: PathBuf,
+    pub module: PathBuf,
+}
+
+impl Installation {
+    pub fn find() -> Result<Self> {
+        let program =
+            std::env::current_exe().and_then(|program| program.canonicalize()).unwrap_or_default();
+        let folder = program.parent().unwrap_or(Path::new(""));
+        let library = format!("liborg_mcp{}", std::env::consts::DLL_SUFFIX);
+        // An installed prefix, then a checkout's target/PROFILE.
+        let lisp =
+            ["../share/org-mcp/lisp", "../../lisp"].into_iter().map(|path| folder.join(path));
+        let module =
+            ["../lib/org-mcp", "."].into_iter().map(|path| folder.join(path).join(&library));
+        let lisp = lisp.into_iter().find(|lisp| lisp.join("org-mcp.el").exists());
+        let module = std::env::var_os("ORG_MCP_MODULE")
+            .map(PathBuf::from)
+            .into_iter()
+            .chain(module)
+            .find(|module| module.exists());
+        let missing = || {
+            unavailable(format!(
+                "--headless needs org-mcp's Lisp and module, and they are not beside {}",
+                program.display()
+            ))
+            .suggest(["Run `make` in a checkout, and use its target/release/org-mcp"])
+        };
+        Ok(Self { lisp: lisp.ok_or_else(missing)?, module: module.ok_or_else(missing)? })
+    }
+}
+
+pub async fn start(options: &Options) -> Result<Connection> {
+    let failed =
+        |error: std::io::Error| unavailable(format!("Cannot start a headless Emacs: {error}"));
+    let installation = Installation::find()?;
+    // Not under $TMPDIR, which can be too long for a socket's name.
+    let folder = tempfile::Builder::new()
+        .prefix("org-mcp-")
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .tempdir_in("/tmp")
+        .map_err(failed)?;
+    let socket = folder.path().join("socket");
+    let listener = UnixListener::bind(&socket).map_err(failed)?;
+    let mut child = command(options, &installation, &socket).spawn().map_err(|error| {
+        unavailable(format!("Cannot run {}: {error}", options.emacs().display()))
+            .suggest(["Install Emacs, or name it with --emacs"])
+    })?;
+    let stream = tokio::select! {
+        accepted = listener.accept() => accepted.map_err(failed)?.0,
+        status = child.wait() => {
+            return Err(unavailable(format!("Emacs ended while starting ({}); see the server's standard error", status.map_err(failed)?)));
+        }
+    };
+    drop(folder);
+
+    let mut connection = Connection::new(stream, Some(Child(child)));
+    let absolute = |paths: &[PathBuf]| {
+        paths.iter().map(|path| expand(path).to_string_lossy().into_owned()).collect::<Vec<_>>()
+    };
+    let setup = json!({"allow": absolute(&options.allow), "load": absolute(&options.load)});
+    connection.write_line("init", 0, &setup.to_string()).await.map_err(failed)?;
+    match connection.read_line().await.map_err(failed)? {
+        (verb, ..) if verb == "ready" => Ok(connection),
+        (_, _, reason) => {
+            Err(unavailable(format!("The headless Emacs could not get ready: {reason}")))
+        }
+    }
+}
+
+fn command(options: &Options, installation: &Installation, socket: &Path) -> Command {
+    let mut command = Command::new(options.emacs());
+    command
+        .args(["-Q", "--batch", "--eval", "(setq load-prefer-newer t)", "-L"])
+        .arg(&installation.lisp)
+        .args(["-l", "org-mcp-headless", "-f", "org-mcp-headless-main"])
+        .env("ORG_MCP_MODULE", &installation.module)
+        .env("ORG_MCP_BRIDGE", socket)
+        .stdin(Stdio::null())
+        .stdout(std::io::stderr())
+        .kill_on_drop(true);
+    // An idle child exits when its connection closes. This ends a busy one too.
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` is safe to call between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    command
+}

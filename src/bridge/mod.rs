@@ -1,0 +1,138 @@
+//! The program that an MCP client starts: its command line, and the two things
+//! it can do with a link to Emacs, serve MCP or make one call.
+
+mod headless;
+mod link;
+mod resources;
+mod server;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use link::Link;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::error::invalid;
+use crate::tools::Reply;
+
+/// Read, search and edit Org and Markdown notes over MCP, through Emacs.
+///
+/// Without a command, serves MCP on standard input and output.
+#[derive(Parser)]
+#[command(name = "org-mcp", version)]
+struct Cli {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Args, Clone)]
+struct Options {
+    /// The socket of an Emacs that has run org-mcp-enable [default: ~/.local/state/org-mcp/socket]
+    #[arg(long, global = true, value_name = "PATH", conflicts_with = "headless")]
+    socket: Option<PathBuf>,
+    /// Start an Emacs of our own instead
+    #[arg(long, global = true)]
+    headless: bool,
+    /// A file or directory that the headless Emacs may use; repeatable
+    #[arg(long, global = true, value_name = "PATH", requires = "headless")]
+    allow: Vec<PathBuf>,
+    /// Lisp for the headless Emacs to load, such as your Org settings; repeatable
+    #[arg(long, global = true, value_name = "INIT.el", requires = "headless")]
+    load: Vec<PathBuf>,
+    /// The Emacs to start [default: $EMACS, else emacs]
+    #[arg(long, global = true, value_name = "PROGRAM")]
+    emacs: Option<PathBuf>,
+    /// Refuse every write, and list no tool that writes
+    #[arg(long, global = true)]
+    read_only: bool,
+    /// Give up on a request that Emacs has not answered in this long
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Call one tool and print its result; exits with 1 if the tool fails
+    Call {
+        tool: String,
+        /// The arguments, as a JSON object
+        #[arg(default_value = "{}")]
+        json: String,
+    },
+}
+
+impl Options {
+    fn socket(&self) -> PathBuf {
+        expand(self.socket.as_deref().unwrap_or("~/.local/state/org-mcp/socket".as_ref()))
+    }
+
+    fn emacs(&self) -> PathBuf {
+        // Emacs's own terminals used to set EMACS to "t".
+        let from_environment = || {
+            std::env::var_os("EMACS").filter(|name| !name.is_empty() && name != "t").map(Into::into)
+        };
+        self.emacs.clone().or_else(from_environment).unwrap_or("emacs".into())
+    }
+}
+
+/// `path` made absolute. A client starts us without a shell, so `~` arrives as it was typed.
+fn expand(path: &std::path::Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => std::path::absolute(path).unwrap_or_else(|_| path.into()),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {
+            let outcome = runtime.block_on(run(cli));
+            // A read of standard input may still be blocking a thread.
+            runtime.shutdown_background();
+            outcome
+        });
+    outcome.unwrap_or_else(|error| {
+        eprintln!("org-mcp: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
+    let link = std::sync::Arc::new(Link::new(options));
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let work = async {
+        match command {
+            None => server::serve(link.clone()).await.map(|()| ExitCode::SUCCESS),
+            Some(Command::Call { tool, json }) => call(&link, &tool, &json).await,
+        }
+    };
+    let outcome = tokio::select! {
+        outcome = work => outcome,
+        _ = terminate.recv() => Ok(ExitCode::from(143)),
+        _ = interrupt.recv() => Ok(ExitCode::from(130)),
+    };
+    link.close().await;
+    outcome
+}
+
+async fn call(link: &Link, tool: &str, json: &str) -> std::io::Result<ExitCode> {
+    use std::io::Write;
+    let reply = match serde_json::from_str(json) {
+        Ok(arguments) => link.call(tool, arguments, std::future::pending()).await,
+        Err(error) => invalid(format!("The arguments are not JSON: {error}")).into(),
+    };
+    match &reply {
+        Reply::Json(value) | Reply::Failure(value) => writeln!(std::io::stdout(), "{value:#}")?,
+        Reply::Text { text, next_cursor } => {
+            write!(std::io::stdout(), "{text}")?;
+            std::io::stdout().flush()?;
+            next_cursor.iter().for_each(|cursor| eprintln!("{}", server::cursor_item(cursor)));
+        }
+    }
+    Ok(if matches!(reply, Reply::Failure(_)) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

@@ -1,0 +1,41 @@
+//! MCP resources: four URI templates, each another way to call a read tool.
+
+use serde_json::{Value, json};
+
+use crate::error::{Result, invalid};
+use crate::index::address::{HEADLINE_SCHEME, ID_SCHEME, decode};
+
+/// Template, name, description and media type.
+pub const TEMPLATES: [[&str; 4]; 4] = [
+    ["org://{filename}", "Note", "A file's raw text", "text/plain"],
+    [
+        "org-outline://{filename}",
+        "Outline",
+        "A file's headings, two levels deep",
+        "application/json",
+    ],
+    [
+        "org-headline://{filename}",
+        "Headline",
+        "A heading with its subtree, as FILE#Title/Child",
+        "application/json",
+    ],
+    ["org-id://{uuid}", "Node by ID", "The heading or file with this Org ID", "application/json"],
+];
+
+/// The tool and arguments that `uri` stands for. A last `?cursor=` asks for a further page.
+pub fn call_for(uri: &str) -> Result<(&'static str, Value)> {
+    let (uri, cursor) =
+        uri.rsplit_once("?cursor=").map_or((uri, None), |(uri, cursor)| (uri, Some(cursor)));
+    if let Some(file) = uri.strip_prefix("org://") {
+        return Ok(("org-read-file", json!({"file": decode(file), "cursor": cursor})));
+    }
+    if let Some(file) = uri.strip_prefix("org-outline://") {
+        return Ok(("org-read-outline", json!({"file": decode(file), "cursor": cursor})));
+    }
+    if uri.starts_with(HEADLINE_SCHEME) || uri.starts_with(ID_SCHEME) {
+        return Ok(("org-read-headline", json!({"uri": uri, "cursor": cursor})));
+    }
+    Err(invalid(format!("{uri} is not a resource"))
+        .suggest(TEMPLATES.map(|[template, ..]| template)))
+}

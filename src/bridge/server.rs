@@ -1,0 +1,129 @@
+//! The MCP server. It answers the handshake and the lists by itself, and passes calls to Emacs.
+
+use std::sync::Arc;
+
+use rmcp::model::*;
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::json;
+
+use super::link::Link;
+use super::resources;
+use crate::tools::{self, Effect, Reply};
+
+struct Server {
+    link: Arc<Link>,
+}
+
+/// Serves standard input and output until the client closes them.
+pub async fn serve(link: Arc<Link>) -> std::io::Result<()> {
+    let early = link.clone();
+    tokio::spawn(async move { early.warm_up().await });
+    match (Server { link }).serve(rmcp::transport::stdio()).await {
+        Ok(service) => service.waiting().await.map(drop).map_err(std::io::Error::other),
+        Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(std::io::Error::other(error)),
+    }
+}
+
+/// The item that follows a page of raw text.
+pub fn cursor_item(cursor: &str) -> String {
+    json!({"next_cursor": cursor}).to_string()
+}
+
+fn listing(tool: &tools::Tool) -> Tool {
+    let hints = match tool.effect {
+        Effect::Reads => ToolAnnotations::new().read_only(true),
+        effect => ToolAnnotations::new().read_only(false).destructive(effect == Effect::Changes),
+    };
+    Tool::new(tool.name, tool.description, tool.schema.as_object().cloned().unwrap_or_default())
+        .annotate(hints)
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
+            .with_server_info(Implementation::new("org-mcp", crate::VERSION))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let offered = tools::all()
+            .iter()
+            .filter(|tool| tool.effect == Effect::Reads || !self.link.options.read_only);
+        Ok(ListToolsResult::with_all_items(offered.map(listing).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        tools::named(&request.name).map_err(|error| {
+            ErrorData::invalid_params(error.message.clone(), Some(error.to_reply()))
+        })?;
+        let arguments = request.arguments.unwrap_or_default().into();
+        let result = match self.link.call(&request.name, arguments, context.ct.cancelled()).await {
+            Reply::Json(value) => CallToolResult::structured(value),
+            Reply::Failure(value) => CallToolResult::structured_error(value),
+            Reply::Text { text, next_cursor } => {
+                let items = [Some(text), next_cursor.as_deref().map(cursor_item)];
+                CallToolResult::success(
+                    items.into_iter().flatten().map(ContentBlock::text).collect(),
+                )
+            }
+        };
+        Ok(result.into())
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let template = |[uri, name, description, media_type]: [&str; 4]| {
+            ResourceTemplate::new(uri, name)
+                .with_description(description)
+                .with_mime_type(media_type)
+        };
+        Ok(ListResourceTemplatesResult::with_all_items(resources::TEMPLATES.map(template).into()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let reply = match resources::call_for(&request.uri) {
+            Ok((tool, arguments)) => self.link.call(tool, arguments, context.ct.cancelled()).await,
+            Err(error) => error.into(),
+        };
+        let item = |text: String, media_type: &str| {
+            ResourceContents::text(text, &request.uri).with_mime_type(media_type)
+        };
+        let contents = match reply {
+            Reply::Json(value) => vec![item(value.to_string(), "application/json")],
+            Reply::Text { text, next_cursor } => {
+                let cursor =
+                    next_cursor.map(|cursor| item(cursor_item(&cursor), "application/json"));
+                std::iter::once(item(text, "text/plain")).chain(cursor).collect()
+            }
+            Reply::Failure(value) => {
+                let message = value["error"]["message"].as_str().unwrap_or_default().to_owned();
+                return Err(match value["error"]["code"].as_str().unwrap_or_default() {
+                    code if code.ends_with("_NOT_FOUND") => {
+                        ErrorData::resource_not_found(message, Some(value))
+                    }
+                    "EMACS_UNAVAILABLE" | "INTERNAL_ERROR" => {
+                        ErrorData::internal_error(message, Some(value))
+                    }
+                    _ => ErrorData::invalid_params(message, Some(value)),
+                });
+            }
+        };
+        Ok(ReadResourceResult::new(contents).into())
+    }
+}

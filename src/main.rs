@@ -1,0 +1,5 @@
+//! The `org-mcp` command.
+
+fn main() -> std::process::ExitCode {
+    org_mcp::bridge::main()
+}

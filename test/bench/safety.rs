@@ -1,0 +1,5 @@
+//! How long awkward input holds Emacs.
+
+use crate::measure::Report;
+
+pub fn run(_: &mut Report) {}

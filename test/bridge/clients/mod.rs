@@ -1,0 +1,1 @@
+//! Installing, setting up, and what real clients need.

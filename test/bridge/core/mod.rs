@@ -1,0 +1,3 @@
+//! Reading, addressing and editing a body, and the bridge itself.
+
+mod edit_body;

@@ -1,0 +1,1 @@
+//! Search, queries, the agenda and links.

@@ -1,0 +1,1 @@
+//! Structure queries and patches.

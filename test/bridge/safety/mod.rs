@@ -1,0 +1,1 @@
+//! Undo, batches, limits and faults.

@@ -1,0 +1,120 @@
+//! An Emacs that stands for the user's, and one that answers questions about Org.
+
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+
+use serde_json::Value;
+
+use super::{BRIDGE, Client, Notes, ROOT, eventually};
+
+pub fn emacs_program() -> PathBuf {
+    std::env::var_os("EMACS").map_or("emacs".into(), PathBuf::from)
+}
+
+/// `text` as a Lisp string literal.
+pub fn lisp_string(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// A daemon with org-mcp enabled on the default socket, and the notes allowed.
+pub struct Emacs<'a> {
+    notes: &'a Notes,
+    pub process: Child,
+}
+
+impl Notes {
+    pub fn emacs(&self, init: &str) -> Emacs<'_> {
+        let ready = self.home.join("ready");
+        let _ = std::fs::remove_file(&ready);
+        let init = format!(
+            "(setq load-prefer-newer t native-comp-deferred-compilation nil native-comp-jit-compilation nil)
+             (require 'org-mcp) (require 'json) (setq org-mcp-allowed-files (list {})) {init} (org-mcp-enable)
+             (run-at-time 0 nil (lambda () (write-region \"\" nil \"~/ready\")))",
+            lisp_string(self.dir.to_str().unwrap())
+        );
+        let mut command = self.command(emacs_program());
+        command
+            .env("LANG", "C.UTF-8")
+            .arg("-Q")
+            .arg(format!("--fg-daemon={}/server/socket", self.home.display()));
+        command.args(["-L", &format!("{ROOT}/lisp"), "-l"]).arg(self.lisp_file(&init));
+        let emacs = Emacs {
+            notes: self,
+            process: command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
+        };
+        eventually("Emacs has started", || ready.exists());
+        emacs
+    }
+
+    /// A client of whichever Emacs listens on the default socket.
+    pub fn socket_client(&self) -> Client {
+        Client::start(self.command(BRIDGE))
+    }
+
+    /// The value of the last form in `lisp`, by way of JSON, from a batch Emacs that has only Org.
+    pub fn ask_org(&self, lisp: &str) -> Value {
+        let (program, answer) = self.question(&format!(
+            "(require 'org) (require 'json) (prefer-coding-system 'utf-8) {lisp}"
+        ));
+        let output = self
+            .command(emacs_program())
+            .args(["-Q", "--batch", "-l"])
+            .arg(program)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&std::fs::read(answer).unwrap()).unwrap()
+    }
+
+    /// A Lisp file that evaluates `lisp`, and the file that it writes the value to.
+    fn question(&self, lisp: &str) -> (PathBuf, PathBuf) {
+        let answer = self.lisp_file("").with_extension("json");
+        let program = format!(
+            "(let* ((value (eval '(progn {lisp}\n) t)) (coding-system-for-write 'utf-8-unix))
+               (write-region (json-encode value) nil {} nil 'silent))",
+            lisp_string(answer.to_str().unwrap())
+        );
+        (self.lisp_file(&program), answer)
+    }
+}
+
+impl Emacs<'_> {
+    /// The value of the last form in `lisp`, by way of JSON.
+    #[track_caller]
+    pub fn eval(&self, lisp: &str) -> Value {
+        let (program, answer) = self.notes.question(lisp);
+        let emacs = emacs_program();
+        let client = if emacs.is_absolute() {
+            emacs.with_file_name("emacsclient")
+        } else {
+            "emacsclient".into()
+        };
+        let load = format!("(load {} nil t t)", lisp_string(program.to_str().unwrap()));
+        let output = self
+            .notes
+            .command(client)
+            .arg("-s")
+            .arg(self.notes.home.join("server/socket"))
+            .args(["-e", &load])
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{lisp}: {}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&std::fs::read(answer).unwrap()).unwrap()
+    }
+
+    /// [`Self::eval`] in the buffer of the note `name`.
+    #[track_caller]
+    pub fn eval_in(&self, name: &str, lisp: &str) -> Value {
+        let file = lisp_string(&self.notes.path(name));
+        self.eval(&format!(
+            "(with-current-buffer (or (get-file-buffer {file}) (find-file-noselect {file})) {lisp})"
+        ))
+    }
+}
+
+impl Drop for Emacs<'_> {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,146 @@
+//! A scratch home with notes in it, and the programs that work on them.
+
+pub mod cases;
+mod client;
+mod emacs;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub use client::{Client, code};
+pub use emacs::{Emacs, emacs_program, lisp_string};
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const BRIDGE: &str = env!("CARGO_BIN_EXE_org-mcp");
+
+/// A throw-away HOME whose `notes` folder is the allowed one.
+pub struct Notes {
+    pub home: PathBuf,
+    pub dir: PathBuf,
+    _guard: tempfile::TempDir,
+}
+
+impl Notes {
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        // Short, because a socket's name must be.
+        let guard = tempfile::Builder::new().prefix("om").tempdir_in("/tmp").unwrap();
+        let home = guard.path().canonicalize().unwrap();
+        let notes = Self { dir: home.join("notes"), home, _guard: guard };
+        std::fs::create_dir(&notes.dir).unwrap();
+        files.iter().for_each(|(name, text)| notes.write(name, text));
+        notes
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.dir.join(name).to_str().unwrap().into()
+    }
+
+    /// The address of `fragment` in the file `name`.
+    pub fn uri(&self, name: &str, fragment: &str) -> String {
+        format!("org-headline://{}#{fragment}", self.path(name))
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.dir.join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.dir.join(name)).unwrap()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    /// Everything in the notes folder, lock files and other litter included.
+    pub fn snapshot(&self) -> BTreeMap<String, Vec<u8>> {
+        let entries = walkdir::WalkDir::new(&self.dir).into_iter().map(Result::unwrap);
+        let file = |entry: walkdir::DirEntry| {
+            let name = entry.path().strip_prefix(&self.dir).unwrap().to_str().unwrap().to_owned();
+            (name, std::fs::read(entry.path()).unwrap_or_default())
+        };
+        entries.filter(|entry| !entry.file_type().is_dir()).map(file).collect()
+    }
+
+    /// `program` with no more of an environment than a client gives it.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let library = format!("liborg_mcp{}", std::env::consts::DLL_SUFFIX);
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .current_dir(&self.home)
+            .env("HOME", &self.home)
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        // Cargo builds the module beside the test program.
+        command
+            .env("EMACS", emacs_program())
+            .env("ORG_MCP_MODULE", std::env::current_exe().unwrap().with_file_name(library));
+        command
+    }
+
+    /// The bridge, headless over the notes folder, with `init` as the user's Lisp.
+    pub fn headless(&self, init: &str) -> Command {
+        let mut command = self.command(BRIDGE);
+        command.arg("--headless").arg("--allow").arg(&self.dir);
+        if !init.is_empty() {
+            command.arg("--load").arg(self.lisp_file(init));
+        }
+        command
+    }
+
+    pub fn client(&self) -> Client {
+        self.client_with("")
+    }
+
+    pub fn client_with(&self, init: &str) -> Client {
+        Client::start(self.headless(init))
+    }
+
+    /// Puts `lisp` in a new file outside the notes.
+    pub fn lisp_file(&self, lisp: &str) -> PathBuf {
+        let (_, path) =
+            tempfile::Builder::new().suffix(".el").tempfile_in(&self.home).unwrap().keep().unwrap();
+        std::fs::write(&path, format!(";; -*- lexical-binding: t; coding: utf-8-unix -*-\n{lisp}"))
+            .unwrap();
+        path
+    }
+}
+
+/// The files of `kind` (`org` or `markdown`) under `$ORG_MCP_REAL`, and the examples of that kind.
+pub fn real_files(kind: &str) -> Vec<PathBuf> {
+    let extension = if kind == "org" { "org" } else { "md" };
+    let outside = std::env::var_os("ORG_MCP_REAL")
+        .filter(|real| !real.is_empty())
+        .map(|real| Path::new(&real).join(kind));
+    let folders = outside.into_iter().chain([Path::new(ROOT).join("examples")]);
+    let entries = folders.flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
+    entries
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect()
+}
+
+/// Waits for something that another process is about to do.
+pub fn eventually(what: &str, mut done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A runner of `cases` property-test cases that are the same every time.
+pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+    TestRunner::new(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    })
+}
