@@ -1,0 +1,220 @@
+//! The paragraphs, list items, tables and other blocks of a note, and their `^id`s.
+//!
+//! Few requests need them, so they are found by a parse of their own.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+
+use super::{Details, blanked, events, front_matter};
+use crate::text::{BLANKS, line_end, line_start, lines, range_in};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A paragraph, or the text of a list item. Its ID ends its last line.
+    Text,
+    Heading,
+    /// A table, code, or a whole list or quote. Its ID has a line of its own below it.
+    Structured,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub kind: Kind,
+    /// Without the bullet or quote marks before it, its ID and its last newline.
+    pub text: Range<usize>,
+    /// The list item that it begins, from the bullet and with all that is nested in it.
+    pub item: Option<Range<usize>>,
+    /// Its ID, without the `^`.
+    pub id: Option<Range<usize>>,
+    /// The end of the outermost block that holds it.
+    pub outer_end: usize,
+}
+
+pub fn is_id_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-'
+}
+
+/// The ID with which `line` ends, and the text before it.
+pub fn split_id(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim_ascii_end();
+    let marked = line.trim_end_matches(is_id_char);
+    let (before, id) = (marked.strip_suffix('^')?, &line[marked.len()..]);
+    let apart = before.is_empty() || before.ends_with([' ', '\t', '\n']) || before.ends_with("]]");
+    (apart && !id.is_empty()).then(|| (before.trim_ascii_end(), id))
+}
+
+fn is_inline(tag: TagEnd) -> bool {
+    matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image)
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    details: &'a Details,
+    blocks: Vec<Block>,
+    /// The outermost block being read, and the one before it.
+    outer: Range<usize>,
+    previous: Range<usize>,
+}
+
+impl Finder<'_> {
+    fn trimmed(&self, range: Range<usize>) -> Range<usize> {
+        range.start..range.start + self.text[range].trim_ascii_end().len()
+    }
+
+    fn push(&mut self, kind: Kind, text: Range<usize>, item: Option<Range<usize>>) {
+        let (text, outer_end) = (self.trimmed(text), self.trimmed(self.outer.clone()).end);
+        let item = item.map(|item| {
+            let bullet = self.text[item.clone()].trim_start_matches([' ', '\t', '>', '\n']);
+            self.trimmed(range_in(self.text, bullet))
+        });
+        let mut block = Block { kind, text, item, id: None, outer_end };
+        if let Some((before, id)) = self.id_ending(block.text.clone()) {
+            (block.text.end, block.id) = (before.end, Some(id));
+        }
+        if block.text.is_empty() && block.item.is_none() && block.id.is_some() {
+            self.name_earlier(&mut block);
+        }
+        self.blocks.push(block);
+    }
+
+    fn id_ending(&self, range: Range<usize>) -> Option<(Range<usize>, Range<usize>)> {
+        let (before, id) = split_id(&self.text[range])?;
+        let id = range_in(self.text, id);
+        self.details.opaque_at(id.start).is_none().then(|| (range_in(self.text, before), id))
+    }
+
+    /// An ID that stands alone names what comes before it.
+    fn name_earlier(&mut self, block: &mut Block) {
+        let at = block.text.start;
+        let before = self.trimmed(0..line_start(self.text, at)).end;
+        let formula = before.checked_sub(1).and_then(|last| self.details.opaque_at(last));
+        let named = match formula.filter(|formula| formula.start >= self.previous.end) {
+            _ if self.outer.start < line_start(self.text, at) => self.outer.start..before,
+            Some(formula) => formula.clone(),
+            None => self.trimmed(self.previous.clone()),
+        };
+        if named.is_empty() {
+            return;
+        }
+        let last = self.blocks.last();
+        let heading = last.is_some_and(|last| last.kind == Kind::Heading && last.text == named);
+        (block.kind, block.text) = (if heading { Kind::Heading } else { Kind::Structured }, named);
+    }
+
+    /// A paragraph is cut after each line that ends in an ID, so that text added below one leaves it in reach.
+    fn push_text(&mut self, run: Range<usize>, mut item: Option<Range<usize>>) {
+        // pulldown-cmark's text begins after the backslash of an escape.
+        let mut start = run.start - usize::from(self.text[..run.start].ends_with('\\'));
+        for (span, _) in lines(self.text, start..run.end) {
+            if span.end == run.end || self.id_ending(span.clone()).is_some() {
+                self.push(Kind::Text, start..span.end, item.take());
+                let rest = self.text[span.end..run.end].trim_start_matches([' ', '\t', '>']);
+                start = run.end - rest.len();
+            }
+        }
+    }
+}
+
+/// The blocks of the parsed `text`, in the order in which they end.
+pub fn all(text: &str, details: &Details) -> Vec<Block> {
+    let mut finder = Finder { text, details, blocks: Vec::new(), outer: 0..0, previous: 0..0 };
+    let source = blanked(text, &details.hidden);
+    let (mut depth, mut done) = (0, 0);
+    let (mut run, mut item): (Option<Range<usize>>, _) = (None, None);
+    for (event, range) in events(&source, front_matter::locate(text).1) {
+        let outermost = depth == 0;
+        let structural = match &event {
+            Event::Start(tag) => {
+                depth += 1;
+                !is_inline(tag.to_end())
+            }
+            Event::End(tag) => {
+                depth -= 1;
+                !is_inline(*tag)
+            }
+            other => *other == Event::Rule,
+        };
+        if range.start < done && range.end <= done {
+            continue;
+        }
+        if !structural {
+            run = Some(run.map_or(range.clone(), |run| run.start..run.end.max(range.end)));
+            continue;
+        }
+        if let Some(run) = run.take() {
+            finder.push_text(run, item.take());
+        }
+        if outermost {
+            finder.previous = std::mem::replace(&mut finder.outer, range.clone());
+        }
+        let kind = match event {
+            Event::Start(Tag::Paragraph) => continue,
+            Event::Start(Tag::Heading { .. }) => Kind::Heading,
+            Event::Start(Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock) => Kind::Structured,
+            _ => {
+                item = matches!(event, Event::Start(Tag::Item)).then_some(range);
+                continue;
+            }
+        };
+        (done, item) = (range.end, None);
+        finder.push(kind, range, None);
+    }
+    finder.blocks
+}
+
+/// The blocks of the parsed `text` that have an ID.
+pub fn with_ids(text: &str, details: &Details) -> Vec<Block> {
+    let mut blocks = if text.contains('^') { all(text, details) } else { Vec::new() };
+    blocks.retain(|block| block.id.is_some());
+    blocks
+}
+
+impl Block {
+    /// Its whole lines, with its ID and what is nested in its item.
+    pub fn lines(&self, text: &str) -> Range<usize> {
+        let ends = [self.id.as_ref(), self.item.as_ref()].into_iter().flatten();
+        let end = ends.fold(self.text.end, |end, range| end.max(range.end));
+        line_start(text, self.text.start)..line_end(text, end)
+    }
+
+    /// Whether its ID has a line to itself.
+    pub fn id_stands_alone(&self, text: &str) -> bool {
+        self.id.as_ref().is_some_and(|id| {
+            text[..id.start - 1].trim_end_matches(BLANKS).ends_with('\n')
+                && self.text.end < id.start - 1
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(text: &str) -> Vec<(&str, &str)> {
+        let blocks = with_ids(text, &super::super::parse(text).1);
+        blocks.into_iter().map(|block| (&text[block.id.unwrap()], &text[block.text])).collect()
+    }
+
+    #[test]
+    fn an_id_names_the_block_that_it_ends_or_follows() {
+        for (text, block) in [
+            ("x\n\none\n*two* ^a \n", "one\n*two*"),
+            ("one\n^a\n", "one"),
+            ("one ^a\nadded\n", "one"),
+            ("![[fern.png]]^a", "![[fern.png]]"),
+            ("- x\n  - [ ] one ^a\n    - x\n", "[ ] one"),
+            ("1. x\n\n2. \\* one ^a\n", "\\* one"),
+            ("> [!tip]\n> - one ^a\n", "one"),
+            ("| h |\n|---|\n| 1 |\n^a\n", "| h |\n|---|\n| 1 |"),
+            ("- one\n- two\n\n^a\n", "- one\n- two"),
+            ("> one\n\n^a\n", "> one"),
+            ("```\nx ^b\n```\n^a\n", "```\nx ^b\n```"),
+            ("x\n\n$$\nx ^2\n$$\n\n^a\n", "$$\nx ^2\n$$"),
+            ("## One ^a\n", "## One"),
+        ] {
+            assert_eq!(named(text), [("a", block)], "{text}");
+        }
+        assert_eq!(named("---\nk: v ^a\n---\nx^2\n\n`y ^b`\n\n%%\nz ^c\n%%\n\n    w ^d\n"), []);
+    }
+}
