@@ -29,14 +29,16 @@
 
 (cl-defstruct (org-mcp--txn (:constructor org-mcp--make-txn) (:copier nil))
   "A write: its TOOL, whether it is a DRY-RUN, and its MEMBERS, latest first.
-ON-KEEP and ON-UNDO hold the functions for when it has ended each way."
-  tool dry-run members on-keep on-undo)
+ON-KEEP and ON-UNDO hold the functions for when it has ended each way,
+and PINS the markers that the module has asked for."
+  tool dry-run members on-keep on-undo pins)
 
 (cl-defstruct (org-mcp--member (:constructor org-mcp--make-member) (:copier nil))
   "A FILE's BUFFER in a transaction, with its change GROUP.
-UNSAVED is whether the user had changed it, NEW whether we made it
-for a file that did not exist, and SAVED whether we have written it."
-  file buffer group unsaved new saved place)
+UNSAVED is whether the user had changed it, and NEW whether we made it
+for a file that did not exist.  CHANGED is whether its text differs at
+the end, and SAVED whether we write it.  PLACE is the user's in it."
+  file buffer group unsaved new changed saved place)
 
 (defun org-mcp--dry-run-p ()
   "Return non-nil if the open transaction will be undone whatever happens."
@@ -113,6 +115,17 @@ It need not exist if CREATE."
       (org-mcp--track-changes t)
       (current-buffer))))
 
+;;;; Pins
+
+(defun org-mcp--pin (file position)
+  "Put a marker at POSITION in the enlisted FILE, and return its number."
+  (length (push (set-marker (make-marker) position (org-mcp--buffer file))
+                (org-mcp--txn-pins org-mcp--transaction))))
+
+(defun org-mcp--pinned (number)
+  "Return where the marker with that NUMBER is now."
+  (marker-position (car (last (org-mcp--txn-pins org-mcp--transaction) number))))
+
 ;;;; The user's place
 
 (defun org-mcp--place ()
@@ -160,6 +173,8 @@ Return the outcome."
          (members (seq-filter (lambda (member) (member (org-mcp--member-file member) files))
                               (org-mcp--txn-members org-mcp--transaction)))
          (save (not (or (org-mcp--dry-run-p) (seq-some #'org-mcp--member-unsaved members)))))
+    (dolist (member members)
+      (setf (org-mcp--member-changed member) t))
     (dolist (file files)
       (when save
         (org-mcp--run-save-hook file 'before-save-hook))
@@ -167,13 +182,15 @@ Return the outcome."
         (org-mcp--check-encodable file)))
     (unless (org-mcp--dry-run-p)
       (funcall org-mcp--confirm-function))
-    (let ((outcome (org-mcp--native 'outcome)))
+    (let ((outcome (list :diff (org-mcp--native 'diff)
+                         :change (and (not (org-mcp--dry-run-p))
+                                      (org-mcp--native 'record (org-mcp--txn-tool org-mcp--transaction))))))
       (when save
         (let ((inhibit-quit t) (org-mcp--uninterruptible t))
           (dolist (member members)
             (setf (org-mcp--member-saved member) t))
           (mapc #'org-mcp--save files))
-        (dolist (file files)
+        (dolist (file (seq-filter #'file-exists-p files))
           (org-mcp--run-save-hook file 'after-save-hook)))
       (append outcome (list :saved save :files files)))))
 
@@ -185,8 +202,7 @@ Return the outcome."
     (undo-boundary))
   (cond ((org-mcp--member-saved member)
          (org-mcp--after-save (org-mcp--member-file member)))
-        ((not (or (org-mcp--member-unsaved member)
-                  (member (org-mcp--member-file member) (org-mcp--native 'verify))))
+        ((not (or (org-mcp--member-unsaved member) (org-mcp--member-changed member)))
          (set-buffer-modified-p nil))))
 
 (defun org-mcp--roll-back (member)
@@ -211,7 +227,7 @@ Return the outcome."
             (with-demoted-errors "org-mcp: %S"
               (if kept (org-mcp--keep member) (org-mcp--roll-back member)))
             (org-mcp--track-changes nil))))
-      (org-mcp--native 'close))))
+      (org-mcp--native 'close kept))))
 
 (defun org-mcp--leave (transaction kept)
   "Put the user back in the buffers of the ended TRANSACTION, KEPT or not."
@@ -219,7 +235,10 @@ Return the outcome."
     (when (buffer-live-p (org-mcp--member-buffer member))
       (with-current-buffer (org-mcp--member-buffer member)
         (org-mcp--return-to (org-mcp--member-place member))
-        (when (and (org-mcp--member-new member) (not kept))
+        ;; The file was not made after all, or has been taken back.
+        (when (and (or (org-mcp--member-new member) (org-mcp--member-saved member))
+                   (zerop (buffer-size))
+                   (not (file-exists-p buffer-file-name)))
           (set-buffer-modified-p nil)
           (kill-buffer)))))
   (dolist (function (if kept

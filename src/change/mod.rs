@@ -5,15 +5,20 @@
 //! comparing each file's text with what it was when enlisted.
 
 mod editing;
+mod journal;
+pub mod step;
 mod store;
+pub mod undo;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use editing::Applied;
+use journal::{Change, FileChange, Journal};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use step::Step;
 
 use crate::document::Format;
 use crate::error::{Code, Result};
@@ -22,7 +27,7 @@ use crate::text::diff::Diff;
 use crate::text::{self, Edit, line_start};
 
 /// A longer diff is shortened.
-const DIFF_BYTES: usize = 4_000;
+pub const DIFF_BYTES: usize = 4_000;
 
 /// On what terms a file joins a transaction.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -39,6 +44,16 @@ struct Member {
     before: Arc<Note>,
     /// The file when enlisted; absent if there was none.
     stamp: Option<Stamp>,
+    /// The note as the tool left it, before any save hook ran.
+    edited: Option<Arc<Note>>,
+    /// Whether the file is to exist even if it ends up with no text.
+    wanted_empty: bool,
+}
+
+impl Member {
+    fn exists_as(&self, note: &Note) -> bool {
+        self.wanted_empty || !note.document.text.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -47,6 +62,10 @@ struct Transaction {
     locks: store::Locks,
     /// What the files saved so far held before.
     replaced: Vec<store::Replaced>,
+    /// The changes that it takes back.
+    undoes: Vec<String>,
+    /// Its ID, once it is in the journal.
+    recorded: Option<String>,
 }
 
 thread_local! {
@@ -55,6 +74,26 @@ thread_local! {
 
 fn members() -> Vec<Member> {
     OPEN.with_borrow(|open| open.members.clone())
+}
+
+fn member(path: &Path) -> Option<Member> {
+    OPEN.with_borrow(|open| open.members.iter().find(|member| member.before.path == path).cloned())
+}
+
+fn update_member(path: &Path, update: impl FnOnce(&mut Member)) {
+    OPEN.with_borrow_mut(|open| {
+        open.members.iter_mut().find(|member| member.before.path == path).map(update)
+    });
+}
+
+/// Has the enlisted `path` removed, or not made, if it ends up with no text.
+fn remove_if_empty(path: &Path) {
+    update_member(path, |member| member.wanted_empty = false);
+}
+
+/// Keeps the enlisted `path` from being made just because it was enlisted.
+fn leave_alone(path: &Path) {
+    update_member(path, |member| member.wanted_empty = member.stamp.is_some());
 }
 
 /// Checks that `file` may be written, and locks out other servers. Gives its true name and format.
@@ -81,7 +120,12 @@ pub fn in_step(workspace: &Workspace, path: &Path) -> Result<bool> {
 
 /// Takes the text that the changes to `path` will be measured against.
 pub fn enlisted(workspace: &Workspace, path: &Path) -> Result<()> {
-    let member = Member { stamp: Stamp::of(path), before: workspace.open(path)? };
+    let member = Member {
+        stamp: Stamp::of(path),
+        before: workspace.open(path)?,
+        edited: None,
+        wanted_empty: true,
+    };
     OPEN.with_borrow_mut(|open| open.members.push(member));
     Ok(())
 }
@@ -92,7 +136,7 @@ fn changed(workspace: &Workspace) -> Result<Vec<(Member, Arc<Note>)>> {
     let mut changed = Vec::new();
     for member in members() {
         let after = workspace.open(&member.before.path)?;
-        if member.stamp.is_none()
+        if member.stamp.is_some() != member.exists_as(&after)
             || member.before.document.real_text() != after.document.real_text()
         {
             changed.push((member, after));
@@ -111,12 +155,46 @@ pub fn verify(workspace: &Workspace) -> Result<Vec<PathBuf>> {
         let before = &member.before.document;
         before.ensure_same_secrets(&after.document)?;
         files.push(after.path.clone());
+        update_member(&member.before.path, |member| member.edited = Some(after));
     }
     Ok(files)
 }
 
-/// The keys that every write's reply has.
-pub fn outcome(workspace: &Workspace) -> Result<Value> {
+/// Puts the change that `tool` made in the journal, and gives its ID; none if it changed nothing.
+pub fn record(workspace: &Workspace, tool: String) -> Result<Option<String>> {
+    let file = |(member, after): (Member, Arc<Note>)| {
+        let edited = member.edited.as_ref().unwrap_or(&after);
+        FileChange {
+            path: after.path.clone(),
+            existed: member.stamp.is_some(),
+            unlisted: !workspace.allowed.admits(&after.path),
+            edits: Step::between(&member.before.document, &edited.document),
+            hooks: (edited.document.text != after.document.text)
+                .then(|| Step::between(&edited.document, &after.document)),
+        }
+    };
+    let files: Vec<FileChange> = changed(workspace)?.into_iter().map(file).collect();
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let now = jiff::Timestamp::now();
+    let id = format!("c{}", text::short_hash(&format!("{now} {}", std::process::id())));
+    let undoes = OPEN.with_borrow_mut(|open| {
+        open.recorded = Some(id.clone());
+        open.undoes.clone()
+    });
+    Journal::new(&workspace.settings.home).record(Change {
+        id: id.clone(),
+        time: format!("{now:.0}"),
+        tool,
+        undoes,
+        files,
+    })?;
+    Ok(Some(id))
+}
+
+/// The unified diff of the allowed files, shortened if it is long.
+pub fn diff(workspace: &Workspace) -> Result<String> {
     let mut diff = String::new();
     for (member, after) in changed(workspace)? {
         if workspace.allowed.admits(&after.path) {
@@ -129,7 +207,7 @@ pub fn outcome(workspace: &Workspace) -> Result<Value> {
             );
         }
     }
-    Ok(json!({"diff": shortened(diff)}))
+    Ok(shortened(diff))
 }
 
 fn shortened(diff: String) -> String {
@@ -148,10 +226,7 @@ fn shortened(diff: String) -> String {
 /// Saves the enlisted `path`. `utf_8` says that its coding is UTF-8 with LF and no byte order mark.
 pub fn save(workspace: &Workspace, path: &Path, utf_8: bool) -> Result<()> {
     let note = workspace.open(path)?;
-    let expected = members()
-        .into_iter()
-        .find(|member| member.before.path == path)
-        .and_then(|member| member.stamp);
+    let Some(member) = member(path) else { return Ok(()) };
     let text = note.document.real_text();
     // Encoding is most of what a save costs Emacs, and here the bytes are at hand.
     let encoded = if utf_8 && !text::has_stand_ins(&text) {
@@ -159,8 +234,8 @@ pub fn save(workspace: &Workspace, path: &Path, utf_8: bool) -> Result<()> {
     } else {
         Some(workspace.editor.call_for_bytes("org-mcp--encoded-text", &[json!(path)])?)
     };
-    let replaced =
-        store::replace(path, expected, Some(encoded.as_deref().unwrap_or(text.as_bytes())))?;
+    let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
+    let replaced = store::replace(path, member.stamp, member.exists_as(&note).then_some(bytes))?;
     OPEN.with_borrow_mut(|open| open.replaced.push(replaced));
     Ok(())
 }
@@ -174,7 +249,7 @@ pub fn unsave() -> Result<()> {
 /// Makes sure that the buffer of `path` is as it was when enlisted, in case a
 /// hook changed it behind the undo list's back.
 pub fn restore(workspace: &Workspace, path: &Path) -> Result<()> {
-    let Some(member) = members().into_iter().find(|member| member.before.path == path) else {
+    let Some(member) = member(path) else {
         return Ok(());
     };
     let now = workspace.open(path)?;
@@ -188,7 +263,10 @@ pub fn restore(workspace: &Workspace, path: &Path) -> Result<()> {
     workspace.editor.call("org-mcp--apply-edits", &[json!(path), json!([edit])]).map(drop)
 }
 
-/// Ends the transaction, and lets other servers in.
-pub fn close() {
-    OPEN.take();
+/// Ends the transaction, whose change was `kept` or not, and lets other servers in.
+pub fn close(workspace: &Workspace, kept: bool) {
+    let ended = OPEN.take();
+    if let Some(id) = ended.recorded {
+        Journal::new(&workspace.settings.home).settle(id, kept);
+    }
 }

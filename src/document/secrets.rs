@@ -111,6 +111,11 @@ impl Document {
         found.ok().map(|at| &self.secrets[at])
     }
 
+    /// Where the placeholder lines are.
+    pub fn placeholders(&self) -> impl Iterator<Item = Range<usize>> {
+        self.secrets.iter().map(|secret| secret.shown.clone())
+    }
+
     /// Whether the heading at `index` is a placeholder.
     pub fn is_encrypted(&self, index: usize) -> bool {
         self.secret(index).is_some()

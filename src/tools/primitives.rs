@@ -1,5 +1,5 @@
 //! The steps that Lisp asks of Rust by name: those of `org-mcp--tool-edit-body`,
-//! and those of the write transaction.
+//! of the write transaction, and of the log buffer.
 
 use std::path::PathBuf;
 
@@ -46,16 +46,20 @@ pub fn run(workspace: &Workspace, name: &str, arguments: Vec<Value>) -> Result<V
         "in-step" => change::in_step(workspace, &arguments.next::<PathBuf>()?).map(Value::from),
         "enlisted" => change::enlisted(workspace, &arguments.next::<PathBuf>()?).map(done),
         "verify" => change::verify(workspace).map(|files| json!(files)),
-        "outcome" => change::outcome(workspace),
+        "diff" => change::diff(workspace).map(Value::from),
+        "record" => change::record(workspace, arguments.next()?).map(Value::from),
         "save" => {
             change::save(workspace, &arguments.next::<PathBuf>()?, arguments.flag()).map(done)
         }
         "unsave" => change::unsave().map(done),
         "restore" => change::restore(workspace, &arguments.next::<PathBuf>()?).map(done),
         "close" => {
-            change::close();
+            change::close(workspace, arguments.flag());
             Ok(Value::Null)
         }
+
+        "log" => Ok(change::undo::log(workspace, arguments.next()?)),
+        "undo" => change::undo::undo(workspace, &arguments.next::<String>()?),
         _ => Err(Code::InternalError.error(format!("The module has no primitive {name}"))),
     }
 }
