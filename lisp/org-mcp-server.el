@@ -12,6 +12,7 @@
 
 (require 'org-mcp-transaction)
 
+(declare-function org-mcp--status "org-mcp-status")
 (declare-function org-mcp-module-serve "ext:org-mcp-module")
 
 (defconst org-mcp--confirm-patience 5
@@ -91,6 +92,7 @@
       (pcase verb
         ("call" (setq org-mcp--queue (nconc org-mcp--queue (list (list process number rest)))))
         ("init" (process-put process :init rest))
+        ("status" (org-mcp--send process "status" number (org-mcp--status)))
         (_ (push (cons number verb) (process-get process :verdicts)))))))
 
 (defun org-mcp--filter (process output)

@@ -8,7 +8,8 @@
 //! ```
 //!
 //! Nothing is written without a `go`, so a request that was cancelled or timed
-//! out cannot write later. A request is never sent twice.
+//! out cannot write later. A request is never sent twice. `doctor` also sends
+//! `status N`, and gets `status N {versions and settings}`.
 
 use std::pin::{Pin, pin};
 use std::time::Duration;
@@ -50,13 +51,11 @@ impl Link {
         Self { options, connection: Mutex::new(None) }
     }
 
-    /// Starts a headless Emacs ahead of the first request, which will report any failure.
+    /// Reaches or starts Emacs ahead of the first request, which will report any failure.
     pub async fn warm_up(&self) {
-        if self.options.headless {
-            let mut slot = self.connection.lock().await;
-            if slot.is_none() {
-                *slot = self.connect().await.ok();
-            }
+        let mut slot = self.connection.lock().await;
+        if slot.is_none() {
+            *slot = self.connect().await.ok();
         }
     }
 
@@ -113,7 +112,7 @@ impl Link {
         Duration::from_secs(self.options.timeout.into())
     }
 
-    async fn connect(&self) -> Result<Connection> {
+    pub async fn connect(&self) -> Result<Connection> {
         if self.options.headless {
             let started =
                 tokio::time::timeout(self.timeout(), headless::start(&self.options)).await;
