@@ -1,3 +1,8 @@
 //! Reading, addressing and editing a body, and the bridge itself.
 
+mod access;
+mod against_org;
 mod edit_body;
+mod lifecycle;
+mod reading;
+mod running_emacs;

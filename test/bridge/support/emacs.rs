@@ -24,25 +24,22 @@ pub struct Emacs<'a> {
 
 impl Notes {
     pub fn emacs(&self, init: &str) -> Emacs<'_> {
-        let ready = self.home.join("ready");
-        let _ = std::fs::remove_file(&ready);
+        // The daemon listens once its command line has been run.
+        let socket = self.home.join("server-socket");
+        let _ = std::fs::remove_file(&socket);
         let init = format!(
             "(setq load-prefer-newer t native-comp-deferred-compilation nil native-comp-jit-compilation nil)
-             (require 'org-mcp) (require 'json) (setq org-mcp-allowed-files (list {})) {init} (org-mcp-enable)
-             (run-at-time 0 nil (lambda () (write-region \"\" nil \"~/ready\")))",
+             (require 'org-mcp) (require 'json) (setq org-mcp-allowed-files (list {})) {init} (org-mcp-enable)",
             lisp_string(self.dir.to_str().unwrap())
         );
         let mut command = self.command(emacs_program());
-        command
-            .env("LANG", "C.UTF-8")
-            .arg("-Q")
-            .arg(format!("--fg-daemon={}/server/socket", self.home.display()));
+        command.env("LANG", "C.UTF-8").arg("-Q").arg(format!("--fg-daemon={}", socket.display()));
         command.args(["-L", &format!("{ROOT}/lisp"), "-l"]).arg(self.lisp_file(&init));
         let emacs = Emacs {
             notes: self,
             process: command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
         };
-        eventually("Emacs has started", || ready.exists());
+        eventually("Emacs has started", || socket.exists());
         emacs
     }
 
@@ -94,7 +91,7 @@ impl Emacs<'_> {
             .notes
             .command(client)
             .arg("-s")
-            .arg(self.notes.home.join("server/socket"))
+            .arg(self.notes.home.join("server-socket"))
             .args(["-e", &load])
             .output()
             .unwrap();

@@ -126,7 +126,7 @@ pub fn real_files(kind: &str) -> Vec<PathBuf> {
 
 /// Waits for something that another process is about to do.
 pub fn eventually(what: &str, mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let deadline = Instant::now() + Duration::from_secs(30);
     while !done() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
@@ -143,4 +143,36 @@ pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
         max_shrink_iters: 200,
         ..Config::default()
     })
+}
+
+/// Lisp that tells the test, through [`Notes::await_signal`], that Emacs has got so far.
+pub fn signal_file(name: &str) -> String {
+    format!(
+        "(let (file-name-handler-alist) (write-region (format \"%d\\n\" (emacs-pid)) nil \"~/{name}\" nil 'silent))"
+    )
+}
+
+impl Notes {
+    /// Waits for an Emacs to run [`signal_file`], and gives its process ID.
+    pub fn await_signal(&self, name: &str) -> i32 {
+        let read =
+            || std::fs::read_to_string(self.home.join(name)).ok()?.strip_suffix('\n')?.parse().ok();
+        eventually(&format!("Emacs signals {name}"), || read().is_some());
+        let pid = read().unwrap();
+        std::fs::remove_file(self.home.join(name)).unwrap();
+        pid
+    }
+}
+
+/// `kill -9` of a process that the test has started.
+pub fn kill(pid: i32) {
+    // SAFETY: a plain system call.
+    unsafe { libc::kill(pid, libc::SIGKILL) };
+}
+
+/// Whether `pid` exists and is no zombie.
+pub fn is_running(pid: i32) -> bool {
+    let state =
+        Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }

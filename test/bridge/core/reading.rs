@@ -1,0 +1,186 @@
+//! The read tools, their addresses and pages, and the resources.
+
+use serde_json::{Value, json};
+
+use crate::support::{Notes, cases, real_files};
+
+const NOTE: &str = "#+title: T\nintro\n* TODO [#A] Plan [0/1] :a:b:\nDEADLINE: <2031-01-02 Thu>\n:PROPERTIES:\n:ID: x\n:k: 1\n:K+: 2\n:END:\nown\n\
+    ** [[https://example.org][Cafe\u{301}]]\none\n*** Deep\ntwo\n* Other\n";
+
+#[test]
+fn results_and_refusals() {
+    let case = |tool: &str, arguments: Value, key: &str, expected: Value| json!({"name": format!("{tool} {arguments}"), "files": {"n.org": NOTE}, "tool": tool, "arguments": arguments, key: expected});
+    let plan = json!({"title": "Plan [0/1]", "todo": "TODO", "priority": "A", "tags": ["a", "b"], "scheduled": null, "deadline": "<2031-01-02 Thu>", "uri": "org-id://x"});
+    let headline = |path: &str, key: &str, expected: Value| {
+        case("org-read-headline", json!({"file": "n.org", "headline_path": path}), key, expected)
+    };
+    cases::run(json!([
+        case("org-get-allowed-files", json!({}), "result", json!({"files": ["$DIR"]})),
+        case("org-get-allowed-files", json!({"list": "true"}), "result", json!({"files": ["$DIR/n.org"]})),
+        case("org-read-file", json!({"file": "~/notes/n.org"}), "result", json!({"text": NOTE})),
+        case("org-read-file", json!({"file": "n.org", "fromLine": "2", "to_line": 2, "cursor": null}), "result", json!({"text": "intro\n"})),
+        case("org-read-file", json!({"file": "n.org", "from_line": 15, "to_line": 99}), "result", json!({"text": "* Other\n"})),
+        case("org-read-file", json!({"file": "n.org", "from_line": 16}), "error", json!("INVALID_ARGUMENT")),
+        case("org-read-file", json!({"file": "n.org", "cursor": "x"}), "error", json!("INVALID_ARGUMENT")),
+        case("org-read-file", json!({"file": "m.org"}), "error", json!("FILE_NOT_FOUND")),
+        case("org-read-outline", json!({"file": "n.org"}), "result", json!({"headings": [{"level": 1, "children": [{"level": 2, "children": []}]}, {"title": "Other"}]})),
+        case("org-read-outline", json!({"file": "n.org", "under": "org-id://x"}), "result", json!({"headings": [{"level": 2, "children": [{"title": "Deep"}]}]})),
+        case("org-read-by-id", json!({"uuid": "x"}), "result", json!({"headline_path": [plan], "properties": {"ID": "x", "K": "1 2"}, "content": NOTE[17..NOTE.len() - 9]})),
+        case("org-read-by-id", json!({"uuid": "x", "depth": 0}), "result", json!({"content": NOTE[17..NOTE.find("\n**").unwrap()], "children": [{"todo": null}]})),
+        headline("Deep", "result", json!({"content": "*** Deep\ntwo", "headline_path": [{"uri": "org-id://x"}, {}, {"title": "Deep"}]})),
+        headline("plan/CAFÉ/deep", "result", json!({"content": "*** Deep\ntwo"})),
+        headline("Plan/Deep", "error", json!("HEADING_NOT_FOUND")),
+        headline("Other?occurrence=2", "error", json!("HEADING_NOT_FOUND")),
+        headline("Other?occurrence=0", "error", json!("INVALID_ARGUMENT")),
+        {"name": "nearest title", "files": {"n.org": NOTE}, "tool": "org-read-headline", "arguments": {"uri": "org-headline://n.org#Ohter"},
+         "error": "HEADING_NOT_FOUND", "message": "Other"},
+    ]));
+}
+
+/// The nodes of an outline's pages, in the order they stand there.
+fn flattened(headings: &Value, out: &mut Vec<Value>) {
+    for heading in headings.as_array().unwrap() {
+        out.push(heading.clone());
+        flattened(&heading["children"], out);
+    }
+}
+
+#[test]
+fn every_address_leads_back_to_its_node() {
+    let awkward = format!(
+        "* \nempty\n* a/b\n* 100%25 #1?\n* x?occurrence=2\n* x\none\n** \n* x\ntwo\n** y\n* X\n* {0}1\n* {0}2\n\
+         * d\n:PROPERTIES:\n:ID: twice\n:END:\n* e\n:PROPERTIES:\n:ID: twice\n:END:\n* f\n:PROPERTIES:\n:ID: a b%41/#\n:END:\n",
+        "long ".repeat(9000)
+    );
+    let notes = Notes::new(&[("a #1 100%20?.org", &awkward)]);
+    for file in real_files("org") {
+        notes.write(file.file_name().unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+    }
+    let mut client = notes.client();
+    let mut count = 0;
+    for file in notes.snapshot().into_keys() {
+        let mut nodes = Vec::new();
+        client
+            .pages("org-read-outline", json!({"file": file, "depth": 99}))
+            .iter()
+            .for_each(|page| flattened(&page["headings"], &mut nodes));
+        for node in nodes.iter().filter(|node| node["encrypted"] != true) {
+            let read = client.ok("org-read-headline", json!({"uri": node["uri"], "depth": 0}));
+            assert_eq!((&read["uri"], &read["rev"]), (&node["uri"], &node["rev"]));
+            count += 1;
+        }
+    }
+    assert!(count >= 15);
+    let ambiguous = client.fails(
+        "AMBIGUOUS_HEADING_PATH",
+        "org-read-headline",
+        json!({"file": "a #1 100%20?.org", "headline_path": "x"}),
+    );
+    assert_eq!(
+        client.ok("org-read-headline", json!({"uri": ambiguous["suggestions"][1]}))["content"],
+        "* x\ntwo\n** y"
+    );
+}
+
+#[test]
+fn pages_add_up_to_the_whole() {
+    let children: String = (0..900)
+        .map(|n| format!("** Child {n}\n\"é\"\t\\ {}\n*** Grandchild {n}\n", "word ".repeat(12)))
+        .collect();
+    let text = format!("* Top\n{}\n{children}", "東".repeat(30_000));
+    let notes = Notes::new(&[("n.org", &text)]);
+    let mut client = notes.client();
+    let joined = |pages: &[Value], key: &str| {
+        pages.iter().map(|page| page[key].as_str().unwrap()).collect::<String>()
+    };
+
+    let pages = client.pages("org-read-file", json!({"file": "n.org"}));
+    assert_eq!(joined(&pages, "text"), text);
+    assert_eq!(
+        joined(
+            &client.pages("org-read-headline", json!({"uri": "org-headline://n.org#Top"})),
+            "content"
+        ) + "\n",
+        text
+    );
+    let own =
+        client.pages("org-read-headline", json!({"uri": "org-headline://n.org#Top", "depth": 0}));
+    assert_eq!(joined(&own, "content"), text[..text.find("\n**").unwrap()]);
+    let listed = own.iter().flat_map(|page| page["children"].as_array().unwrap());
+    assert!(
+        listed
+            .map(|child| child["title"].as_str().unwrap())
+            .eq((0..900).map(|n| format!("Child {n}")))
+    );
+
+    let mut nodes = Vec::new();
+    client
+        .pages("org-read-outline", json!({"file": "n.org", "depth": 3}))
+        .iter()
+        .for_each(|page| flattened(&page["headings"], &mut nodes));
+    let titles = text
+        .lines()
+        .filter(|line| line.starts_with('*'))
+        .map(|line| line.trim_start_matches(['*', ' ']));
+    assert!(nodes.iter().map(|node| node["title"].as_str().unwrap()).eq(titles));
+
+    notes.write("n.org", format!("new\n{text}"));
+    client.fails(
+        "STALE",
+        "org-read-file",
+        json!({"file": "n.org", "cursor": pages[0]["next_cursor"]}),
+    );
+}
+
+#[test]
+fn a_change_from_outside_shows_at_once() {
+    let notes = Notes::new(&[]);
+    let mut client = notes.client();
+    // The same size, and often within one tick of the file's clock.
+    for round in 10..60 {
+        notes.write("n.org", format!("* A\n:PROPERTIES:\n:ID: x\n:END:\n{round}\n"));
+        assert!(
+            client.ok("org-read-by-id", json!({"uuid": "x"}))["content"]
+                .as_str()
+                .unwrap()
+                .ends_with(&round.to_string())
+        );
+        assert_eq!(client.edit("org-id://x", &round.to_string(), "no")["saved"], true);
+    }
+    std::fs::rename(notes.path("n.org"), notes.path("m.org")).unwrap();
+    assert_eq!(client.ok("org-read-by-id", json!({"uuid": "x"}))["file"], notes.path("m.org"));
+    std::fs::remove_file(notes.path("m.org")).unwrap();
+    client.fails("ID_NOT_FOUND", "org-read-by-id", json!({"uuid": "x"}));
+}
+
+#[test]
+fn resources_give_the_texts_of_the_tools() {
+    let notes = Notes::new(&[("n.org", NOTE)]);
+    let (mut client, file) = (notes.client(), notes.path("n.org"));
+    let templates = client.request("resources/templates/list", json!({}));
+    assert_eq!(templates["result"]["resourceTemplates"].as_array().unwrap().len(), 4);
+    let expected = [
+        (format!("org://{file}"), NOTE.to_owned()),
+        (
+            format!("org-outline://{file}"),
+            client.ok("org-read-outline", json!({"file": file})).to_string(),
+        ),
+        (
+            notes.uri("n.org", "Other"),
+            client
+                .ok("org-read-headline", json!({"file": file, "headline_path": "Other"}))
+                .to_string(),
+        ),
+        ("org-id://x".into(), client.ok("org-read-by-id", json!({"uuid": "x"})).to_string()),
+    ];
+    for (uri, text) in expected {
+        assert_eq!(
+            client.request("resources/read", json!({"uri": uri}))["result"]["contents"][0]["text"],
+            text
+        );
+    }
+    assert_eq!(
+        client.request("resources/read", json!({"uri": "org-id://y"}))["error"]["data"]["error"]["code"],
+        "ID_NOT_FOUND"
+    );
+}
