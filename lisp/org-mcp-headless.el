@@ -13,6 +13,9 @@
 
 (defun org-mcp-headless--set-up (setup)
   "Load the :load files of the plist SETUP, and allow its :allow files."
+  (unless (equal (plist-get setup :version) org-mcp-version)
+    (error "The program is version %s and the Lisp in %s is %s; run M-x org-mcp-setup or make install"
+           (plist-get setup :version) org-mcp--lisp-directory org-mcp-version))
   (dolist (file (plist-get setup :load))
     (condition-case failure
         (load file nil t t)

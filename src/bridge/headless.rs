@@ -12,6 +12,7 @@ use serde_json::json;
 use tokio::net::UnixListener;
 use tokio::process::Command;
 
+use super::installation::Installation;
 use super::link::{Connection, unavailable};
 use super::{Options, expand};
 use crate::error::Result;
@@ -25,40 +26,6 @@ impl Child {
         if tokio::time::timeout(patience, self.0.wait()).await.is_err() {
             let _ = self.0.kill().await;
         }
-    }
-}
-
-/// The package's Lisp folder and module, found from where this program is.
-pub struct Installation {
-    pub lisp: PathBuf,
-    pub module: PathBuf,
-}
-
-impl Installation {
-    pub fn find() -> Result<Self> {
-        let program =
-            std::env::current_exe().and_then(|program| program.canonicalize()).unwrap_or_default();
-        let folder = program.parent().unwrap_or(Path::new(""));
-        let library = format!("liborg_mcp{}", std::env::consts::DLL_SUFFIX);
-        // An installed prefix, then a checkout's target/PROFILE.
-        let lisp =
-            ["../share/org-mcp/lisp", "../../lisp"].into_iter().map(|path| folder.join(path));
-        let module =
-            ["../lib/org-mcp", "."].into_iter().map(|path| folder.join(path).join(&library));
-        let lisp = lisp.into_iter().find(|lisp| lisp.join("org-mcp.el").exists());
-        let module = std::env::var_os("ORG_MCP_MODULE")
-            .map(PathBuf::from)
-            .into_iter()
-            .chain(module)
-            .find(|module| module.exists());
-        let missing = || {
-            unavailable(format!(
-                "--headless needs org-mcp's Lisp and module, and they are not beside {}",
-                program.display()
-            ))
-            .suggest(["Run `make` in a checkout, and use its target/release/org-mcp"])
-        };
-        Ok(Self { lisp: lisp.ok_or_else(missing)?, module: module.ok_or_else(missing)? })
     }
 }
 
@@ -90,7 +57,11 @@ pub async fn start(options: &Options) -> Result<Connection> {
     let absolute = |paths: &[PathBuf]| {
         paths.iter().map(|path| expand(path).to_string_lossy().into_owned()).collect::<Vec<_>>()
     };
-    let setup = json!({"allow": absolute(&options.allow), "load": absolute(&options.load)});
+    let setup = json!({
+        "version": crate::VERSION,
+        "allow": absolute(&options.allow),
+        "load": absolute(&options.load),
+    });
     connection.write_line("init", 0, &setup.to_string()).await.map_err(failed)?;
     match connection.read_line().await.map_err(failed)? {
         (verb, ..) if verb == "ready" => Ok(connection),

@@ -1,7 +1,11 @@
-//! The program that an MCP client starts: its command line, and the two things
-//! it can do with a link to Emacs, serve MCP or make one call.
+//! The program that an MCP client starts: its command line, and what it does
+//! with a link to Emacs, which is to serve MCP, make one call or check itself.
 
+mod config;
+mod doctor;
+mod guidance;
 mod headless;
+mod installation;
 mod link;
 mod resources;
 mod server;
@@ -16,11 +20,26 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::error::invalid;
 use crate::tools::Reply;
 
+const DEFAULT_TIMEOUT: u32 = 50;
+
+const EXAMPLES: &str = r#"Examples:
+  Print what Claude Code needs to reach your running Emacs:
+    org-mcp config claude-code
+
+  The same for Cursor, with an Emacs of its own that can only read ~/org:
+    org-mcp --headless --allow ~/org --read-only config cursor
+
+  Find out why a client gets no answer:
+    org-mcp doctor
+
+  Try a tool by hand:
+    org-mcp --headless --allow ~/org call org-get-allowed-files '{"list": true}'"#;
+
 /// Read, search and edit Org and Markdown notes over MCP, through Emacs.
 ///
 /// Without a command, serves MCP on standard input and output.
 #[derive(Parser)]
-#[command(name = "org-mcp", version)]
+#[command(name = "org-mcp", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(flatten)]
     options: Options,
@@ -49,7 +68,7 @@ struct Options {
     #[arg(long, global = true)]
     read_only: bool,
     /// Give up on a request that Emacs has not answered in this long
-    #[arg(long, global = true, value_name = "SECONDS", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 }
 
@@ -57,11 +76,16 @@ struct Options {
 enum Command {
     /// Call one tool and print its result; exits with 1 if the tool fails
     Call {
+        /// The tool's name, such as org-read-outline
         tool: String,
         /// The arguments, as a JSON object
         #[arg(default_value = "{}")]
         json: String,
     },
+    /// Print a client's configuration for this program with these options; changes no file
+    Config { client: config::Client },
+    /// Check Emacs, the module, their versions, the socket and the allowed files
+    Doctor,
 }
 
 impl Options {
@@ -69,12 +93,19 @@ impl Options {
         expand(self.socket.as_deref().unwrap_or("~/.local/state/org-mcp/socket".as_ref()))
     }
 
+    /// The Emacs to start, by its absolute name if it can be found.
     fn emacs(&self) -> PathBuf {
         // Emacs's own terminals used to set EMACS to "t".
         let from_environment = || {
             std::env::var_os("EMACS").filter(|name| !name.is_empty() && name != "t").map(Into::into)
         };
-        self.emacs.clone().or_else(from_environment).unwrap_or("emacs".into())
+        let name = self.emacs.clone().or_else(from_environment).unwrap_or("emacs".into());
+        if name.components().count() > 1 {
+            return expand(&name);
+        }
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let mut places = std::env::split_paths(&path).map(|folder| expand(&folder.join(&name)));
+        places.find(|place| place.is_file()).unwrap_or(name)
     }
 }
 
@@ -109,6 +140,8 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
         match command {
             None => server::serve(link.clone()).await.map(|()| ExitCode::SUCCESS),
             Some(Command::Call { tool, json }) => call(&link, &tool, &json).await,
+            Some(Command::Config { client }) => config::print(client, &link.options),
+            Some(Command::Doctor) => doctor::run(&link.options).await,
         }
     };
     let outcome = tokio::select! {

@@ -1,5 +1,6 @@
 //! The MCP server. It answers the handshake and the lists by itself, and passes calls to Emacs.
 
+use std::io::IsTerminal;
 use std::sync::Arc;
 
 use rmcp::model::*;
@@ -8,7 +9,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 use super::link::Link;
-use super::resources;
+use super::{guidance, resources};
 use crate::tools::{self, Effect, Reply};
 
 struct Server {
@@ -17,6 +18,9 @@ struct Server {
 
 /// Serves standard input and output until the client closes them.
 pub async fn serve(link: Arc<Link>) -> std::io::Result<()> {
+    if std::io::stdin().is_terminal() {
+        eprintln!("org-mcp is waiting for an MCP client on standard input; see org-mcp --help");
+    }
     let early = link.clone();
     tokio::spawn(async move { early.warm_up().await });
     match (Server { link }).serve(rmcp::transport::stdio()).await {
@@ -31,6 +35,10 @@ pub fn cursor_item(cursor: &str) -> String {
     json!({"next_cursor": cursor}).to_string()
 }
 
+fn invalid_params(error: crate::error::Error) -> ErrorData {
+    ErrorData::invalid_params(error.message.clone(), Some(error.to_reply()))
+}
+
 fn listing(tool: &tools::Tool) -> Tool {
     let hints = match tool.effect {
         Effect::Reads => ToolAnnotations::new().read_only(true),
@@ -42,8 +50,36 @@ fn listing(tool: &tools::Tool) -> Tool {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
+        let capabilities =
+            ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts();
+        ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("org-mcp", crate::VERSION))
+            .with_instructions(guidance::instructions(self.link.options.read_only))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let listing = |prompt: &guidance::Prompt| {
+            let argument = PromptArgument::new(prompt.argument)
+                .with_description(prompt.argument_description)
+                .with_required(false);
+            Prompt::new(prompt.name, Some(prompt.description), Some(vec![argument]))
+        };
+        Ok(ListPromptsResult::with_all_items(guidance::PROMPTS.iter().map(listing).collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default();
+        let text = guidance::prompt(&request.name, &arguments, self.link.options.read_only)
+            .map_err(invalid_params)?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
     }
 
     async fn list_tools(
@@ -62,9 +98,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        tools::named(&request.name).map_err(|error| {
-            ErrorData::invalid_params(error.message.clone(), Some(error.to_reply()))
-        })?;
+        tools::named(&request.name).map_err(invalid_params)?;
         let arguments = request.arguments.unwrap_or_default().into();
         let result = match self.link.call(&request.name, arguments, context.ct.cancelled()).await {
             Reply::Json(value) => CallToolResult::structured(value),

@@ -1,1 +1,29 @@
-//! Installing, setting up, and what real clients need.
+//! What real clients need, and the commands that set them up.
+
+mod config;
+mod protocol;
+mod quirks;
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{BRIDGE, Client, Notes};
+
+fn listed_tools(client: &mut Client) -> Vec<Value> {
+    client.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
+}
+
+/// The exit code, standard output and standard error of `command`.
+fn run(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+/// It has yet to shake hands.
+fn read_only_client(notes: &Notes) -> Client {
+    let mut command = notes.command(BRIDGE);
+    command.arg("--read-only");
+    Client::spawn(command)
+}

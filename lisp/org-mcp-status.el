@@ -1,0 +1,68 @@
+;;; org-mcp-status.el --- Showing what the server is doing -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; The lighter, the echo-area line for each change, and the report that
+;; org-mcp doctor asks for.
+
+;;; Code:
+
+(require 'json)
+(require 'org-mcp-server)
+
+(declare-function org-mcp-module-version "ext:org-mcp-module")
+(defvar org-mcp-announce-changes)
+(defvar org-mcp-read-only)
+
+(defconst org-mcp--mode-line '(org-mcp--clients org-mcp-lighter)
+  "The entry in `mode-line-misc-info'.")
+
+(defun org-mcp--update-mode-lines ()
+  "Have the lighter redrawn in every window."
+  (force-mode-line-update t))
+
+(defun org-mcp--first-few (names)
+  "Return the first few of NAMES, and the number of the others, as a phrase."
+  (concat (string-join (seq-take names 3) ", ")
+          (and (nthcdr 3 names) (format " and %d more" (- (length names) 3)))))
+
+(defun org-mcp--announce (tool files)
+  "Say in the echo area that TOOL has changed FILES."
+  (when org-mcp-announce-changes
+    (let ((inhibit-message nil)
+          (unsaved (seq-some #'buffer-modified-p (seq-mapcat #'org-mcp--file-buffers files))))
+      (message "org-mcp: %s changed %s%s" tool
+               (org-mcp--first-few (mapcar #'file-name-nondirectory files))
+               (if unsaved " (not saved)" "")))))
+
+(defun org-mcp--show-status ()
+  "Start to show the lighter and the echo-area lines."
+  (add-to-list 'mode-line-misc-info org-mcp--mode-line t)
+  (add-hook 'org-mcp-clients-changed-hook #'org-mcp--update-mode-lines)
+  (add-hook 'org-mcp-after-change-functions #'org-mcp--announce))
+
+(defun org-mcp--hide-status ()
+  "Undo `org-mcp--show-status'."
+  (setq mode-line-misc-info (remove org-mcp--mode-line mode-line-misc-info))
+  (remove-hook 'org-mcp-clients-changed-hook #'org-mcp--update-mode-lines)
+  (remove-hook 'org-mcp-after-change-functions #'org-mcp--announce)
+  (org-mcp--update-mode-lines))
+
+(defun org-mcp--status ()
+  "Return the versions and what is allowed, as a unibyte line of JSON.
+The module does not write it, so that it works when the versions differ."
+  (let ((json-encoding-pretty-print nil)
+        (json-false :json-false))
+    (encode-coding-string
+     (json-encode (list :emacs emacs-version
+                        :org (org-version)
+                        :lisp org-mcp-version
+                        :module (org-mcp-module-version)
+                        :read_only (if org-mcp-read-only t :json-false)
+                        :allowed_files (vconcat (plist-get (org-mcp--settings) :allowed-files))))
+     'utf-8-unix)))
+
+(provide 'org-mcp-status)
+;;; org-mcp-status.el ends here
