@@ -4,18 +4,22 @@ EMACS ?= emacs
 CARGO ?= cargo
 # Extra words for the test or bench program: `make test-rust ONLY=edit_body`.
 ONLY ?=
-export EMACS
+PREFIX ?= $(HOME)/.local
+export EMACS CARGO ONLY
 
 SUFFIX := $(if $(filter Darwin,$(shell uname)),dylib,so)
-LISP := $(wildcard lisp/*.el)
+# The program finds the Lisp from target/, so $CARGO_TARGET_DIR must not move it.
+CARGO_FLAGS := --locked --target-dir target
+LISP := $(filter-out %-autoloads.el,$(wildcard lisp/*.el))
 LISP_TESTS := $(wildcard test/lisp/*-test.el)
 # No Emacs started here reads or writes the real home.
 BATCH = scripts/scratch-home $(EMACS) -Q --batch --eval '(setq load-prefer-newer t)' -L lisp
 
-.PHONY: all help emacs lisp demo test test-rust test-lisp test-sdk lint lint-rust lint-lisp lint-scripts bench clean
+.PHONY: all help emacs lisp install uninstall package demo test test-rust test-lisp test-sdk test-install \
+  lint lint-rust lint-lisp lint-scripts bench clean
 
 all: lisp ## Build target/release/org-mcp and the module, and compile the Lisp
-	$(CARGO) build --release --locked
+	$(CARGO) build --release $(CARGO_FLAGS)
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -29,18 +33,30 @@ lisp: $(LISP:.el=.elc)
 lisp/%.elc: lisp/%.el $(LISP) | emacs
 	@$(BATCH) -f batch-byte-compile $<
 
+# A shell leaves the ~ in PREFIX=~/x alone, unless it is bash.
+ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+
+install: | emacs ## Build, and install bin/org-mcp and all it needs under PREFIX (~/.local)
+	scripts/install "$(ROOT)"
+
+uninstall: ## Remove what install or M-x org-mcp-setup put under PREFIX
+	rm -rf "$(ROOT)/bin/org-mcp" "$(ROOT)/lib/org-mcp" "$(ROOT)/share/org-mcp"
+
+package: ## Make dist/org-mcp-VERSION.tar, for M-x package-install-file
+	@scripts/package
+
 demo: all ## Edit a copy of examples/ through the bridge, and show the diff
 	@scripts/scratch-home scripts/demo
 
 test: test-lisp test-rust ## Run the tests; ORG_MCP_REAL=DIR adds the notes in DIR/org and DIR/markdown
 
 test-rust: lisp
-	$(CARGO) test --locked -- $(ONLY)
+	$(CARGO) test $(CARGO_FLAGS) -- $(ONLY)
 
 test-lisp: lisp
-	$(CARGO) build --locked
-	ORG_MCP_MODULE=$(CURDIR)/target/debug/liborg_mcp.$(SUFFIX) $(BATCH) -L test/lisp \
-	  $(addprefix -l ,$(LISP_TESTS)) --eval '(ert-run-tests-batch-and-exit "$(ONLY)")'
+	$(CARGO) build $(CARGO_FLAGS)
+	ORG_MCP_MODULE="$(CURDIR)/target/debug/liborg_mcp.$(SUFFIX)" $(BATCH) -L test/lisp \
+	  $(addprefix -l ,$(LISP_TESTS)) --eval '(ert-run-tests-batch-and-exit (getenv "ONLY"))'
 
 target/venv/ready: test/sdk/requirements.txt
 	python3 -m venv target/venv
@@ -48,17 +64,22 @@ target/venv/ready: test/sdk/requirements.txt
 	touch $@
 
 test-sdk: lisp target/venv/ready ## Drive the bridge with the official MCP SDK for Python
-	$(CARGO) build --locked
+	$(CARGO) build $(CARGO_FLAGS)
 	target/venv/bin/python -B -m unittest discover -s test/sdk
+
+test-install: all ## Install in every supported way into scratch homes, and edit a note; needs git
+	CARGO_HOME="$${CARGO_HOME:-$$HOME/.cargo}" RUSTUP_HOME="$${RUSTUP_HOME:-$$HOME/.rustup}" \
+	  CARGO_TARGET_DIR="$(CURDIR)/target" $(BATCH) -L test/lisp -l test/install/org-mcp-install-test.el \
+	  --eval '(ert-run-tests-batch-and-exit (getenv "ONLY"))'
 
 lint: lint-rust lint-lisp lint-scripts ## Run every linter
 
 lint-rust:
 	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 
 lint-lisp: | emacs
-	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/lisp/*.el)
+	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/lisp/*.el test/install/*.el)
 
 lint-scripts: target/venv/ready
 	target/venv/bin/ruff check --quiet --no-cache test/sdk
@@ -66,7 +87,7 @@ lint-scripts: target/venv/ready
 	target/venv/bin/shellcheck check.sh .ci/run scripts/*
 
 bench: lisp ## Measure speed and memory against their baselines; needs rg
-	$(CARGO) bench --locked --bench bench -- $(ONLY)
+	$(CARGO) bench $(CARGO_FLAGS) --bench bench -- $(ONLY)
 
 clean: ## Remove all that was built
 	rm -rf target dist lisp/*.elc

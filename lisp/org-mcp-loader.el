@@ -4,13 +4,17 @@
 
 ;;; Commentary:
 
-;; The module is loaded on first use, and must be of this package's version.
+;; The module is loaded on first use, and must match this Lisp.  A loaded
+;; module cannot be replaced, and a package from git changes more often
+;; than its version.  So scripts/install leaves a stamp of the sources
+;; beside the module, and that is checked before loading.
 
 ;;; Code:
 
 (require 'seq)
 
 (declare-function org-mcp-module-version "ext:org-mcp-module")
+(defvar org-mcp-install-prefix)
 
 (defconst org-mcp-version "0.1.0"
   "The version that the Lisp, the module and the program share.")
@@ -21,22 +25,77 @@
     (concat (file-name-sans-extension (or load-file-name buffer-file-name)) ".el")))
   "Where the Lisp sources really are, when they are loaded through links.")
 
-(defun org-mcp--module-candidates ()
-  "Return the places where the module may be, best first."
-  (let ((name (concat "liborg_mcp" module-file-suffix)))
-    (delq nil (list (getenv "ORG_MCP_MODULE")
-                    (expand-file-name (concat "../target/release/" name)
-                                      org-mcp--lisp-directory)))))
+(defvar org-mcp--loaded-stamp nil
+  "The stamp of the module that is loaded, if it had one.")
+
+(defun org-mcp--source-directory ()
+  "Return the folder that the module can be built in, or nil if there is none."
+  (seq-find (lambda (folder) (file-exists-p (expand-file-name "src/module/mod.rs" folder)))
+            (list org-mcp--lisp-directory (expand-file-name "../" org-mcp--lisp-directory))))
+
+(defun org-mcp--source-stamp ()
+  "Return a hash of the Rust sources, or nil if they are not here."
+  (let ((default-directory (org-mcp--source-directory)))
+    (when default-directory
+      (with-temp-buffer
+        (set-buffer-multibyte nil)
+        (mapc #'insert-file-contents-literally
+              (cons "Cargo.lock" (directory-files-recursively "src" "\\`[^.].*\\.rs\\'")))
+        (buffer-hash)))))
+
+(defun org-mcp--module-stamp (module)
+  "Return the stamp of the sources that the file MODULE was built from, or nil."
+  (let ((file (expand-file-name "stamp" (file-name-directory module))))
+    (when (file-exists-p file)
+      (with-temp-buffer
+        (insert-file-contents file)
+        (buffer-string)))))
+
+(defun org-mcp--prefix ()
+  "Return the prefix that this Lisp is installed in, or else the one to install in."
+  (if (string-suffix-p "/share/org-mcp/lisp/" org-mcp--lisp-directory)
+      (expand-file-name "../../../" org-mcp--lisp-directory)
+    (file-name-as-directory (expand-file-name org-mcp-install-prefix))))
+
+(defun org-mcp--module-in (folder)
+  "Return the name that the module has in FOLDER."
+  (expand-file-name (concat "liborg_mcp" module-file-suffix) folder))
+
+(defun org-mcp--installed-module ()
+  "Return the name that the module has in the prefix."
+  (org-mcp--module-in (concat (org-mcp--prefix) "lib/org-mcp")))
+
+(defun org-mcp--require-modules ()
+  "Fail unless this Emacs can load modules."
+  (unless module-file-suffix
+    (user-error "This Emacs was built without dynamic modules, which org-mcp needs")))
+
+(defun org-mcp--find-module ()
+  "Return the module's file, or fail if it is missing or out of date."
+  (org-mcp--require-modules)
+  (let* ((checkout (expand-file-name "../target/release" org-mcp--lisp-directory))
+         (file (or (seq-find #'file-exists-p
+                             (delq nil (list (getenv "ORG_MCP_MODULE")
+                                             (org-mcp--module-in checkout)
+                                             (org-mcp--installed-module))))
+                   (user-error "The org-mcp module is not built yet; run M-x org-mcp-setup")))
+         (stamp (org-mcp--module-stamp file)))
+    (when (and stamp (not (equal stamp (or (org-mcp--source-stamp) stamp))))
+      (user-error "The org-mcp module is out of date; run M-x org-mcp-setup"))
+    file))
 
 (defun org-mcp--load-module ()
   "Load the module unless it is loaded, and check its version."
   (unless (featurep 'org-mcp-module)
-    (let ((file (seq-find #'file-exists-p (org-mcp--module-candidates))))
-      (unless file
-        (user-error "The org-mcp module is not built; run make in its checkout"))
-      (module-load file)))
+    (let ((file (org-mcp--find-module)))
+      (condition-case failure
+          (module-load file)
+        (module-load-failed
+         (user-error "The org-mcp module does not load (%s); run M-x org-mcp-setup"
+                     (error-message-string failure))))
+      (setq org-mcp--loaded-stamp (org-mcp--module-stamp file))))
   (unless (equal (org-mcp-module-version) org-mcp-version)
-    (user-error "The org-mcp module is version %s, not %s; rebuild it and restart Emacs"
+    (user-error "The org-mcp module is version %s, not %s; run M-x org-mcp-setup and restart Emacs"
                 (org-mcp-module-version) org-mcp-version)))
 
 (provide 'org-mcp-loader)

@@ -7,8 +7,9 @@
 
 ;;; Commentary:
 
-;; An MCP server for your notes.  Set `org-mcp-allowed-files', run
-;; `org-mcp-enable', and have your client start the org-mcp program.
+;; An MCP server for your notes.  `org-mcp-setup' builds it, asks which
+;; notes to allow and shows what to tell your client.  From then on,
+;; `org-mcp-enable' starts it.
 ;;
 ;; A Rust module finds things and plans edits; Emacs makes every change,
 ;; in your buffers and with Org's own commands.  Loading this file
@@ -20,7 +21,10 @@
 (require 'org-mcp-edit)
 (require 'org-mcp-finding)
 (require 'org-mcp-server)
+(require 'org-mcp-status)
 (require 'org-mcp-tasks)
+
+(autoload 'org-mcp-setup "org-mcp-setup" nil t)
 
 ;;;; Options
 
@@ -59,6 +63,21 @@ the org-mcp program the same name with --socket."
   :type '(choice (const :tag "Edit the buffer and leave it unsaved" edit)
                  (const :tag "Refuse" refuse)))
 
+(defcustom org-mcp-lighter "MCP "
+  "What the mode line shows while a client is connected; nil for nothing."
+  :type '(choice string (const :tag "Nothing" nil)))
+
+(defcustom org-mcp-announce-changes t
+  "Non-nil means show a line in the echo area for each change by a client."
+  :type 'boolean)
+
+(defcustom org-mcp-install-prefix "~/.local"
+  "Where `org-mcp-setup' installs, and where the module is looked for.
+The program is bin/org-mcp below it.  It is outside the package's
+own folder, so that clients still find it after an upgrade."
+  :type 'directory
+  :risky t)
+
 ;;;; The handler table
 
 (defconst org-mcp--lisp-handlers '(("org-edit-body" . org-mcp--tool-edit-body))
@@ -93,6 +112,7 @@ A handler is a function, or t for the module.")
   (let ((handlers (org-mcp--make-handlers)))
     (org-mcp--listen (expand-file-name org-mcp-socket))
     (setq org-mcp--handlers handlers))
+  (org-mcp--show-status)
   (when (called-interactively-p 'interactive)
     (message (if org-mcp-allowed-files
                  "org-mcp is listening"
@@ -102,6 +122,7 @@ A handler is a function, or t for the module.")
   "Disconnect all clients, stop listening, and unregister the tools."
   (interactive)
   (org-mcp--stop-listening)
+  (org-mcp--hide-status)
   (setq org-mcp--handlers nil))
 
 (provide 'org-mcp)

@@ -1,0 +1,159 @@
+;;; org-mcp-setup.el --- From an installed package to a working client -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; `org-mcp-setup' asks all its questions first, so that nothing
+;; interrupts the user when the build ends minutes later.  The build is
+;; scripts/install, as for make install.
+
+;;; Code:
+
+(require 'compile)
+(require 'org-mcp)
+
+(declare-function org-mcp-module-version "ext:org-mcp-module")
+
+(defconst org-mcp-setup--clients
+  '("claude-code" "claude-desktop" "codex" "cursor" "vscode" "mcp.el")
+  "The clients that org-mcp config knows.")
+
+(defvar org-mcp-setup--client (car org-mcp-setup--clients)
+  "The client that was chosen last.")
+
+;;;; Questions
+
+(defun org-mcp-setup--describe (files)
+  "Return the first few of FILES in words."
+  (org-mcp--first-few (mapcar #'abbreviate-file-name files)))
+
+(defun org-mcp-setup--unallowed (files allowed)
+  "Return the local, existing FILES that the list ALLOWED does not cover."
+  (seq-remove (lambda (file)
+                (or (file-remote-p file)
+                    (not (file-exists-p file))
+                    (seq-some (lambda (entry)
+                                (let ((entry (expand-file-name entry org-directory)))
+                                  (or (file-equal-p file entry) (file-in-directory-p file entry))))
+                              allowed)))
+              (mapcar #'expand-file-name files)))
+
+(defun org-mcp-setup--read-notes ()
+  "Ask which notes to allow, and return them."
+  (let ((allowed (and org-mcp-allowed-files
+                      (y-or-n-p (format "Keep allowing %s? "
+                                        (org-mcp-setup--describe org-mcp-allowed-files)))
+                      org-mcp-allowed-files)))
+    (cl-flet ((allow (files) (setq allowed (append allowed (mapcar #'abbreviate-file-name files)))))
+      (pcase-dolist (`(,name . ,offer) `(("org-directory" ,org-directory)
+                                         ("org-agenda-files" . ,(org-agenda-files t))))
+        (let ((files (org-mcp-setup--unallowed offer allowed)))
+          (when (and files (y-or-n-p (format "Let clients read and edit your %s (%s)? "
+                                             name (org-mcp-setup--describe files))))
+            (allow files))))
+      (while (y-or-n-p (if allowed "Allow another file or directory? " "Allow a file or directory? "))
+        (allow (org-mcp-setup--unallowed (list (read-file-name "Allow: " "~/" "~/" t)) allowed))))
+    allowed))
+
+;;;; Building
+
+(defun org-mcp-setup--cargo ()
+  "Return the cargo program, or fail."
+  ;; An Emacs started from a desktop seldom has the shell's PATH.
+  (let ((exec-path (append exec-path (list (expand-file-name "~/.cargo/bin")))))
+    (or (executable-find (or (getenv "CARGO") "cargo"))
+        (user-error "Building org-mcp needs Rust; install it from https://rustup.rs and try again"))))
+
+(defun org-mcp-setup--check ()
+  "Fail unless org-mcp can be built here, or is installed already."
+  (org-mcp--require-modules)
+  (cond ((org-mcp--source-directory) (org-mcp-setup--cargo))
+        ((not (file-exists-p (org-mcp--installed-module)))
+         (user-error "The Rust sources are not beside %s; run make install in a checkout of org-mcp"
+                     org-mcp--lisp-directory))))
+
+(define-compilation-mode org-mcp-setup-build-mode "Build"
+  "The mode of the buffer in which org-mcp is built."
+  (add-hook 'compilation-finish-functions #'org-mcp-setup--built nil t))
+
+(defun org-mcp-setup--build (source)
+  "Start to build and install from the folder SOURCE."
+  (let* ((default-directory source)
+         (cargo (org-mcp-setup--cargo))
+         (compilation-environment
+          (list (concat "CARGO=" cargo)
+                (concat "PATH=" (getenv "PATH") path-separator (file-name-directory cargo))
+                (concat "EMACS=" (expand-file-name invocation-name invocation-directory))
+                ;; A module in target/release has no stamp, and is for those who run make.
+                (concat "CARGO_TARGET_DIR="
+                        (or (getenv "CARGO_TARGET_DIR")
+                            (if (file-exists-p "target/release") "target" "target/setup"))))))
+    (compilation-start (concat "sh scripts/install " (shell-quote-argument (org-mcp--prefix)))
+                       #'org-mcp-setup-build-mode (lambda (_) "*org-mcp build*"))))
+
+(defun org-mcp-setup--built (buffer outcome)
+  "Go on if the OUTCOME of the build in BUFFER is success."
+  (if (string-prefix-p "finished" outcome)
+      (org-mcp-setup--finish org-mcp-setup--client)
+    (message "org-mcp was not built; see %s, where g tries again" (buffer-name buffer))))
+
+;;;; Finishing
+
+(defun org-mcp-setup--start ()
+  "Enable the server if that is possible now, and return what to tell the user."
+  (if (and (featurep 'org-mcp-module)
+           (or (not (equal (org-mcp-module-version) org-mcp-version))
+               (and org-mcp--loaded-stamp
+                    (not (equal org-mcp--loaded-stamp
+                                (org-mcp--module-stamp (org-mcp--installed-module)))))))
+      "Restart Emacs and your client: this Emacs still has the old module."
+    (condition-case failure
+        (progn (org-mcp-enable) "This Emacs is now listening.")
+      (error (format "This Emacs is not listening: %s" (error-message-string failure))))))
+
+(defun org-mcp-setup--finish (client)
+  "Enable the server, and show what is left to do for CLIENT."
+  (let* ((default-directory (expand-file-name "~/"))
+         (program (concat (org-mcp--prefix) "bin/org-mcp"))
+         (socket (unless (equal org-mcp-socket (eval (car (get 'org-mcp-socket 'standard-value)) t))
+                   (list "--socket" (expand-file-name org-mcp-socket))))
+         (state (org-mcp-setup--start)))
+    (with-current-buffer (get-buffer-create "*org-mcp setup*")
+      (special-mode)
+      (let ((inhibit-read-only t)
+            (coding-system-for-read 'utf-8))
+        (erase-buffer)
+        (insert "org-mcp is installed.  " state "\n\n"
+                (if org-mcp-allowed-files
+                    (format "Clients may use %s.\n\n" (org-mcp-setup--describe org-mcp-allowed-files))
+                  "Clients may use no notes until you set org-mcp-allowed-files.\n\n")
+                "1. Tell " client " about it.  ")
+        (apply #'call-process program nil t nil (append socket (list "config" client)))
+        (insert "\n2. To listen whenever Emacs starts, have this in your init file:\n\n"
+                "(org-mcp-enable)\n\n"
+                "If the client gets no answer, this says why:\n\n"
+                (mapconcat #'shell-quote-argument `(,program ,@socket "doctor") " ") "\n"))
+      (goto-char (point-min))
+      (display-buffer (current-buffer)))))
+
+;;;###autoload
+(defun org-mcp-setup ()
+  "Build org-mcp, ask which notes to allow, and show a client's configuration.
+The build runs in the background, and installs under
+`org-mcp-install-prefix'.  The notes are saved with Customize, as
+`org-mcp-allowed-files'.  Run this again after upgrading the package."
+  (interactive)
+  (org-mcp-setup--check)
+  (let ((notes (org-mcp-setup--read-notes)))
+    (setq org-mcp-setup--client
+          (completing-read (format-prompt "MCP client" org-mcp-setup--client)
+                           org-mcp-setup--clients nil t nil nil org-mcp-setup--client))
+    (unless (equal notes org-mcp-allowed-files)
+      (customize-save-variable 'org-mcp-allowed-files notes)))
+  (if-let* ((source (org-mcp--source-directory)))
+      (org-mcp-setup--build source)
+    (org-mcp-setup--finish org-mcp-setup--client)))
+
+(provide 'org-mcp-setup)
+;;; org-mcp-setup.el ends here

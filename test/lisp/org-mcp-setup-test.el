@@ -1,0 +1,108 @@
+;;; org-mcp-setup-test.el --- Tests of org-mcp-setup and the loader -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; The questions, and all that can go wrong.  Real builds are in test/install.
+
+;;; Code:
+
+(require 'org-mcp-setup)
+(require 'org-mcp-test-support)
+
+(defun org-mcp-setup-test--dialogue (&rest answers)
+  "Give ANSWERS to the questions on notes; return the questions and the notes."
+  (let (asked)
+    (cl-letf* ((answer (lambda (prompt &rest _)
+                         (should answers)
+                         (push (string-replace org-mcp-test--dir "" prompt) asked)
+                         (pop answers)))
+               ((symbol-function 'y-or-n-p) answer)
+               ((symbol-function 'read-file-name) answer))
+      (let ((notes (org-mcp-setup--read-notes)))
+        (should-not answers)
+        (list (nreverse asked)
+              (mapcar (lambda (file) (file-relative-name file org-mcp-test--dir)) notes))))))
+
+(ert-deftest org-mcp-setup-test-offers-what-org-knows-and-nothing-twice ()
+  (org-mcp-test--with-files '(("org/a.org" . "") ("work.org" . "") ("vault/n.md" . ""))
+    (let* ((default-directory org-mcp-test--dir)
+           (org-mcp-allowed-files nil)
+           (org-directory (expand-file-name "org"))
+           (org-agenda-files (list "a.org" (expand-file-name "work.org") "gone.org")))
+      (should (equal (org-mcp-setup-test--dialogue t t t "vault/" t "vault/n.md" nil)
+                     '(("Let clients read and edit your org-directory (org)? "
+                        "Let clients read and edit your org-agenda-files (work.org)? "
+                        "Allow another file or directory? " "Allow: "
+                        "Allow another file or directory? " "Allow: "
+                        "Allow another file or directory? ")
+                       ("org" "work.org" "vault/"))))
+      (should (equal (cadr (org-mcp-setup-test--dialogue nil t nil)) '("org/a.org" "work.org")))
+      (should (equal (cadr (org-mcp-setup-test--dialogue nil nil nil)) nil))
+      (let ((org-mcp-allowed-files (list org-directory (expand-file-name "work.org"))))
+        (should (equal (org-mcp-setup-test--dialogue t nil)
+                       '(("Keep allowing org, work.org? " "Allow another file or directory? ")
+                         ("org" "work.org"))))))))
+
+(defmacro org-mcp-setup-test--as-package (files &rest body)
+  "Run BODY as if the Lisp were in lisp/ among FILES, with the prefix beside it."
+  (declare (indent 1) (debug t))
+  `(org-mcp-test--with-files ,files
+     (let ((org-mcp--lisp-directory (concat org-mcp-test--dir "lisp/"))
+           (org-mcp-install-prefix (concat org-mcp-test--dir "prefix"))
+           (process-environment (cons "ORG_MCP_MODULE" process-environment)))
+       ,@body)))
+
+(defconst org-mcp-setup-test--sources '(("Cargo.lock" . "") ("src/module/mod.rs" . "fn old() {}"))
+  "As much of a source tree as the loader looks at.")
+
+(defun org-mcp-setup-test--complaint (function)
+  "Return the message of the `user-error' that FUNCTION signals."
+  (cadr (should-error (funcall function) :type 'user-error)))
+
+(ert-deftest org-mcp-setup-test-a-missing-or-outdated-module-gives-one-message ()
+  (org-mcp-setup-test--as-package org-mcp-setup-test--sources
+    (should (equal (org-mcp-setup-test--complaint #'org-mcp--find-module)
+                   "The org-mcp module is not built yet; run M-x org-mcp-setup"))
+    (org-mcp-test--write (org-mcp--installed-module) "")
+    (org-mcp-test--write "prefix/lib/org-mcp/stamp" (org-mcp--source-stamp))
+    (should (equal (org-mcp--find-module) (org-mcp--installed-module)))
+    (org-mcp-test--write "src/module/mod.rs" "fn new() {}")
+    (should (equal (org-mcp-setup-test--complaint #'org-mcp--find-module)
+                   "The org-mcp module is out of date; run M-x org-mcp-setup"))))
+
+(ert-deftest org-mcp-setup-test-a-loaded-module-of-the-past-needs-a-restart ()
+  (org-mcp-setup-test--as-package '(("prefix/lib/org-mcp/stamp" . "new"))
+    (let ((org-mcp--loaded-stamp "old"))
+      (should (string-prefix-p "Restart Emacs" (org-mcp-setup--start))))
+    (let ((org-mcp-version "9.9.9"))
+      (should (string-prefix-p "Restart Emacs" (org-mcp-setup--start)))
+      (should (string-suffix-p "not 9.9.9; run M-x org-mcp-setup and restart Emacs"
+                               (org-mcp-setup-test--complaint #'org-mcp-enable))))
+    (should-not org-mcp--listener)))
+
+(ert-deftest org-mcp-setup-test-what-it-lacks-is-said-before-any-question ()
+  (let ((inhibit-interaction t))
+    (org-mcp-setup-test--as-package nil
+      (should (string-search "run make install" (org-mcp-setup-test--complaint #'org-mcp-setup))))
+    (org-mcp-setup-test--as-package org-mcp-setup-test--sources
+      (let ((exec-path nil))
+        (push "CARGO" process-environment)
+        (should (string-search "needs Rust" (org-mcp-setup-test--complaint #'org-mcp-setup))))
+      (let ((module-file-suffix nil))
+        (should (string-search "without dynamic modules"
+                               (org-mcp-setup-test--complaint #'org-mcp-setup)))))))
+
+(ert-deftest org-mcp-setup-test-a-failed-build-enables-nothing ()
+  (org-mcp-setup-test--as-package '(("scripts/install" . "echo no linker; exit 1"))
+    (push "CARGO=true" process-environment)
+    (let ((buffer (org-mcp-setup--build org-mcp-test--dir)))
+      (while (memq (get-buffer-process buffer) compilation-in-progress)
+        (accept-process-output nil 0.02))
+      (should (string-search "no linker" (with-current-buffer buffer (buffer-string))))
+      (should (string-search "org-mcp was not built" (with-current-buffer (messages-buffer) (buffer-string))))
+      (should-not (or org-mcp--listener (get-buffer "*org-mcp setup*"))))))
+
+(provide 'org-mcp-setup-test)
+;;; org-mcp-setup-test.el ends here
