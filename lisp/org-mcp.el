@@ -20,6 +20,7 @@
 (require 'org-mcp-core)
 (require 'org-mcp-edit)
 (require 'org-mcp-finding)
+(require 'org-mcp-log)
 (require 'org-mcp-server)
 (require 'org-mcp-status)
 (require 'org-mcp-tasks)

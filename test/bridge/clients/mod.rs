@@ -1,6 +1,8 @@
 //! What real clients need, and the commands that set them up.
 
 mod config;
+mod doctor;
+mod help;
 mod protocol;
 mod quirks;
 

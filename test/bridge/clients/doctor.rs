@@ -1,0 +1,105 @@
+//! `org-mcp doctor`, on a healthy set-up and on each way of breaking one.
+
+use std::process::Command;
+
+use super::run;
+use crate::support::{BRIDGE, Notes};
+
+/// Checks that doctor's report has each of `expected`, and fails just if one of them says so.
+#[track_caller]
+fn reports(command: &mut Command, expected: &[&str]) {
+    let (code, report, _) = run(command.arg("doctor"));
+    expected.iter().for_each(|text| assert!(report.contains(text), "no {text:?} in\n{report}"));
+    assert_eq!(code, i32::from(expected.iter().any(|text| text.contains("FAIL"))), "{report}");
+}
+
+#[test]
+fn it_follows_the_users_emacs_through_its_troubles() {
+    let notes = Notes::new(&[("a.org", ""), ("sub/b.md", ""), ("c.txt", ""), ("d.org.gpg", "")]);
+    let doctor = || notes.command(BRIDGE);
+    reports(
+        &mut doctor(),
+        &["FAIL  socket   There is no socket", "M-x org-mcp-enable", "ok    module"],
+    );
+
+    let emacs = notes.emacs("");
+    let versions =
+        format!("ok    versions program {0}, Lisp {0}, module {0}, Org 9", org_mcp::VERSION);
+    reports(&mut doctor(), &["ok    socket", "is listening", &versions, "/notes: 2 notes\n"]);
+
+    emacs.eval(r#"(setq org-mcp-read-only t org-mcp-allowed-files '("~/notes/a.org" "~/nötes" "~/notes/d.org.gpg"))"#);
+    reports(
+        &mut doctor(),
+        &[
+            "a.org: 1 note, read-only",
+            "FAIL  notes    Cannot read",
+            "/nötes: No such",
+            "gpg is encrypted",
+        ],
+    );
+
+    emacs.eval(r#"(setq org-mcp-allowed-files nil org-mcp-version "9.9.9")"#);
+    reports(
+        &mut doctor(),
+        &["FAIL  versions", "Lisp 9.9.9", "FAIL  notes    No file is allowed", "org-mcp-setup"],
+    );
+
+    // SAFETY: the process is our own child, and has not been waited for.
+    unsafe { libc::kill(emacs.process.id() as i32, libc::SIGSTOP) };
+    reports(doctor().args(["--timeout", "1"]), &["FAIL  emacs    Emacs did not answer within 1 s"]);
+
+    drop(emacs);
+    reports(&mut doctor(), &["FAIL  socket", "has gone"]);
+    reports(doctor().args(["--socket", "notes/a.org"]), &["FAIL  socket", "is not a socket"]);
+    reports(doctor().args(["--socket", &"s".repeat(120)]), &["FAIL  socket", "too long"]);
+}
+
+#[test]
+fn it_starts_a_headless_emacs() {
+    let notes = Notes::new(&[("a.org", "")]);
+    reports(
+        &mut notes.headless(""),
+        &["ok    emacs", "ok    module", "ok    versions", "/notes: 1 note\n"],
+    );
+    reports(notes.command(BRIDGE).arg("--headless"), &["FAIL  notes", "--allow"]);
+    reports(&mut notes.headless("(error \"Oh no\")"), &["FAIL  start", "Oh no"]);
+
+    notes.write("bad.so", "no module");
+    reports(
+        notes.headless("").env("ORG_MCP_MODULE", notes.path("bad.so")),
+        &["FAIL  start", "does not load", "org-mcp-setup"],
+    );
+}
+
+#[test]
+fn it_tells_what_is_wrong_with_an_emacs() {
+    let notes = Notes::new(&[]);
+    reports(
+        notes.headless("").args(["--emacs", "emax"]),
+        &["FAIL  emacs    Cannot run emax", "--emacs"],
+    );
+    let faults = [
+        ("27.2 .so", "too old"),
+        ("28.1 .so", "too old"),
+        ("30.1 nil", "without dynamic modules"),
+        ("", "does not answer"),
+    ];
+    for (answer, fault) in faults {
+        // Written by a shell: a file that this process has had open may be too busy to run.
+        let script =
+            format!("printf '#!/bin/sh\\nprintf \"{answer}\"\\n' >emacs && chmod +x emacs");
+        run(notes.command("sh").args(["-c", &script]));
+        reports(notes.headless("").args(["--emacs", "./emacs"]), &["FAIL  emacs", fault]);
+    }
+}
+
+/// As `cargo install` leaves it.
+#[test]
+fn a_program_on_its_own_says_how_to_get_the_rest() {
+    let notes = Notes::new(&[]);
+    run(notes.command("cp").args([BRIDGE, "org-mcp"]));
+    let alone = || notes.command(notes.home.join("org-mcp"));
+    reports(alone().arg("--headless"), &["FAIL  module", "M-x org-mcp-setup", "make install"]);
+    let (code, reply, _) = run(alone().args(["--headless", "call", "org-get-allowed-files"]));
+    assert!(code == 1 && reply.contains("M-x org-mcp-setup"), "{reply}");
+}
