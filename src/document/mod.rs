@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use resolve::Occurrences;
 pub use resolve::{Nesting, loose_title};
 use secrets::Secret;
 
@@ -51,6 +52,7 @@ pub struct Document {
     pub syntax: Syntax,
     secrets: Vec<Secret>,
     ruler: OnceLock<Ruler>,
+    occurrences: Occurrences,
 }
 
 impl Document {
@@ -75,7 +77,8 @@ impl Document {
                 (outline, Syntax::Markdown(details))
             }
         };
-        Self { text, outline, syntax, secrets: Vec::new(), ruler: OnceLock::new() }
+        let (ruler, occurrences) = Default::default();
+        Self { text, outline, syntax, secrets: Vec::new(), ruler, occurrences }
     }
 
     pub fn format(&self) -> Format {
@@ -86,6 +89,13 @@ impl Document {
         match &self.syntax {
             Syntax::Org(details) => Some(details),
             Syntax::Markdown(_) => None,
+        }
+    }
+
+    pub fn markdown(&self) -> Option<&markdown::Details> {
+        match &self.syntax {
+            Syntax::Org(_) => None,
+            Syntax::Markdown(details) => Some(details),
         }
     }
 
@@ -118,9 +128,11 @@ impl Document {
         path
     }
 
-    /// An Org file's `#+title:`.
+    /// The file's `#+title:`, or the `title` in its front matter.
     pub fn file_title(&self) -> Option<Cow<'_, str>> {
-        self.org()?;
+        if let Some(details) = self.markdown() {
+            return Some(shown_title(&details.file_title(&self.text)?).into_owned().into());
+        }
         let preamble = &self.text[..self.outline.root.own_end];
         let titles =
             org::keywords::find(preamble, &self.outline, |key| key.eq_ignore_ascii_case("title"));

@@ -3,7 +3,9 @@
 //! The strictest reading that finds anything wins: the exact path from the
 //! top level, then from any depth, then with titles compared loosely.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
@@ -20,6 +22,17 @@ pub enum Nesting {
     Child,
     /// Anywhere inside it, though a child is preferred.
     Descendant,
+}
+
+/// A look-up reads a heading's siblings, and the table every title. So the table is
+/// made only once this many headings have been asked about, as for a listing.
+const LOOKUPS_BEFORE_TABLE: usize = 16;
+
+/// [`Document::occurrence`] for every heading.
+#[derive(Debug, Default)]
+pub(super) struct Occurrences {
+    lookups: AtomicUsize,
+    table: OnceLock<Vec<(u32, u32)>>,
 }
 
 /// `[[target][text]]`, `[[target|text]]`, `[[target]]` and `[text](target)`.
@@ -69,8 +82,28 @@ impl Document {
 
     /// Which of the headings with its path the one at `index` is, from 1, and how many there are.
     pub fn occurrence(&self, index: usize) -> (usize, usize) {
-        let equal = self.exactly(&self.path(index));
+        if self.occurrences.lookups.fetch_add(1, Ordering::Relaxed) >= LOOKUPS_BEFORE_TABLE {
+            let (nth, of) = self.occurrences.table.get_or_init(|| self.count_occurrences())[index];
+            return (nth as usize, of as usize);
+        }
+        let mut path: Vec<_> = self.outline.lineage(index).map(|at| self.true_title(at)).collect();
+        path.reverse();
+        let equal = self.exactly(&path);
         (equal.partition_point(|&other| other < index) + 1, equal.len().max(1))
+    }
+
+    fn count_occurrences(&self) -> Vec<(u32, u32)> {
+        // A path is known by the first heading that has it.
+        let mut firsts = HashMap::new();
+        let mut counts = vec![0; self.outline.headings.len()];
+        let mut seen: Vec<(usize, u32)> = Vec::with_capacity(counts.len());
+        for (index, heading) in self.outline.headings.iter().enumerate() {
+            let path = (heading.parent.map(|parent| seen[parent].0), self.true_title(index));
+            let first = *firsts.entry(path).or_insert(index);
+            counts[first] += 1;
+            seen.push((first, counts[first]));
+        }
+        seen.into_iter().map(|(first, nth)| (nth, counts[first])).collect()
     }
 
     /// The headings whose titles are nearest to the last of `path`, best first.

@@ -1,6 +1,7 @@
 //! Checking the text that edits produced, rather than the edits: a heading
 //! can also appear through a deletion, or vanish into a newly opened fence.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Document, Syntax};
@@ -30,7 +31,8 @@ pub fn check(
     let old = unclosed(before, edits.iter().map(|edit| edit.range.clone()));
     let new = unclosed(after, placed.iter().cloned());
     if new.len() > old.len() {
-        let line = new.iter().find(|line| !old.contains(line)).unwrap_or(&new[0]);
+        let old: HashSet<&str> = old.into_iter().collect();
+        let line = new.iter().find(|line| !old.contains(*line)).unwrap_or(&new[0]);
         return Err(violation(format!(
             "The change would leave `{}` without its closing line",
             clip(line, 80)
@@ -121,6 +123,9 @@ fn check_headings(
         before.outline.headings[old].level == after.outline.headings[new].level
     };
     let reworded = lost.iter().zip(&gained).take_while(same_level).count();
+    for (&old, &new) in lost.iter().zip(&gained).take(reworded) {
+        check_meta((before, Some(old)), (after, Some(new)))?;
+    }
     match (lost.get(reworded), gained.get(reworded)) {
         (_, Some(&new)) => Err(appears(new)),
         (Some(&old), None) => Err(vanishes(old)),

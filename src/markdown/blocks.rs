@@ -27,8 +27,8 @@ pub struct Block {
     pub item: Option<Range<usize>>,
     /// Its ID, without the `^`.
     pub id: Option<Range<usize>>,
-    /// The end of the outermost block that holds it.
-    pub outer_end: usize,
+    /// The outermost block that holds it.
+    pub outer: Range<usize>,
 }
 
 pub fn is_id_char(c: char) -> bool {
@@ -63,12 +63,12 @@ impl Finder<'_> {
     }
 
     fn push(&mut self, kind: Kind, text: Range<usize>, item: Option<Range<usize>>) {
-        let (text, outer_end) = (self.trimmed(text), self.trimmed(self.outer.clone()).end);
+        let (text, outer) = (self.trimmed(text), self.trimmed(self.outer.clone()));
         let item = item.map(|item| {
             let bullet = self.text[item.clone()].trim_start_matches([' ', '\t', '>', '\n']);
             self.trimmed(range_in(self.text, bullet))
         });
-        let mut block = Block { kind, text, item, id: None, outer_end };
+        let mut block = Block { kind, text, item, id: None, outer };
         if let Some((before, id)) = self.id_ending(block.text.clone()) {
             (block.text.end, block.id) = (before.end, Some(id));
         }
@@ -168,6 +168,13 @@ pub fn with_ids(text: &str, details: &Details) -> Vec<Block> {
     let mut blocks = if text.contains('^') { all(text, details) } else { Vec::new() };
     blocks.retain(|block| block.id.is_some());
     blocks
+}
+
+/// Whether `lines`, put directly below a paragraph, would be more of that paragraph.
+pub fn continues_text(lines: &str) -> bool {
+    let text = format!("x\n{}", &lines[..line_end(lines, line_end(lines, 0))]);
+    let first = events(&text, 0).next();
+    matches!(first, Some((Event::Start(Tag::Paragraph), range)) if range.end > 2)
 }
 
 impl Block {

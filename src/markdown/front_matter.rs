@@ -51,11 +51,14 @@ fn broken(yaml: &str, offset: usize, problem: &str) -> Error {
         .suggest(["Ask the user to mend it; the rest of the note can still be patched"])
 }
 
-/// The syntax tree of `yaml`, with its mapping unless it has only comments.
-pub fn tree(yaml: &str) -> Result<(YamlFile, Option<Mapping>)> {
+pub fn too_large() -> Error {
+    Code::LimitExceeded.error(format!("Front matter may have up to {} KB", YAML_BYTES >> 10))
+}
+
+/// The syntax tree of `yaml`, unless it has only comments.
+pub fn tree(yaml: &str) -> Result<Option<Mapping>> {
     if yaml.len() > YAML_BYTES {
-        let message = format!("Front matter may have up to {} KB", YAML_BYTES >> 10);
-        return Err(Code::LimitExceeded.error(message));
+        return Err(too_large());
     }
     let parsed = YamlFile::parse(yaml);
     if let Some(error) = parsed.positioned_errors().first() {
@@ -63,7 +66,7 @@ pub fn tree(yaml: &str) -> Result<(YamlFile, Option<Mapping>)> {
     }
     let file = parsed.tree();
     if yaml.lines().map(str::trim_ascii).all(|line| line.is_empty() || line.starts_with('#')) {
-        return Ok((file, None));
+        return Ok(None);
     }
     let documents: Vec<_> = file.documents().collect();
     let ([document], Some(mapping)) =
@@ -76,12 +79,12 @@ pub fn tree(yaml: &str) -> Result<(YamlFile, Option<Mapping>)> {
         let offset = error.text_range.map_or(0, |range| range.start as usize);
         return Err(broken(yaml, offset, &error.message));
     }
-    Ok((file, Some(mapping)))
+    Ok(Some(mapping))
 }
 
 /// The fields of `yaml`. Dates are strings, and an alias is not followed.
 pub fn read(yaml: &str) -> Result<Map<String, Value>> {
-    Ok(tree(yaml)?.1.as_ref().map(fields).unwrap_or_default())
+    Ok(tree(yaml)?.as_ref().map(fields).unwrap_or_default())
 }
 
 pub fn fields(mapping: &Mapping) -> Map<String, Value> {

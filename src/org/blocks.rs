@@ -3,6 +3,8 @@
 //! This runs on text that may be full of unclosed ones, on which orgize takes
 //! quadratic time, and on drawer names that orgize does not know.
 
+pub mod elements;
+
 use std::collections::HashMap;
 use std::ops::Range;
 

@@ -1,4 +1,58 @@
 //! Planning changes to a document. Each function returns edits as values and
 //! touches nothing; the write transaction applies and checks them.
 
+pub mod block;
 pub mod body;
+pub mod front_matter;
+pub mod line;
+pub mod pattern;
+mod place;
+pub mod replace;
+pub mod section;
+pub mod target;
+
+use crate::document::Document;
+use crate::document::verify::Headings;
+use crate::text::Edit;
+
+/// Where content goes, in relation to a heading, a block or a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// Above all of it.
+    Before,
+    /// Below all of it.
+    After,
+    /// Inside it, first.
+    Start,
+    /// Inside it, last but above any subheadings.
+    End,
+    /// Inside it, last of all.
+    Append,
+    Replace,
+}
+
+/// A patch, ready to be applied.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub edits: Vec<Edit>,
+    /// What the check of the result is to allow.
+    pub headings: Headings,
+    /// How many insertions, replacements or changed fields the edits amount to.
+    pub count: usize,
+    /// The line of the patched file, from 1, on which the first change begins.
+    pub line: usize,
+    pub warnings: Vec<String>,
+}
+
+impl Plan {
+    /// `edits` that leave the outline as it is.
+    fn new(document: &Document, edits: Vec<Edit>) -> Self {
+        let line = document.line(edits.first().map_or(0, |edit| edit.range.start));
+        Self { count: edits.len(), edits, headings: Headings::Keep, line, warnings: Vec::new() }
+    }
+
+    /// Lets the headings in the new text come, and those in the old text go.
+    fn with_headings(self) -> Self {
+        Self { headings: Headings::AsWritten, ..self }
+    }
+}

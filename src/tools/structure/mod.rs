@@ -1,7 +1,41 @@
 //! Tools that query a note's structure and patch it, in Org and Markdown alike.
 
-use super::Tool;
+mod patch;
+mod patch_v2;
+mod query;
+mod shorthand;
+mod writing;
+
+use super::{Effect, Tool};
 
 pub(super) fn tools() -> Vec<Tool> {
-    Vec::new()
+    vec![
+        Tool::new(
+            "query_structure",
+            Effect::Reads,
+            "An Org or Markdown file's headings (path, occurrence, line), blocks (^id, #+name:) and \
+             front matter fields: the targets for patch_content_v2.",
+            query::run,
+        )
+        .also_called(&["obsidian_query_structure"])
+        .with_shorthand(shorthand::query),
+        Tool::new(
+            "patch_content",
+            Effect::Changes,
+            "Add to or replace a heading's section (subsections included), a block or a front \
+             matter field (#+key: in Org) of an Org or Markdown file. Takes the first match.",
+            patch::run,
+        )
+        .also_called(&["obsidian_patch_content"])
+        .with_shorthand(shorthand::patch),
+        Tool::new(
+            "patch_content_v2",
+            Effect::Changes,
+            "Exact edits to an Org or Markdown file; ambiguity is an error. Fill the key of \
+             `operation`, and of `location`, that its `type` names.",
+            patch_v2::run,
+        )
+        .also_called(&["obsidian_patch_content_v2"])
+        .with_shorthand(shorthand::patch_v2),
+    ]
 }

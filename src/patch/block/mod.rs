@@ -1,0 +1,159 @@
+//! Blocks that have an ID: Markdown's `^id`, and Org's `#+name:`. Listing them,
+//! putting content at one, and giving one its ID.
+
+mod markdown;
+mod org;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{Plan, Position, place};
+use crate::document::Document;
+use crate::error::{Code, Result, invalid};
+use crate::markdown::blocks;
+use crate::org::blocks::elements;
+use crate::text::{self, clip, near};
+
+const ID_BYTES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Named<'a> {
+    pub id: &'a str,
+    /// What the ID names.
+    pub text: &'a str,
+    shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+enum Shape {
+    Markdown(blocks::Block),
+    Org(elements::Element),
+}
+
+impl Named<'_> {
+    /// Where its ID is in `document`.
+    pub fn offset(&self, document: &Document) -> usize {
+        text::range_in(&document.text, self.id).start
+    }
+}
+
+/// The blocks that have an ID, in order.
+pub fn list(document: &Document) -> Vec<Named<'_>> {
+    let text = &document.text;
+    let named = |id: Option<Range<usize>>, content: Range<usize>, shape| {
+        Some(Named { id: &text[id?], text: &text[content], shape })
+    };
+    match document.markdown() {
+        Some(details) => blocks::with_ids(text, details)
+            .into_iter()
+            .filter_map(|block| named(block.id.clone(), block.text.clone(), Shape::Markdown(block)))
+            .collect(),
+        None => elements::named(text, &document.outline)
+            .into_iter()
+            .filter_map(|found| named(found.name.clone(), found.content.clone(), Shape::Org(found)))
+            .collect(),
+    }
+}
+
+/// `id` without the `^` or `#^` of a link.
+fn bare(id: &str) -> &str {
+    let id = id.trim();
+    id.strip_prefix("#^").or(id.strip_prefix('^')).unwrap_or(id)
+}
+
+/// The blocks with `id`, in any case if none has it exactly. There is at least one.
+pub fn find<'a>(document: &'a Document, id: &str) -> Result<Vec<Named<'a>>> {
+    let mut blocks = list(document);
+    let readings: [&dyn Fn(&Named) -> bool; 3] =
+        [&|block| block.id == id, &|block| block.id == bare(id), &|block| {
+            block.id.eq_ignore_ascii_case(bare(id))
+        }];
+    if let Some(fits) = readings.into_iter().find(|fits| blocks.iter().any(fits)) {
+        blocks.retain(fits);
+        return Ok(blocks);
+    }
+    let advice = "Give a block an ID with the create_block_reference operation of patch_content_v2";
+    Err(Code::BlockNotFound
+        .error(format!("No block has the ID `{}`", clip(id, ID_BYTES)))
+        .suggest(near::names(bare(id), blocks.iter().map(|block| block.id), 5))
+        .suggest(blocks.is_empty().then_some(advice)))
+}
+
+/// Puts `content` at `position` of `block`, which keeps its ID.
+pub fn plan(document: &Document, block: &Named, position: Position, content: &str) -> Result<Plan> {
+    if position == Position::Replace && place::is_blank(content) {
+        return Err(invalid("A block keeps its ID, so it cannot be left empty")
+            .suggest(["Remove it with a replace operation of patch_content_v2"]));
+    }
+    place::ensure_content(content)?;
+    let content = place::whole_lines(document, content);
+    let plan = match &block.shape {
+        Shape::Markdown(shape) => markdown::plan(document, shape, block.id, position, &content),
+        Shape::Org(element) => org::plan(document, element, block.id, position, &content)?,
+    };
+    let outside = matches!(position, Position::Before | Position::After);
+    Ok(if outside { plan.with_headings() } else { plan })
+}
+
+/// Gives the block on `lines` the ID `wanted`, or a new one, and tells which ID it has.
+/// One that has an ID already is left as it is.
+pub fn reference(
+    document: &Document,
+    lines: Range<usize>,
+    wanted: Option<&str>,
+) -> Result<(Plan, String)> {
+    let (blocks, wanted) = (list(document), wanted.map(bare));
+    let taken: HashSet<String> = blocks.iter().map(|block| block.id.to_lowercase()).collect();
+    let id = match wanted {
+        Some(id) => checked(document, id)?.to_owned(),
+        None => fresh(&document.text[lines.clone()], &taken),
+    };
+    let outcome = match document.markdown() {
+        Some(details) => markdown::reference(document, details, lines.start, &id),
+        None => org::reference(document, lines.start, &id),
+    };
+    match outcome {
+        Reference::Impossible => Err(invalid(format!(
+            "Line {} is not in a paragraph, list, table or other block that can have an ID",
+            document.line(lines.start)
+        ))
+        .suggest(["Link to a heading by its title, or give it an Org ID with org-edit-headline"])),
+        Reference::Exists(own) if wanted.is_none_or(|wanted| wanted == own) => {
+            let line = document.line(text::range_in(&document.text, own).start);
+            Ok((Plan { line, ..Plan::new(document, Vec::new()) }, own.into()))
+        }
+        Reference::Exists(own) => Err(Code::Conflict
+            .error(format!("That block has the ID `{}` already", clip(own, ID_BYTES)))
+            .suggest(["Use that ID: links may depend on it"])),
+        Reference::New(_) if taken.contains(&id.to_lowercase()) => Err(Code::Conflict
+            .error(format!("Another block has the ID `{id}`"))
+            .suggest(["Choose another, or leave `id` out to have one made"])),
+        Reference::New(plan) => Ok((plan, id)),
+    }
+}
+
+enum Reference<'a> {
+    New(Plan),
+    Exists(&'a str),
+    Impossible,
+}
+
+fn checked<'a>(document: &Document, id: &'a str) -> Result<&'a str> {
+    let (allowed, rule): (fn(char) -> bool, _) = match document.markdown() {
+        Some(_) => (blocks::is_id_char, "Latin letters, digits and -"),
+        None => (|c| c.is_alphanumeric() || "-_:.".contains(c), "letters, digits and -_:."),
+    };
+    if id.is_empty() || id.len() > ID_BYTES || !id.chars().all(allowed) {
+        return Err(invalid(format!("A block's ID is made of up to {ID_BYTES} {rule}")));
+    }
+    Ok(id)
+}
+
+/// Six characters, as Obsidian's are. They depend on the text alone, so a dry run foretells them.
+fn fresh(seed: &str, taken: &HashSet<String>) -> String {
+    let mut hash = text::short_hash(seed);
+    while taken.contains(&hash[..6]) {
+        hash = text::short_hash(&hash);
+    }
+    hash[..6].into()
+}

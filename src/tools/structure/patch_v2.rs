@@ -1,0 +1,362 @@
+//! `patch_content_v2`: operations that spell out their place, and never guess it.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::writing::Writing;
+use crate::document::{Document, Nesting};
+use crate::error::{Code, Result, invalid};
+use crate::index::Workspace;
+use crate::patch::pattern::Pattern;
+use crate::patch::{Plan, Position, block, front_matter, line, replace, section, target};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {
+    filepath: String,
+    operation: Operation,
+    /// Let replace remove subsections
+    #[serde(default)]
+    replace_children: bool,
+    #[serde(default)]
+    options: Options,
+    if_rev: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Options {
+    create_file_if_missing: bool,
+    // The transaction reads it, before the tool runs.
+    dry_run: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Operation {
+    r#type: OperationType,
+    replace: Option<Replace>,
+    insert: Option<Insert>,
+    update_frontmatter: Option<UpdateFrontmatter>,
+    create_block_reference: Option<CreateBlockReference>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum OperationType {
+    Replace,
+    Insert,
+    UpdateFrontmatter,
+    CreateBlockReference,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Replace {
+    pattern: String,
+    /// $1 expands only with regex
+    replacement: String,
+    #[serde(default)]
+    options: ReplaceOptions,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ReplaceOptions {
+    regex: bool,
+    /// Default true
+    case_sensitive: Option<bool>,
+    whole_word: bool,
+    /// Default all
+    max_replacements: Option<usize>,
+    scope: Scope,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct Scope {
+    r#type: Option<ScopeType>,
+    section_path: Option<Vec<String>>,
+    occurrence: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum ScopeType {
+    Document,
+    Section,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Insert {
+    content: String,
+    location: Location,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Location {
+    r#type: LocationType,
+    /// Heading: before it, after its whole section, start or end of its own text, or replace its
+    /// content. Block or pattern's line: before, after, replace
+    position: Option<Place>,
+    heading: Option<Heading>,
+    block: Option<Block>,
+    pattern: Option<Line>,
+    document: Option<Edge>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum LocationType {
+    Heading,
+    Block,
+    Pattern,
+    Document,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Place {
+    Before,
+    After,
+    Start,
+    End,
+    Replace,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Heading {
+    path: Vec<String>,
+    occurrence: Option<usize>,
+    level: Option<usize>,
+    #[serde(default)]
+    create_if_missing: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Block {
+    id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Line {
+    text: String,
+    #[serde(default)]
+    regex: bool,
+    occurrence: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Edge {
+    position: EdgePlace,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum EdgePlace {
+    Start,
+    End,
+    AfterFrontmatter,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct UpdateFrontmatter {
+    changes: Changes,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Changes {
+    set: Map<String, Value>,
+    /// Field: items for its list
+    append: Map<String, Value>,
+    remove: Vec<String>,
+    merge: Map<String, Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CreateBlockReference {
+    pattern: Line,
+    id: Option<String>,
+}
+
+/// The one of an object's alternatives that its `type` names. `given` says which are there.
+fn named<T>(part: Option<T>, name: &str, given: [bool; 4]) -> Result<T> {
+    let part =
+        part.ok_or_else(|| invalid(format!("`{name}` is required, since `type` names it")))?;
+    if given.into_iter().filter(|&given| given).count() > 1 {
+        return Err(invalid(format!(
+            "`type` names `{name}`, so its alternatives cannot be given too"
+        ))
+        .suggest(["Make several changes at once with org-batch"]));
+    }
+    Ok(part)
+}
+
+pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
+    let Arguments { filepath, operation, replace_children, options, if_rev } = arguments;
+    let Operation {
+        r#type,
+        replace,
+        insert,
+        update_frontmatter: update,
+        create_block_reference: refer,
+    } = operation;
+    let given = [replace.is_some(), insert.is_some(), update.is_some(), refer.is_some()];
+    let mut writing = Writing::begin(workspace, &filepath, options.create_file_if_missing, if_rev)?;
+    let note = writing.note.clone();
+    let mut block_id = None;
+    let plan = match r#type {
+        OperationType::Replace => {
+            plan_replace(&mut writing, named(replace, "operation.replace", given)?)?
+        }
+        OperationType::Insert => {
+            plan_insert(&mut writing, named(insert, "operation.insert", given)?, replace_children)?
+        }
+        OperationType::UpdateFrontmatter => {
+            let Changes { set, append, remove, merge } =
+                named(update, "operation.update_frontmatter", given)?.changes;
+            let changes = front_matter::Changes { set, append, remove, merge, prepend: Map::new() };
+            front_matter::plan(&note.document, &changes)?
+        }
+        OperationType::CreateBlockReference => {
+            let CreateBlockReference { pattern, id } =
+                named(refer, "operation.create_block_reference", given)?;
+            let (plan, id) =
+                block::reference(&note.document, pattern.find(&note.document)?, id.as_deref())?;
+            block_id = Some(id);
+            plan
+        }
+    };
+    let mut result = writing.finish(&plan)?;
+    result["changes"] =
+        json!({"type": r#type, "count": plan.count, "location": {"line": plan.line}});
+    if let Some(id) = block_id {
+        result["block_id"] = id.into();
+    }
+    Ok(result)
+}
+
+impl Line {
+    fn find(self, document: &Document) -> Result<Range<usize>> {
+        let pattern = Pattern { text: self.text, regex: self.regex, ..Pattern::default() };
+        line::find(document, &pattern, self.occurrence)
+    }
+}
+
+/// The titles of `path`, and the headings that they name. One title may be `A::B`.
+fn headings(document: &Document, path: Vec<String>) -> Result<(Vec<String>, Vec<usize>)> {
+    let path = match &path[..] {
+        [] => return Err(invalid("A heading's path needs at least its own title")),
+        [only] => target::split(document, only)?,
+        _ => path,
+    };
+    let found = target::find(document, &path, Nesting::Child)?;
+    Ok((path, found))
+}
+
+fn plan_replace(writing: &mut Writing, replace: Replace) -> Result<Plan> {
+    let Replace { pattern: text, replacement, options } = replace;
+    let ReplaceOptions { regex, case_sensitive, whole_word, max_replacements, scope } = options;
+    let pattern = Pattern { text, regex, whole_word, ignore_case: case_sensitive == Some(false) };
+    writing.target = match (scope.r#type, scope.section_path, scope.occurrence) {
+        (None | Some(ScopeType::Section), Some(path), occurrence) => {
+            let (path, found) = headings(&writing.note.document, path)?;
+            Some(writing.choose(&path, &found, occurrence)?)
+        }
+        (None | Some(ScopeType::Document), None, None) => None,
+        _ => {
+            return Err(invalid(
+                "A scope of type section takes `section_path` and `occurrence`; the document takes neither",
+            ));
+        }
+    };
+    replace::plan(&writing.note.document, writing.target, &pattern, &replacement, max_replacements)
+}
+
+fn plan_insert(writing: &mut Writing, insert: Insert, replace_children: bool) -> Result<Plan> {
+    let Insert { content, location } = insert;
+    let Location { r#type, position, heading, block, pattern, document: edge } = location;
+    let given = [heading.is_some(), block.is_some(), pattern.is_some(), edge.is_some()];
+    let note = writing.note.clone();
+    let document = &note.document;
+    let placed = || match position {
+        Some(Place::Before) => Ok(Position::Before),
+        Some(Place::After) => Ok(Position::After),
+        Some(Place::Start) => Ok(Position::Start),
+        Some(Place::End) => Ok(Position::End),
+        Some(Place::Replace) => Ok(Position::Replace),
+        None => Err(invalid("`location.position` is required")
+            .suggest(["before", "after", "start", "end", "replace"])),
+    };
+    match r#type {
+        LocationType::Heading => {
+            let heading = named(heading, "location.heading", given)?;
+            plan_at_heading(writing, heading, (placed()?, &content), replace_children)
+        }
+        LocationType::Block => {
+            match &block::find(document, &named(block, "location.block", given)?.id)?[..] {
+                [only] => block::plan(document, only, placed()?, &content),
+                several => Err(Code::TextNotUnique
+                    .error(format!("{} blocks have this ID; reach one by a pattern", several.len()))
+                    .suggest(several.iter().take(20).map(|block| {
+                        format!(
+                            "line {}: {}",
+                            document.line(block.offset(document)),
+                            super::query::preview(block.text)
+                        )
+                    }))),
+            }
+        }
+        LocationType::Pattern => {
+            let lines = named(pattern, "location.pattern", given)?.find(document)?;
+            line::plan(document, lines, placed()?, &content)
+        }
+        LocationType::Document => {
+            match (named(edge, "location.document", given)?.position, position) {
+                (_, Some(Place::Replace)) | (EdgePlace::End, Some(Place::Start)) => {
+                    Err(contradiction())
+                }
+                (EdgePlace::End, _) => line::at_end(document, &content),
+                (_, Some(Place::End)) => Err(contradiction()),
+                _ => line::at_start(document, &content),
+            }
+        }
+    }
+}
+
+fn contradiction() -> crate::error::Error {
+    invalid("`location.position` contradicts `location.document.position`")
+        .suggest(["Give only one: start, end or after_frontmatter"])
+}
+
+fn plan_at_heading(
+    writing: &mut Writing,
+    heading: Heading,
+    (position, content): (Position, &str),
+    replace_children: bool,
+) -> Result<Plan> {
+    let note = writing.note.clone();
+    let (document, Heading { occurrence, level, .. }) = (&note.document, &heading);
+    let (path, mut found) = headings(document, heading.path.clone())?;
+    let level_of = |index: usize| document.outline.headings[index].level;
+    // An occurrence counts among all levels, as query_structure's does.
+    if occurrence.is_none() {
+        found.retain(|&index| level.is_none_or(|level| level == level_of(index)));
+    }
+    if found.is_empty() && heading.create_if_missing && occurrence.is_none_or(|nth| nth == 1) {
+        return writing.create(&path, Nesting::Child, *level, (position, content));
+    }
+    let index = writing.choose(&path, &found, *occurrence).map_err(|mut error| {
+        error
+            .message
+            .extend(level.filter(|_| found.is_empty()).map(|level| format!(" at level {level}")));
+        error
+    })?;
+    if level.is_some_and(|level| level != level_of(index)) {
+        return Err(Code::HeadingNotFound
+            .error(format!("That occurrence of the heading is of level {}", level_of(index)))
+            .suggest(["Leave `level` out"]));
+    }
+    writing.target = Some(index);
+    section::plan(document, index, position, content, replace_children)
+}

@@ -1,0 +1,119 @@
+//! The shorter ways in which callers write these tools' arguments. Each is
+//! rewritten to the schema's shape; what is still wrong is left for its check.
+
+use heck::ToSnakeCase;
+use serde_json::{Map, Value, json};
+
+const OPERATIONS: [&str; 4] = ["replace", "insert", "update_frontmatter", "create_block_reference"];
+const LOCATIONS: [&str; 4] = ["heading", "block", "pattern", "document"];
+
+type Object = Map<String, Value>;
+
+/// The object that `value` is or spells, with its keys in snake case and without its nulls.
+fn object(value: &mut Value) -> Option<&mut Object> {
+    let spelt = value.as_str().and_then(|text| serde_json::from_str::<Object>(text).ok());
+    if let Some(spelt) = spelt {
+        *value = spelt.into();
+    }
+    let object = value.as_object_mut()?;
+    object.retain(|_, value| !value.is_null());
+    for key in object.keys().cloned().collect::<Vec<_>>() {
+        if !object.contains_key(&key.to_snake_case()) {
+            let value = object.shift_remove(&key)?;
+            object.insert(key.to_snake_case(), value);
+        }
+    }
+    Some(object)
+}
+
+/// Makes `{inner: value}` of a value at `key` that is no object.
+fn wrap(outer: &mut Object, key: &str, inner: &str) {
+    if let Some(value) = outer.get_mut(key)
+        && object(value).is_none()
+    {
+        *value = json!({inner: value.take()});
+    }
+}
+
+/// The `type` of `object`, which need not be given if only one of the `choices` is.
+fn kind(object: &mut Object, choices: [&'static str; 4]) -> Option<&'static str> {
+    let mut given = choices.into_iter().filter(|choice| object.contains_key(*choice));
+    let kind = match object.get("type") {
+        Some(kind) => {
+            let kind = kind.as_str()?.to_snake_case();
+            choices.into_iter().find(|choice| *choice == kind)?
+        }
+        None => given.next().filter(|_| given.next().is_none())?,
+    };
+    object.insert("type".into(), kind.into());
+    Some(kind)
+}
+
+/// `"query": "headings"`.
+pub(super) fn query(arguments: &mut Value) {
+    if let Some(arguments) = object(arguments) {
+        wrap(arguments, "query", "type");
+    }
+}
+
+/// A field's list given as itself, not as JSON text.
+pub(super) fn patch(arguments: &mut Value) {
+    if let Some(arguments) = object(arguments)
+        && arguments.get("target_type").is_some_and(|kind| kind == "frontmatter")
+        && let Some(content) = arguments.get_mut("content").filter(|content| content.is_array())
+    {
+        *content = content.to_string().into();
+    }
+}
+
+pub(super) fn patch_v2(arguments: &mut Value) {
+    object(arguments)
+        .and_then(|arguments| object(arguments.get_mut("operation")?))
+        .and_then(operation);
+}
+
+fn operation(operation: &mut Object) -> Option<()> {
+    let kind = kind(operation, OPERATIONS)?;
+    // The operation's own keys may stand beside its type.
+    if !OPERATIONS.iter().any(|name| operation.contains_key(*name)) {
+        let mut own = std::mem::take(operation);
+        operation.extend([("type".into(), own.shift_remove("type")?), (kind.into(), own.into())]);
+    }
+    let own = object(operation.get_mut(kind)?)?;
+    match kind {
+        "insert" => return location(object(own.get_mut("location")?)?),
+        "create_block_reference" => wrap(own, "pattern", "text"),
+        "update_frontmatter" if !own.is_empty() && !own.contains_key("changes") => {
+            let changes = std::mem::take(own);
+            own.insert("changes".into(), changes.into());
+        }
+        _ => {}
+    }
+    Some(())
+}
+
+fn location(location: &mut Object) -> Option<()> {
+    for (key, inner) in LOCATIONS.into_iter().zip(["path", "id", "text", "position"]) {
+        wrap(location, key, inner);
+    }
+    let kind = kind(location, LOCATIONS)?;
+    if kind != "document" {
+        if !location.contains_key("position") {
+            let position = object(location.get_mut(kind)?)?.shift_remove("position")?;
+            location.insert("position".into(), position);
+        }
+        return Some(());
+    }
+    // A document's position may be given in either place.
+    let outer = location.get("position")?.clone();
+    let edge = match outer.as_str()? {
+        "before" => "start".into(),
+        "after" => "end".into(),
+        _ => outer.clone(),
+    };
+    let document = object(location.entry("document").or_insert(json!({})))?;
+    if *document.entry("position").or_insert(edge) == outer {
+        location.shift_remove("position");
+    }
+    Some(())
+}
