@@ -27,10 +27,15 @@ help: ## List the targets
 emacs:
 	@scripts/need-emacs
 
+# Rewritten only when it changes, so that another Emacs recompiles the Lisp.
+target/emacs-version: emacs
+	@mkdir -p target
+	@$(EMACS) --version | cmp -s - $@ || $(EMACS) --version >$@
+
 lisp: $(LISP:.el=.elc)
 
 # Any file may use another's macros, so a change recompiles them all.
-lisp/%.elc: lisp/%.el $(LISP) | emacs
+lisp/%.elc: lisp/%.el $(LISP) target/emacs-version
 	@$(BATCH) -f batch-byte-compile $<
 
 # A shell leaves the ~ in PREFIX=~/x alone, unless it is bash.

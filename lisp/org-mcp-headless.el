@@ -9,7 +9,21 @@
 
 ;;; Code:
 
-(require 'org-mcp)
+(require 'org)
+
+;; The package may have been compiled by another Emacs than the one that a
+;; client finds, and byte code holds that Emacs's macros.  So this file is
+;; loaded as source, and in that case it takes the others as source too.
+(eval-and-compile
+  (let* ((compiled (locate-library "org-mcp.elc" t))
+         (foreign (and compiled
+                       (with-temp-buffer
+                         (insert-file-contents-literally compiled nil 0 200)
+                         (not (search-forward (concat "Emacs version " emacs-version "\n") nil t)))))
+         (load-prefer-newer (not foreign))
+         (load-suffixes (if foreign (reverse load-suffixes) load-suffixes))
+         (load-file-rep-suffixes (if foreign '("") load-file-rep-suffixes)))
+    (require 'org-mcp)))
 
 (defun org-mcp-headless--set-up (setup)
   "Load the :load files of the plist SETUP, and allow its :allow files."

@@ -85,10 +85,12 @@
           (list (concat "CARGO=" cargo)
                 (concat "PATH=" (getenv "PATH") path-separator (file-name-directory cargo))
                 (concat "EMACS=" (expand-file-name invocation-name invocation-directory))
-                ;; A module in target/release has no stamp, and is for those who run make.
+                ;; A module that make has left in target/release is loaded first, stamp
+                ;; or no stamp.  So it is renewed if it is there, and not made otherwise.
                 (concat "CARGO_TARGET_DIR="
-                        (or (getenv "CARGO_TARGET_DIR")
-                            (if (file-exists-p "target/release") "target" "target/setup"))))))
+                        (cond ((file-exists-p "target/release") "target")
+                              ((getenv "CARGO_TARGET_DIR"))
+                              (t "target/setup"))))))
     (compilation-start (concat "sh scripts/install " (shell-quote-argument (org-mcp--prefix)))
                        #'org-mcp-setup-build-mode (lambda (_) "*org-mcp build*"))))
 

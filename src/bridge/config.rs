@@ -70,6 +70,11 @@ impl Client {
 pub fn print(client: Client, options: &Options) -> Result<ExitCode> {
     let command = unicode(installation::program().into())?;
     let args = arguments(options)?.into_iter().map(unicode).collect::<Result<Vec<_>>>()?;
+    for path in options.allow.iter().chain(&options.load).map(|path| expand(path)) {
+        if !path.exists() {
+            eprintln!("Warning: {} does not exist.", path.display());
+        }
+    }
     eprintln!("{}\n", client.directions());
     writeln!(std::io::stdout(), "{}", client.configuration(&command, &args))?;
     Ok(ExitCode::SUCCESS)

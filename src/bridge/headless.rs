@@ -76,7 +76,7 @@ fn command(options: &Options, installation: &Installation, socket: &Path) -> Com
     command
         .args(["-Q", "--batch", "--eval", "(setq load-prefer-newer t)", "-L"])
         .arg(&installation.lisp)
-        .args(["-l", "org-mcp-headless", "-f", "org-mcp-headless-main"])
+        .args(["-l", "org-mcp-headless.el", "-f", "org-mcp-headless-main"])
         .env("ORG_MCP_MODULE", &installation.module)
         .env("ORG_MCP_BRIDGE", socket)
         .stdin(Stdio::null())

@@ -13,12 +13,13 @@ mod server;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use link::Link;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::error::invalid;
-use crate::tools::Reply;
+use crate::tools::{self, Reply};
 
 const DEFAULT_TIMEOUT: u32 = 50;
 
@@ -50,16 +51,16 @@ struct Cli {
 #[derive(Args, Clone)]
 struct Options {
     /// The socket of an Emacs that has run org-mcp-enable [default: ~/.local/state/org-mcp/socket]
-    #[arg(long, global = true, value_name = "PATH", conflicts_with = "headless")]
+    #[arg(long, global = true, value_name = "PATH")]
     socket: Option<PathBuf>,
     /// Start an Emacs of our own instead
     #[arg(long, global = true)]
     headless: bool,
     /// A file or directory that the headless Emacs may use; repeatable
-    #[arg(long, global = true, value_name = "PATH", requires = "headless")]
+    #[arg(long, global = true, value_name = "PATH")]
     allow: Vec<PathBuf>,
     /// Lisp for the headless Emacs to load, such as your Org settings; repeatable
-    #[arg(long, global = true, value_name = "INIT.el", requires = "headless")]
+    #[arg(long, global = true, value_name = "INIT.el")]
     load: Vec<PathBuf>,
     /// The Emacs to start [default: $EMACS, else emacs]
     #[arg(long, global = true, value_name = "PROGRAM")]
@@ -89,6 +90,19 @@ enum Command {
 }
 
 impl Options {
+    /// What is wrong with this combination. clap's own rules miss options on both sides of a command.
+    fn conflict(&self) -> Option<&'static str> {
+        if self.headless {
+            self.socket
+                .as_ref()
+                .map(|_| "--socket is for your own Emacs, so it cannot go with --headless")
+        } else if self.allow.is_empty() && self.load.is_empty() {
+            None
+        } else {
+            Some("--allow and --load need --headless; in your own Emacs, set org-mcp-allowed-files")
+        }
+    }
+
     fn socket(&self) -> PathBuf {
         expand(self.socket.as_deref().unwrap_or("~/.local/state/org-mcp/socket".as_ref()))
     }
@@ -119,6 +133,9 @@ fn expand(path: &std::path::Path) -> PathBuf {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    if let Some(conflict) = cli.options.conflict() {
+        Cli::command().error(ErrorKind::ArgumentConflict, conflict).exit();
+    }
     let outcome =
         tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {
             let outcome = runtime.block_on(run(cli));
@@ -155,9 +172,10 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
 
 async fn call(link: &Link, tool: &str, json: &str) -> std::io::Result<ExitCode> {
     use std::io::Write;
-    let reply = match serde_json::from_str(json) {
-        Ok(arguments) => link.call(tool, arguments, std::future::pending()).await,
-        Err(error) => invalid(format!("The arguments are not JSON: {error}")).into(),
+    let reply = match (tools::named(tool), serde_json::from_str(json)) {
+        (Ok(_), Ok(arguments)) => link.call(tool, arguments, std::future::pending()).await,
+        (Err(error), _) => error.into(),
+        (_, Err(error)) => invalid(format!("The arguments are not JSON: {error}")).into(),
     };
     match &reply {
         Reply::Json(value) | Reply::Failure(value) => writeln!(std::io::stdout(), "{value:#}")?,

@@ -1,4 +1,4 @@
-//! The examples in `--help`.
+//! The examples in `--help`, and mistakes on the command line.
 
 use super::run;
 use crate::support::{BRIDGE, Notes};
@@ -16,5 +16,22 @@ fn the_examples_in_help_work() {
         let (code, out, error) =
             run(notes.command("sh").args(["-c", &format!("\"$0\" {example}"), BRIDGE]));
         assert_eq!(code, 0, "{example}: {out}{error}");
+    }
+}
+
+#[test]
+fn options_go_on_either_side_of_a_command_and_mistakes_are_named() {
+    let notes = Notes::new(&[]);
+    let cases = [
+        ("--headless config codex --allow notes", 0, "/notes\"]"),
+        ("--allow nots config codex --headless", 0, "/nots does not exist"),
+        ("--allow notes", 2, "need --headless"),
+        ("--socket s doctor --headless", 2, "cannot go with --headless"),
+        ("call org-read-fiel", 1, "\"org-read-file\""),
+        ("call org-read-file {file}", 1, "not JSON"),
+    ];
+    for (line, expected, text) in cases {
+        let (code, out, error) = run(notes.command(BRIDGE).args(line.split(' ')));
+        assert!(code == expected && format!("{out}{error}").contains(text), "{line}: {out}{error}");
     }
 }

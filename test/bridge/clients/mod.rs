@@ -3,11 +3,13 @@
 mod config;
 mod doctor;
 mod help;
+mod installed;
 mod protocol;
 mod quirks;
 
 use std::process::Command;
 
+use installed::install;
 use serde_json::{Value, json};
 
 use crate::support::{BRIDGE, Client, Notes};

@@ -1,11 +1,9 @@
 //! One test for each habit of real clients that `docs/clients.org` lists.
 
-use std::os::unix::fs::symlink;
-
 use serde_json::{Value, json};
 
-use super::listed_tools;
-use crate::support::{BRIDGE, Client, Notes, ROOT, emacs_program};
+use super::{install, listed_tools};
+use crate::support::{Client, Notes, emacs_program};
 
 /// Calls `check` on every schema of every listed tool, nested ones too.
 fn each_schema(check: impl Fn(&str, &Value)) {
@@ -25,18 +23,7 @@ fn each_schema(check: impl Fn(&str, &Value)) {
 #[test]
 fn home_and_path_are_enough_of_an_environment() {
     let notes = Notes::new(&[("café.org", "* Ā\nold\n")]);
-    let library = format!("liborg_mcp{}", std::env::consts::DLL_SUFFIX);
-    let prefix = notes.home.join("prefix");
-    for folder in ["bin", "lib/org-mcp", "share/org-mcp"] {
-        std::fs::create_dir_all(prefix.join(folder)).unwrap();
-    }
-    // A link would lead the program back to the checkout.
-    assert!(notes.command("cp").arg(BRIDGE).arg(prefix.join("bin")).status().unwrap().success());
-    let module = std::env::current_exe().unwrap().with_file_name(&library);
-    symlink(module, prefix.join("lib/org-mcp").join(library)).unwrap();
-    symlink(format!("{ROOT}/lisp"), prefix.join("share/org-mcp/lisp")).unwrap();
-
-    let mut command = notes.command(prefix.join("bin/org-mcp"));
+    let mut command = notes.command(install(&notes));
     command.env_remove("ORG_MCP_MODULE").env_remove("EMACS").current_dir("/");
     command.args(["--headless", "--allow", "~/notes", "--emacs"]).arg(emacs_program());
     let result = Client::start(command).edit("org-headline://café.org#Ā", "old", "né");
