@@ -41,7 +41,7 @@
         (set-buffer-multibyte nil)
         (mapc #'insert-file-contents-literally
               (cons "Cargo.lock" (directory-files-recursively "src" "\\`[^.].*\\.rs\\'")))
-        (buffer-hash)))))
+        (secure-hash 'sha256 (current-buffer))))))
 
 (defun org-mcp--module-stamp (module)
   "Return the stamp of the sources that the file MODULE was built from, or nil."
