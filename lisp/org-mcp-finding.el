@@ -5,10 +5,36 @@
 ;;; Commentary:
 
 ;; The settings and answers that the module's searches need from Org.
+;; They are asked for with each request, so a change holds at once.
 
 ;;; Code:
 
-(require 'org-mcp-buffers)
+(require 'org-mcp-agenda)
+(require 'org-mcp-blocks)
+
+(defun org-mcp--today ()
+  "Return Org's today as a day number, and the time now."
+  (list :day (org-today) :now (format-time-string "%Y-%m-%dT%H:%M:%S%:z" (current-time))))
+
+(defun org-mcp--inheritance (keys)
+  "Return a vector of the settings for tags, and the inherited among property KEYS."
+  (with-temp-buffer
+    (vector
+     (list :inherit-all (eq org-use-tag-inheritance t)
+           :inherit-listed (and (listp org-use-tag-inheritance) org-use-tag-inheritance)
+           :inherit-matching (and (stringp org-use-tag-inheritance) org-use-tag-inheritance)
+           :inherit-never org-tags-exclude-from-inheritance
+           :use-groups (and org-group-tags t)
+           :tags (org-tag-alist-to-string org-tag-alist t)
+           :persistent-tags (org-tag-alist-to-string org-tag-persistent-alist t)
+           :archive-tag org-archive-tag
+           :default-priority (org-mcp--default-priority))
+     (vconcat (seq-filter #'org-property-inherit-p keys)))))
+
+(defun org-mcp--stuck-definition ()
+  "Return the parts of `org-stuck-projects' by name."
+  (pcase-let ((`(,projects ,keywords ,tags ,pattern) org-stuck-projects))
+    (list :projects projects :keywords keywords :tags tags :pattern (org-string-nw-p pattern))))
 
 (provide 'org-mcp-finding)
 ;;; org-mcp-finding.el ends here

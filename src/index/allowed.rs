@@ -44,7 +44,8 @@ pub fn is_encrypted(path: &Path) -> bool {
     has_extension(path, &ENCRYPTED_EXTENSIONS)
 }
 
-fn is_note(path: &Path) -> bool {
+/// Whether `path` has the name of a note that a directory would admit.
+pub fn is_note(path: &Path) -> bool {
     let is_lock = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".#"));
     has_extension(path, &NOTE_EXTENSIONS) && !is_lock
 }
@@ -124,11 +125,16 @@ impl Allowed {
         }
     }
 
+    /// The error for when the user has allowed no file at all.
+    pub fn nothing_allowed(&self) -> Error {
+        Code::FileNotAllowed
+                .error("No file is allowed yet")
+                .suggest(["Ask the user to set org-mcp-allowed-files in Emacs, or to pass --allow with --headless"])
+    }
+
     fn refusal(&self, file: &str) -> Error {
         if self.entries.is_empty() {
-            return Code::FileNotAllowed
-                .error("No file is allowed yet")
-                .suggest(["Ask the user to set org-mcp-allowed-files in Emacs, or to pass --allow with --headless"]);
+            return self.nothing_allowed();
         }
         let message = format!(
             "{file} is not an allowed file, or an .org, .org_archive or .md file in an allowed directory"

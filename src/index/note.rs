@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::finding::Derived;
 use super::{Editor, Settings, Stamp, allowed};
 use crate::document::{Document, Format};
 use crate::error::{Code, Result, invalid};
@@ -20,6 +21,7 @@ pub struct Note {
     pub document: Document,
     /// The hash of each ID, in document order, with its node.
     pub(super) ids: Vec<(u64, Option<usize>)>,
+    pub(super) derived: Derived,
     setup_files: Vec<(PathBuf, Option<Stamp>)>,
 }
 
@@ -49,7 +51,13 @@ impl Note {
         let ids = visible
             .chain(document.encrypted_ids().map(|(id, node)| (text::hash(id), node)))
             .collect();
-        Ok(Self { path: path.into(), document, ids, setup_files: setup.read })
+        Ok(Self {
+            path: path.into(),
+            document,
+            ids,
+            derived: Derived::default(),
+            setup_files: setup.read,
+        })
     }
 
     /// The true name, as replies and Lisp get it.

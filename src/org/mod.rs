@@ -6,9 +6,16 @@
 pub mod blocks;
 pub mod checkbox;
 pub mod clock;
+pub mod dates;
 mod headline;
 pub mod keywords;
+pub mod links;
+pub mod logbook;
+pub mod matcher;
 pub mod meta;
+pub mod prose;
+pub mod regexp;
+pub mod timestamp;
 
 use std::sync::OnceLock;
 

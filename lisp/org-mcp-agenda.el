@@ -1,0 +1,84 @@
+;;; org-mcp-agenda.el --- The agenda's settings, for the module -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; The module computes day, week and month views from these settings.
+;; They are read with each request, so a change holds at once.
+
+;;; Code:
+
+(require 'org-agenda)
+(require 'org-mcp-core)
+
+(defvar org-agenda-start-with-archives-mode)
+
+(defun org-mcp--default-priority ()
+  "Return `org-priority-default' as a cookie would have it."
+  (let ((priority (default-value 'org-priority-default)))
+    (if (< priority ?A) (number-to-string priority) (string priority))))
+
+(defun org-mcp--agenda-files ()
+  "Return the local files of the variable `org-agenda-files', if it is set."
+  (let ((file-name-handler-alist nil))
+    (list :names (and org-agenda-files (vconcat (org-agenda-files t)))
+          :archives (or (eq org-agenda-archives-mode t)
+                        (eq (bound-and-true-p org-agenda-start-with-archives-mode) t)))))
+
+(defun org-mcp--agenda-options ()
+  "Return a vector of the settings and the files for a day, week or month."
+  (when (memq 'org-habit org-modules)
+    (require 'org-habit))
+  (with-temp-buffer
+    (let ((capped (boundp 'org-agenda-skip-scheduled-repeats-after-deadline))
+          (by-deadline org-agenda-skip-scheduled-if-deadline-is-shown)
+          (org-agenda-archives-mode nil)
+          (org-agenda-start-with-archives-mode nil))
+      (vector
+       (list :skips (and (or org-agenda-skip-function-global org-agenda-skip-function) t)
+             :unusual (and (or org-agenda-include-inactive-timestamps
+                               (cl-set-exclusive-or org-agenda-entry-types
+                                                    '(:deadline :scheduled :timestamp :sexp)))
+                           t)
+             :start-day (if (stringp org-agenda-start-day)
+                            (time-to-days (org-read-date nil t org-agenda-start-day))
+                          org-agenda-start-day)
+             :start-on-weekday org-agenda-start-on-weekday
+             :archive-tag org-archive-tag
+             :skip-archived (and org-agenda-skip-archived-trees t)
+             :skip-commented (and org-agenda-skip-comment-trees t)
+             :caps-leads capped
+             :day-start org-extend-today-until
+             :default-priority (org-mcp--default-priority)
+             :headline-times (and org-agenda-search-headline-for-time t)
+             :deadlines (and org-agenda-include-deadlines t)
+             :warning-days org-deadline-warning-days
+             :delay-days org-scheduled-delay-days
+             :deadline-past-days org-deadline-past-days
+             :scheduled-past-days org-scheduled-past-days
+             :future-repeats org-agenda-show-future-repeats
+             :prefer-last-repeat org-agenda-prefer-last-repeat
+             :skip-done-deadline (and org-agenda-skip-deadline-if-done t)
+             :skip-done-scheduled (and org-agenda-skip-scheduled-if-done t)
+             :skip-done-timestamp (and org-agenda-skip-timestamp-if-done t)
+             :skip-more-timestamps (and org-agenda-skip-additional-timestamps-same-entry t)
+             :skip-timestamp-by-deadline (and org-agenda-skip-timestamp-if-deadline-is-shown t)
+             :skip-scheduled-by-deadline
+             (and (not (and capped (eq by-deadline 'repeated-after-deadline))) by-deadline)
+             :skip-repeats-after-deadline
+             (and capped
+                  (or (bound-and-true-p org-agenda-skip-scheduled-repeats-after-deadline)
+                      (eq by-deadline 'repeated-after-deadline))
+                  t)
+             :skip-warning org-agenda-skip-deadline-prewarning-if-scheduled
+             :skip-delay org-agenda-skip-scheduled-delay-if-deadline
+             :habits (and (featurep 'org-habit)
+                          (list :shown (and (bound-and-true-p org-habit-show-habits) t)
+                                :only-today (and (bound-and-true-p org-habit-show-habits-only-for-today) t)
+                                :all-today (and (bound-and-true-p org-habit-show-all-today) t)
+                                :past-days (bound-and-true-p org-habit-scheduled-past-days))))
+       (org-mcp--agenda-files)))))
+
+(provide 'org-mcp-agenda)
+;;; org-mcp-agenda.el ends here

@@ -1,0 +1,231 @@
+;;; org-mcp-blocks.el --- Org's own agenda, out of sight -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; What only Org can list, Org lists one block at a time: from copies of
+;; the allowed notes that hold no encrypted entry, in a buffer that no
+;; window shows, and with the agenda's own state put back afterwards.
+
+;;; Code:
+
+(require 'org-mcp-agenda)
+(require 'org-mcp-buffers)
+(require 'org-mcp-diary)
+
+(defvar org-element-cache-persistent)
+
+;;;; Custom commands
+
+(defconst org-mcp--block-types '(agenda agenda* alltodo todo tags tags-todo search stuck)
+  "The types of block that are run.  A function could open any file.")
+
+(defun org-mcp--custom-commands ()
+  "Return the user's custom commands, each with a description."
+  (org-agenda-normalize-custom-commands org-agenda-custom-commands))
+
+(defun org-mcp--type-name (type)
+  "Return what replies call a command or a block of TYPE."
+  (cond ((memq type (append org-mcp--block-types '(tags-tree todo-tree occur-tree)))
+         (symbol-name type))
+        ((or (symbolp type) (functionp type)) "function")
+        (t "composite")))
+
+(defun org-mcp--agenda-commands ()
+  "Return a vector of the key, description and type of each custom command."
+  (vconcat (mapcar (pcase-lambda (`(,key ,description ,type))
+                     (list :key key :description description :type (org-mcp--type-name type)))
+                   (org-mcp--custom-commands))))
+
+(defun org-mcp--command-blocks (key)
+  "Return the blocks of the command KEY, each (TYPE MATCH SETTINGS)."
+  (pcase (or (cddr (assoc key (org-mcp--custom-commands)))
+             (cdr (assoc key '(("a" agenda) ("t" alltodo) ("#" stuck)))))
+    ('nil (apply #'org-mcp--fail "INVALID_ARGUMENT" (format "There is no agenda view %s" key)
+                 "day" "week" "month" (mapcar #'car (org-mcp--custom-commands))))
+    (`(,(and type (guard (memq type org-mcp--block-types))) . ,rest)
+     (list (list type (nth 0 rest) (nth 1 rest))))
+    (`(,(and blocks (guard (equal (org-mcp--type-name blocks) "composite"))) . ,rest)
+     (mapcar (pcase-lambda (`(,type ,match ,settings))
+               (list type match (append (car rest) settings)))
+             blocks))
+    (`(,type . ,_)
+     (org-mcp--fail "INVALID_ARGUMENT"
+                    (format "The command %s is of type %s, which is not run for clients"
+                            key (org-mcp--type-name type))
+                    "Find the same entries with org-query"))))
+
+(defun org-mcp--with-settings (settings function)
+  "Call FUNCTION under SETTINGS, which are from the user's custom command."
+  (cl-progv (mapcar #'car settings)
+      (mapcar (lambda (setting) (eval (cadr setting) t)) settings)
+    (funcall function)))
+
+(defun org-mcp--command-parts (key)
+  "Return a vector of the type and the files of each block of the command KEY."
+  (with-temp-buffer
+    (vconcat (mapcar (pcase-lambda (`(,type ,_ ,settings))
+                       (list :kind (org-mcp--type-name type)
+                             :permitted (and (memq type org-mcp--block-types) t)
+                             :files (org-mcp--with-settings settings #'org-mcp--agenda-files)))
+                     (org-mcp--command-blocks key)))))
+
+;;;; Copies of the notes
+
+(defvar-local org-mcp--copy-number nil
+  "In a copy of a note, its place among the notes that the module gave.")
+
+(defun org-mcp--fill-copy (file text number)
+  "Make the current buffer the copy NUMBER, of FILE, with TEXT in it."
+  (insert text)
+  (set-buffer-modified-p nil)
+  (setq default-directory (file-name-directory file)
+        buffer-file-name file)
+  (org-mcp--reading-quietly
+    (delay-mode-hooks (org-mode)))
+  (setq org-mcp--copy-number number
+        buffer-read-only t))
+
+(defun org-mcp--kill-copy (buffer)
+  "Kill BUFFER, a copy, with nothing asked or saved."
+  (with-current-buffer buffer
+    (setq buffer-file-name nil)
+    (kill-buffer)))
+
+(defun org-mcp--place (buffer position)
+  "Return POSITION in BUFFER as the module names it, if that is a copy."
+  (when-let* ((number (and buffer (buffer-local-value 'org-mcp--copy-number buffer))))
+    (list :note number :position position)))
+
+;;;; Running one block
+
+(defconst org-mcp--agenda-state
+  '( org-agenda-buffer org-agenda-buffer-name org-agenda-current-date org-agenda-filters-preset
+     org-agenda-follow-mode org-agenda-entry-text-mode org-agenda-show-log
+     org-agenda-clockreport-mode org-agenda-archives-mode org-agenda-last-marker-time
+     org-agenda-last-prefix-arg org-agenda-query-string org-agenda-search-history
+     org-todo-keywords-for-agenda org-done-keywords-for-agenda org-todo-keyword-alist-for-agenda
+     org-tag-alist-for-agenda org-tag-groups-alist-for-agenda org-select-this-todo-keyword
+     org-agenda-last-search-view-search-was-boolean org--matcher-tags-todo-only)
+  "What making an agenda sets, beside `org-agenda-local-vars'.")
+
+(defun org-mcp--keeping-agenda-state (function)
+  "Call FUNCTION, and leave the user's agenda, its markers and filters as they are."
+  (let* ((variables (seq-filter #'boundp (append org-mcp--agenda-state org-agenda-local-vars)))
+         (filters '( org-agenda-tag-filter org-agenda-category-filter
+                     org-agenda-regexp-filter org-agenda-effort-filter))
+         ;; Org 9.5 keeps a command's preset filters on these symbols.
+         (plists (mapcar (lambda (filter) (copy-sequence (symbol-plist filter))) filters)))
+    (unwind-protect
+        (cl-progv variables (mapcar #'symbol-value variables)
+          (dolist (variable (append '( org-agenda-markers org-agenda-top-headline-filter
+                                       org-agenda-archives-mode org-tag-groups-alist-for-agenda)
+                                    filters))
+            (set variable nil))
+          (funcall function))
+      (cl-mapc #'setplist filters plists))))
+
+(defun org-mcp--list-block (type match)
+  "Have Org list the block of TYPE for the form MATCH."
+  (let ((match (eval match t)))
+    (pcase-exhaustive type
+      ('agenda (org-agenda-list))
+      ('agenda* (org-agenda-list nil nil nil t))
+      ('alltodo (org-todo-list))
+      ('todo (org-todo-list match))
+      ('tags (org-tags-view nil match))
+      ('tags-todo (org-tags-view '(4) match))
+      ('search (org-search-view nil match))
+      ('stuck (org-agenda-list-stuck-projects)))))
+
+(defun org-mcp--block-lines ()
+  "Return a vector of the entries that the current agenda buffer shows."
+  (goto-char (point-min))
+  (let (lines)
+    (while (not (eobp))
+      (when-let* ((marker (or (org-get-at-bol 'org-hd-marker) (org-get-at-bol 'org-marker)))
+                  (place (org-mcp--place (marker-buffer marker) (marker-position marker)))
+                  ((not (invisible-p (point)))))
+        (push (list :place place :day (org-get-at-bol 'day) :kind (org-get-at-bol 'type)
+                    :leader (org-get-at-bol 'extra) :time (org-get-at-bol 'time)
+                    :text (org-get-at-bol 'txt))
+              lines))
+      (forward-line))
+    (vconcat (nreverse lines))))
+
+(defun org-mcp--block-header ()
+  "Return the header of the current agenda buffer, or nil."
+  (when-let* ((start (text-property-any (point-min) (point-max) 'org-agenda-structural-header t)))
+    (goto-char start)
+    (string-trim (buffer-substring-no-properties start (line-end-position)))))
+
+(defun org-mcp--run-block (type match start notes)
+  "List the block of TYPE for MATCH in the current buffer, from the day START.
+NOTES are lists of a file and its text, and Org sees no other file."
+  (let ((copies (make-hash-table :test #'equal))
+        (output (current-buffer))
+        refused)
+    (cl-letf (((symbol-function 'org-agenda-files) (lambda (&rest _) (mapcar #'car notes)))
+              ((symbol-function 'org-get-agenda-file-buffer) (lambda (file) (gethash file copies)))
+              ((symbol-function 'org-agenda-prepare-window) (lambda (&rest _) (set-buffer output)))
+              ((symbol-function 'org-agenda-fit-window-to-buffer) #'ignore)
+              ((symbol-function 'easy-menu-change) #'ignore)
+              ((symbol-function 'org-diary-sexp-entry)
+               (lambda (sexp text date)
+                 (condition-case nil
+                     (org-mcp--date-texts (or (org-mcp--read-date-sexp sexp) (error "Refused"))
+                                          text date)
+                   (error (cl-pushnew (org-mcp--place (current-buffer) (point)) refused
+                                      :test #'equal)
+                          nil))))
+              (org-agenda-buffer-name (buffer-name))
+              (org-agenda-buffer-tmp-name (buffer-name))
+              (org-agenda-start-day (or start org-agenda-start-day))
+              (org-agenda-sticky nil)
+              (org-agenda-multi nil)
+              (org-agenda-restrict nil)
+              (org-agenda-overriding-arguments nil)
+              (org-agenda-persistent-filter nil)
+              (org-agenda-keep-modes nil)
+              (org-agenda-include-diary nil)
+              (org-agenda-text-search-extra-files nil)
+              (org-agenda-start-with-clockreport-mode nil)
+              (org-agenda-start-with-entry-text-mode nil)
+              (org-agenda-view-columns-initially nil)
+              (org-agenda-mode-hook nil)
+              (org-agenda-finalize-hook nil)
+              (org-element-cache-persistent nil)
+              (current-prefix-arg nil))
+      (unwind-protect
+          (progn
+            (cl-loop for (file text) in notes for number from 0
+                     do (with-current-buffer (puthash file (generate-new-buffer " *org-mcp*" t) copies)
+                          (org-mcp--fill-copy file text number)))
+            (delay-mode-hooks (org-mcp--list-block type match))
+            (set-buffer output)
+            (list :header (org-mcp--block-header)
+                  :start (and (memq type '(agenda agenda*)) org-starting-day)
+                  :lines (org-mcp--block-lines)
+                  :refused (vconcat (nreverse (delq nil refused)))))
+        (maphash (lambda (_ buffer) (org-mcp--kill-copy buffer)) copies)))))
+
+(defun org-mcp--agenda-block (block start notes)
+  "Return what Org lists for BLOCK from the day START, over NOTES.
+BLOCK is a plist: the :key of a command and the :nth of its blocks,
+or a number of :days.  NOTES are lists of a file and its text."
+  (pcase-let ((`(,type ,match ,settings)
+               (if-let* ((days (plist-get block :days)))
+                   `(agenda nil ((org-agenda-span ,days)
+                                 (org-agenda-start-on-weekday nil)
+                                 (org-agenda-start-with-log-mode nil)
+                                 (org-agenda-start-with-archives-mode nil)))
+                 (nth (plist-get block :nth) (org-mcp--command-blocks (plist-get block :key))))))
+    (with-temp-buffer
+      (org-mcp--keeping-agenda-state
+       (lambda ()
+         (org-mcp--with-settings settings
+                                 (lambda () (org-mcp--run-block type match start notes))))))))
+
+(provide 'org-mcp-blocks)
+;;; org-mcp-blocks.el ends here

@@ -1,0 +1,145 @@
+//! Agenda blocks that Org itself makes. It is given the text of allowed notes, without
+//! their encrypted entries, and gives back places in that text.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Agenda, Block, Entry, Files, sexps};
+use crate::error::Result;
+use crate::index::{Node, Note, Workspace};
+use crate::org::timestamp::{Day, Time};
+use crate::text::offset_of_char;
+
+/// One block of a custom command.
+#[derive(Deserialize)]
+struct Part {
+    kind: String,
+    #[serde(default)]
+    permitted: bool,
+    #[serde(default)]
+    files: Files,
+}
+
+/// A position in the `note`th of the notes that Org was given.
+#[derive(Clone, Copy, Deserialize)]
+struct Place {
+    note: usize,
+    position: usize,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    place: Place,
+    day: Option<Day>,
+    kind: Option<String>,
+    leader: Option<String>,
+    /// Such as ` 9:00-10:30`, or with dots after it.
+    time: Option<String>,
+    text: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    header: Option<String>,
+    start: Option<Day>,
+    lines: Vec<Line>,
+    refused: Vec<Place>,
+}
+
+/// Adds the blocks of the custom command `key` to `agenda`.
+pub(super) fn run_command(
+    workspace: &Workspace,
+    key: &str,
+    date: Option<Day>,
+    notes: &[Arc<Note>],
+    agenda: &mut Agenda,
+) -> Result<()> {
+    let parts: Vec<Part> = workspace.ask("org-mcp--command-parts", &[json!(key)])?;
+    for (nth, Part { kind, permitted, files }) in parts.into_iter().enumerate() {
+        if !permitted {
+            agenda.warnings.push(format!("Block {} was left out: it is of type {kind}", nth + 1));
+            continue;
+        }
+        let mut notes = files.choose(workspace, notes, &mut agenda.warnings);
+        notes.retain(|note| may_contribute(note, &kind));
+        let block = json!({"key": key, "nth": nth});
+        let (block, start) = run_block(workspace, block, date, &notes, &mut agenda.warnings)?;
+        agenda.blocks.push(block);
+        agenda.start = agenda.start.or(start);
+    }
+    let mut seen = std::collections::HashSet::new();
+    agenda.warnings.retain(|warning| seen.insert(warning.clone()));
+    Ok(())
+}
+
+/// Org takes milliseconds for each file, so it is spared those with nothing for a block of `kind`.
+fn may_contribute(note: &Note, kind: &str) -> bool {
+    let document = &note.document;
+    let is_task = |index| document.headline(index).keyword.is_some();
+    match kind {
+        "agenda" | "agenda*" => {
+            let starts = memchr::memchr_iter(b'[', document.text.as_bytes());
+            let mut logged =
+                starts.map(|at| crate::org::timestamp::Timestamp::parse(&document.text[at..]));
+            !note.dates().is_empty() || logged.any(|stamp| stamp.is_some())
+        }
+        "todo" | "alltodo" | "tags-todo" => {
+            (0..document.outline.headings.len()).any(is_task) || document.text.contains("\n****")
+        }
+        _ => !document.outline.headings.is_empty(),
+    }
+}
+
+/// The `block` that `org-mcp--agenda-block` understands, over `notes`, and its first day.
+pub(super) fn run_block(
+    workspace: &Workspace,
+    block: Value,
+    start: Option<Day>,
+    notes: &[Arc<Note>],
+    warnings: &mut Vec<String>,
+) -> Result<(Block, Option<Day>)> {
+    // Org refuses a file that has never been saved.
+    let (notes, unsaved): (Vec<_>, Vec<_>) = notes.iter().partition(|note| note.path.exists());
+    warnings.extend(
+        unsaved.iter().map(|note| format!("{} is left out until it is saved", note.file())),
+    );
+    let texts: Vec<Value> =
+        notes.iter().map(|note| json!([note.file(), note.document.text])).collect();
+    let arguments = [block, json!(start.map(|day| day.0)), texts.into()];
+    let answer: Answer = workspace.ask("org-mcp--agenda-block", &arguments)?;
+
+    let locate = |Place { note, position }| {
+        let note: &Arc<Note> = notes.get(note)?;
+        Some((note, offset_of_char(&note.document.text, position.saturating_sub(1))))
+    };
+    for (note, offset) in answer.refused.into_iter().filter_map(locate) {
+        let warning = sexps::refusal(note, offset);
+        warnings.extend((!warnings.contains(&warning)).then_some(warning));
+    }
+    let entry = |line: Line| {
+        let (note, offset) = locate(line.place)?;
+        let node = Node::new(note, note.document.outline.node_at(offset));
+        let is_headline = node.index.is_some() && offset < node.heading().line_end;
+        let times = line.time.as_deref().and_then(|time| Time::parse(time.trim_start()));
+        let end = times.and_then(|(_, rest)| Time::parse(rest.strip_prefix('-')?.trim_start()));
+        (!node.is_encrypted()).then(|| Entry {
+            node,
+            day: line.day,
+            kind: line.kind.unwrap_or_default().into(),
+            leader: line
+                .leader
+                .unwrap_or_default()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .into(),
+            time: times.map(|(time, _)| time),
+            end_time: end.map(|(time, _)| time),
+            text: line.text.filter(|_| !is_headline),
+        })
+    };
+    let entries = answer.lines.into_iter().filter_map(entry).collect();
+    Ok((Block { header: answer.header.unwrap_or_default(), entries }, answer.start))
+}

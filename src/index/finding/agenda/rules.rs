@@ -1,0 +1,404 @@
+//! Which dates put an entry on which days, by the rules of `org-agenda-list`.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::Entry;
+use super::sexps::Sexps;
+use crate::index::{Node, Note};
+use crate::org::dates::{Dated, Role, When};
+use crate::org::timestamp::{Day, Interval, Time, Timestamp};
+
+/// A setting that is off, on, a number of days or a symbol.
+#[derive(Default, Deserialize)]
+#[serde(untagged)]
+enum Choice {
+    #[default]
+    Off,
+    On(bool),
+    Days(i64),
+    Named(String),
+    Keywords(Vec<String>),
+}
+
+impl Choice {
+    fn is(&self, name: &str) -> bool {
+        matches!(self, Self::Named(own) if own == name)
+    }
+}
+
+/// The user's settings; `org-mcp--agenda-options` says which variable each one is.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Options {
+    /// A skip function is set.
+    pub skips: bool,
+    /// Other things than usual are listed.
+    pub unusual: bool,
+    pub start_day: Option<Day>,
+    pub start_on_weekday: Option<i64>,
+    pub archive_tag: String,
+    pub skip_archived: bool,
+    pub skip_commented: bool,
+    /// From Org 9.7, the options that shorten a warning or a delay cannot lengthen one.
+    caps_leads: bool,
+    day_start: i64,
+    default_priority: String,
+    headline_times: bool,
+    deadlines: bool,
+    warning_days: i64,
+    delay_days: i64,
+    deadline_past_days: i64,
+    scheduled_past_days: i64,
+    future_repeats: Choice,
+    prefer_last_repeat: Choice,
+    skip_done_deadline: bool,
+    skip_done_scheduled: bool,
+    skip_done_timestamp: bool,
+    skip_more_timestamps: bool,
+    skip_timestamp_by_deadline: bool,
+    skip_scheduled_by_deadline: Choice,
+    skip_repeats_after_deadline: bool,
+    skip_warning: Choice,
+    skip_delay: Choice,
+    /// Present when org-habit is loaded.
+    habits: Option<Habits>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Habits {
+    shown: bool,
+    only_today: bool,
+    all_today: bool,
+    past_days: Option<i64>,
+}
+
+/// Org's default order: by day, habits last, by time of day, then the most urgent first.
+type Rank = (Day, bool, u16, Reverse<i64>);
+
+#[derive(Default)]
+pub(super) struct Listed {
+    pub entries: Vec<(Rank, Entry)>,
+    /// An option whose effect depends on Org's version bears on these entries.
+    pub unsure: bool,
+}
+
+pub(super) struct Rules<'a> {
+    pub options: &'a Options,
+    pub today: Day,
+    pub days: &'a [Day],
+    pub sexps: &'a Sexps,
+}
+
+/// What the rules need to know of an entry.
+struct Task<'a> {
+    done: bool,
+    prefers_last_repeat: bool,
+    habit: Option<&'a Habits>,
+    deadline: Option<&'a When>,
+    scheduled: Option<&'a When>,
+}
+
+/// One reason to list an entry on one day.
+struct Reason {
+    kind: &'static str,
+    leader: Cow<'static, str>,
+    /// The stamp whose time of day holds, unless this is a mere reminder.
+    stamp: Option<Timestamp>,
+    urgency: i64,
+    text: Option<String>,
+}
+
+impl Reason {
+    fn new(
+        kind: &'static str,
+        leader: impl Into<Cow<'static, str>>,
+        stamp: Option<Timestamp>,
+    ) -> Self {
+        Self { kind, leader: leader.into(), stamp, urgency: 0, text: None }
+    }
+}
+
+/// A planning date as seen from one day.
+struct Planned {
+    stamp: Option<Timestamp>,
+    /// Its own day, or its last repeat where the user prefers that.
+    due: Day,
+    /// Whether the day is that one, or a repeat to come.
+    falls: bool,
+}
+
+fn stamp_of(when: Option<&When>) -> Option<Timestamp> {
+    match when? {
+        When::Stamp(stamp) => Some(*stamp),
+        When::Sexp(_) => None,
+    }
+}
+
+impl Rules<'_> {
+    /// The entries for `dates`, which are some of those of `note`.
+    pub fn apply(&self, note: &Arc<Note>, dates: &[&Dated]) -> Listed {
+        let (mut listed, mut reasons) = (Listed::default(), Vec::new());
+        for dates in dates.chunk_by(|a, b| a.node == b.node) {
+            let node = Node::new(note, dates[0].node);
+            let task = self.task(&node, dates);
+            for &day in self.days {
+                listed.unsure |= self.reasons(&task, dates, day, &mut reasons);
+                let entry = |reason| self.entry(&node, &task, day, reason);
+                listed.entries.extend(reasons.drain(..).map(entry));
+            }
+        }
+        listed
+    }
+
+    fn task<'a>(&'a self, node: &Node, dates: &[&'a Dated]) -> Task<'a> {
+        let document = node.document();
+        let keyword = node.index.and_then(|index| document.headline(index).keyword);
+        let is_habit =
+            || document.property(node.index, "STYLE").is_some_and(|style| style == "habit");
+        let (mut deadline, mut scheduled) = (None, None);
+        for date in dates {
+            match &date.role {
+                Role::Deadline(when) => deadline = Some(when),
+                Role::Scheduled(when) => scheduled = Some(when),
+                _ => {}
+            }
+        }
+        Task {
+            done: document
+                .org()
+                .zip(keyword)
+                .is_some_and(|(org, word)| org.settings.todo.is_done(word)),
+            prefers_last_repeat: match &self.options.prefer_last_repeat {
+                Choice::On(on) => *on,
+                Choice::Keywords(words) => words.iter().any(|word| Some(word.as_str()) == keyword),
+                _ => false,
+            },
+            habit: self.options.habits.as_ref().filter(|_| is_habit()),
+            deadline,
+            scheduled,
+        }
+    }
+
+    /// Adds the reasons to list `task` on `day`, and tells whether Org must be asked after all.
+    fn reasons(&self, task: &Task, dates: &[&Dated], day: Day, reasons: &mut Vec<Reason>) -> bool {
+        reasons.extend(self.deadline(task, day));
+        let has_deadline = !reasons.is_empty();
+        reasons.extend(self.scheduled(task, day, has_deadline));
+        let (hidden, mut has_stamp) = (task.done && self.options.skip_done_timestamp, false);
+        for date in dates {
+            match &date.role {
+                Role::Plain(when)
+                    if !(hidden || has_stamp && self.options.skip_more_timestamps) =>
+                {
+                    if self.recurs(task, when, day) {
+                        reasons.push(Reason::new("timestamp", "", stamp_of(Some(when))));
+                        has_stamp = true;
+                    }
+                }
+                Role::Range(range) if !hidden => reasons.extend(within_range(**range, day)),
+                Role::Diary(entry) => {
+                    let reason = |text: &String| Reason {
+                        text: Some(text.clone()).filter(|text| !text.is_empty()),
+                        ..Reason::new("sexp", "", None)
+                    };
+                    reasons.extend(self.sexps.texts(entry, day).iter().map(reason));
+                }
+                _ => {}
+            }
+        }
+        has_deadline && has_stamp && self.options.skip_timestamp_by_deadline
+    }
+
+    /// The repeat that may be shown on `day`, if that is still to come.
+    fn coming_repeat(&self, stamp: &Timestamp, day: Day) -> Option<Day> {
+        let from = match &self.options.future_repeats {
+            Choice::Off => return None,
+            choice if choice.is("next") => Day(self.today.0 + 1),
+            _ => day,
+        };
+        (day > self.today).then(|| stamp.repeats_around(from, self.options.day_start).1)
+    }
+
+    fn recurs(&self, task: &Task, when: &When, day: Day) -> bool {
+        let stamp = match when {
+            When::Stamp(stamp) => stamp,
+            When::Sexp(sexp) => return !self.sexps.texts(sexp, day).is_empty(),
+        };
+        let repeats = || {
+            let until = if day > self.today || task.prefers_last_repeat { self.today } else { day };
+            stamp.repeats_around(until, self.options.day_start).0 == day
+                || self.coming_repeat(stamp, day) == Some(day)
+        };
+        stamp.day == day || (stamp.ends_with_repeater && repeats())
+    }
+
+    fn planned(&self, task: &Task, when: &When, day: Day) -> Option<Planned> {
+        let When::Stamp(stamp) = when else {
+            return self.recurs(task, when, day).then_some(Planned {
+                stamp: None,
+                due: day,
+                falls: true,
+            });
+        };
+        let due = match task.prefers_last_repeat {
+            true => stamp.repeats_around(self.today, self.options.day_start).0,
+            false => stamp.day,
+        };
+        let falls = day == due || self.coming_repeat(stamp, day) == Some(day);
+        Some(Planned { stamp: Some(*stamp), due, falls })
+    }
+
+    fn deadline(&self, task: &Task, day: Day) -> Option<Reason> {
+        let options = self.options;
+        let Planned { stamp, due, falls } = self.planned(task, task.deadline?, day)?;
+        let (ahead, is_today) = (due.0 - day.0, day == self.today);
+        let reminds = is_today
+            && (-options.deadline_past_days..=self.warning(task, stamp, due).max(0))
+                .contains(&ahead);
+        let finished = task.done && (options.skip_done_deadline || ahead != 0);
+        if !options.deadlines || !(falls || reminds) || finished {
+            return None;
+        }
+        let reason = match ahead {
+            1.. if is_today => Reason::new("upcoming-deadline", format!("In {ahead} d.:"), None),
+            ..=-1 if is_today => Reason::new("deadline", format!("{} d. ago:", -ahead), None),
+            _ => Reason::new("deadline", "Deadline:", stamp),
+        };
+        Some(Reason { urgency: if is_today { -ahead } else { 0 }, ..reason })
+    }
+
+    /// For how many days before `due` a deadline is announced.
+    fn warning(&self, task: &Task, stamp: Option<Timestamp>, due: Day) -> i64 {
+        let Options { warning_days, skip_warning, caps_leads, .. } = self.options;
+        let usual = match stamp.and_then(|stamp| stamp.lead) {
+            Some(lead) if *warning_days > 0 => lead.days(),
+            _ => warning_days.abs(),
+        };
+        let shortened = match (skip_warning, stamp_of(task.scheduled)) {
+            (Choice::Off, _) => return usual,
+            _ if task.scheduled.is_none() => return usual,
+            (Choice::Days(days), _) => *days,
+            (choice, Some(start)) if choice.is("pre-scheduled") => {
+                (due.0 - start.day.0).min(*warning_days)
+            }
+            _ => 0,
+        };
+        if *caps_leads { shortened.min(usual) } else { shortened }
+    }
+
+    /// For how many days after `due` a scheduled entry stays out of sight.
+    fn delay(&self, task: &Task, stamp: Option<Timestamp>, due: Day) -> i64 {
+        let Options { delay_days, skip_delay, caps_leads, .. } = self.options;
+        if stamp.is_some_and(|stamp| stamp.leads_once && due > stamp.day) {
+            return 0;
+        }
+        let own = stamp.and_then(|stamp| stamp.lead).map(Interval::days);
+        let usual = if *delay_days < 0 { -delay_days } else { own.unwrap_or(*delay_days) };
+        let shortened = match (skip_delay, stamp_of(task.deadline)) {
+            (Choice::Off, _) => return usual,
+            _ if task.deadline.is_none() => return usual,
+            (Choice::Days(days), _) => -days,
+            (choice, Some(end)) if choice.is("post-deadline") => {
+                (due.0 - end.day.0).min(*delay_days)
+            }
+            _ => 0,
+        };
+        match shortened {
+            _ if *caps_leads => shortened.min(usual),
+            ..=0 => -shortened,
+            _ => own.unwrap_or(shortened),
+        }
+    }
+
+    fn scheduled(&self, task: &Task, day: Day, has_deadline: bool) -> Option<Reason> {
+        let options = self.options;
+        let Planned { stamp, due, falls } = self.planned(task, task.scheduled?, day)?;
+        let (late, is_today, is_past) = (day.0 - due.0, day == self.today, due < self.today);
+        let past_days =
+            task.habit.and_then(|habit| habit.past_days).unwrap_or(options.scheduled_past_days);
+        let in_time = (falls || is_today)
+            && (self.delay(task, stamp, due).max(0)..=past_days).contains(&late);
+        let shown = match task.habit {
+            None => in_time && !(task.done && (options.skip_done_scheduled || late != 0)),
+            Some(habit) if task.done || !habit.shown => false,
+            Some(habit) if is_today => in_time || habit.all_today,
+            Some(habit) => in_time && !habit.only_today,
+        };
+        // Where there is no deadline, Org takes today for it.
+        let end = stamp_of(task.deadline).map_or(self.today, |stamp| stamp.day);
+        let first = stamp.map_or(day, |stamp| stamp.day);
+        let repeats_late =
+            options.skip_repeats_after_deadline && day > end && (first <= end || late != 0);
+        let gives_way = match &options.skip_scheduled_by_deadline {
+            Choice::On(on) => *on,
+            choice if choice.is("repeated-after-deadline") => due <= end && day > end,
+            choice => choice.is("not-today") && is_past,
+        };
+        if !shown || repeats_late || (gives_way && has_deadline && task.habit.is_none()) {
+            return None;
+        }
+        let kind = if is_past { "past-scheduled" } else { "scheduled" };
+        let stamp = stamp.filter(|_| falls || task.habit.is_some());
+        let reason = match is_today && is_past {
+            true => Reason::new(kind, format!("Sched. {late}x:"), stamp),
+            false => Reason::new(kind, "Scheduled:", stamp),
+        };
+        Some(Reason { urgency: 99 + late, ..reason })
+    }
+
+    fn entry(&self, node: &Node, task: &Task, day: Day, reason: Reason) -> (Rank, Entry) {
+        let Reason { kind, leader, stamp, urgency, text } = reason;
+        let headline = node.index.map(|index| node.document().headline(index)).unwrap_or_default();
+        let title = Some(headline.title).filter(|_| self.options.headline_times && stamp.is_some());
+        let stamped = stamp.and_then(|stamp| Some((stamp.time?, stamp.end_time)));
+        let times = stamped.or_else(|| written_time(text.as_deref().or(title)?));
+        let (time, end_time) = (times.map(|times| times.0), times.and_then(|times| times.1));
+        let priority = headline.priority.unwrap_or(&self.options.default_priority);
+        let urgency =
+            urgency - 1000 * priority.chars().next().map_or(0, |c| i64::from(u32::from(c)));
+        let rank =
+            (day, task.habit.is_some(), time.map_or(u16::MAX, |time| time.0), Reverse(urgency));
+        let (node, day, kind) = (node.clone(), Some(day), kind.into());
+        (rank, Entry { node, day, kind, leader, time, end_time, text })
+    }
+}
+
+fn within_range((first, last): (Timestamp, Timestamp), day: Day) -> Option<Reason> {
+    let (nth, of) = (day.0 - first.day.0 + 1, last.day.0 - first.day.0 + 1);
+    (1..=of).contains(&nth).then(|| match (nth, of) {
+        (_, 1) => {
+            let end_time = last.time.or(first.end_time);
+            Reason::new("block", "", Some(Timestamp { end_time, ..first }))
+        }
+        _ => {
+            let end = [first, last].into_iter().find(|stamp| stamp.day == day);
+            Reason::new("block", format!("({nth}/{of}):"), end)
+        }
+    })
+}
+
+/// A time of day, or a span, in the words of a title: `14:30`, `9:30am-1pm`. One in a stamp is not.
+fn written_time(text: &str) -> Option<(Time, Option<Time>)> {
+    static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
+        let time = r"([012]?[0-9])(?::([0-5][0-9])([aApP][mM])?|([aApP][mM]))(?-u:\b)";
+        Regex::new(&format!(r"[<\[][^<>\[\]]*[>\]]|(?-u:\b){time}(?:--?{time})?"))
+            .expect("a valid pattern")
+    });
+    let found = WRITTEN.captures_iter(text).find(|found| found.get(1).is_some())?;
+    let time = |first: usize| {
+        let number = |group: usize| found.get(group)?.as_str().parse::<u16>().ok();
+        let hour = match found.get(first + 2).or(found.get(first + 3)) {
+            Some(half) if half.as_str().starts_with(['p', 'P']) => number(first)? % 12 + 12,
+            Some(_) => number(first)? % 12,
+            None => number(first)?,
+        };
+        Some(Time(hour * 60 + number(first + 1).unwrap_or(0)))
+    };
+    Some((time(1)?, time(5)))
+}

@@ -1,0 +1,162 @@
+//! Text as a search compares it: words without case or accents, each followed by one space.
+//!
+//! In scripts that do not space their words, each character is a word, so that any
+//! run of them is found as a phrase and no dictionary is needed.
+
+use unicode_normalization::char::{compose, decompose_compatible, is_combining_mark};
+
+/// The lower case of each ASCII letter or digit, and a space for every other byte.
+const ASCII: [u8; 256] = {
+    let (mut table, mut byte) = ([b' '; 256], 0_u8);
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() {
+            table[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Folded text. It begins with a space, so every word has one on each side.
+#[derive(Debug)]
+pub struct Folded(pub Vec<u8>);
+
+impl Folded {
+    pub fn with_capacity(bytes: usize) -> Self {
+        let mut folded = Vec::with_capacity(bytes + 2);
+        folded.push(b' ');
+        Self(folded)
+    }
+
+    pub fn of(text: &str) -> Self {
+        let mut folded = Self::with_capacity(text.len());
+        folded.push(text);
+        folded
+    }
+
+    /// Appends the words of `text`.
+    pub fn push(&mut self, text: &str) {
+        let mut rest = text;
+        // The last character, while it is one that is a word by itself.
+        let mut lone = None;
+        loop {
+            let ascii = self.push_ascii(rest.as_bytes());
+            let mut chars = rest[ascii..].chars();
+            let Some(c) = chars.next() else { break };
+            // A line break within such a script parts no words.
+            if !matches!(&rest[..ascii], "" | "\n") {
+                lone = None;
+            }
+            if is_unspaced(c) && lone.is_none() && self.ends_unspaced() {
+                self.0.push(b' ');
+            }
+            decompose_compatible(c, |c| self.push_char(c, &mut lone));
+            rest = chars.as_str();
+        }
+        self.end_word();
+    }
+
+    /// Folds the ASCII with which `bytes` begins, and gives its length. Most time is spent here,
+    /// so each byte is written whether or not it is kept.
+    fn push_ascii(&mut self, bytes: &[u8]) -> usize {
+        let blocks = bytes.chunks_exact(8).take_while(|block| block.is_ascii()).count() * 8;
+        let len = blocks + bytes[blocks..].iter().take_while(|byte| byte.is_ascii()).count();
+        let (mut end, mut spaced) = (self.0.len(), self.0.last() == Some(&b' '));
+        self.0.extend_from_slice(&bytes[..len]);
+        let out = self.0.as_mut_slice();
+        for &byte in &bytes[..len] {
+            let folded = ASCII[usize::from(byte)];
+            out[end] = folded;
+            end += usize::from(!(spaced & (folded == b' ')));
+            spaced = folded == b' ';
+        }
+        self.0.truncate(end);
+        len
+    }
+
+    fn push_char(&mut self, c: char, lone: &mut Option<char>) {
+        if is_accent(c) {
+            return;
+        }
+        // Voiced kana and Hangul syllables were taken apart, and are put together again.
+        if let Some((last, whole)) = lone.and_then(|last| Some((last, compose(last, c)?))) {
+            self.0.truncate(self.0.len() - last.len_utf8() - 1);
+            return self.push_lone(whole, lone);
+        }
+        if is_unspaced(c) {
+            return self.push_lone(c, lone);
+        }
+        *lone = None;
+        if !c.is_alphanumeric() && !is_combining_mark(c) {
+            return self.end_word();
+        }
+        for c in c.to_lowercase() {
+            let mut buffer = [0; 4];
+            let plain = match c {
+                'ß' => "ss",
+                'æ' => "ae",
+                'œ' => "oe",
+                'ø' => "o",
+                'ł' => "l",
+                'đ' => "d",
+                'ı' => "i",
+                'ς' => "σ",
+                c => c.encode_utf8(&mut buffer),
+            };
+            self.0.extend_from_slice(plain.as_bytes());
+        }
+    }
+
+    fn push_lone(&mut self, c: char, lone: &mut Option<char>) {
+        self.end_word();
+        self.0.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+        self.0.push(b' ');
+        *lone = Some(c);
+    }
+
+    /// Whether the last word is a lone character. A second space then keeps a phrase from
+    /// running across the gap that came after it.
+    fn ends_unspaced(&self) -> bool {
+        let [.., b' ', a @ 0xe0..=0xef, b, c, b' '] = self.0[..] else { return false };
+        str::from_utf8(&[a, b, c]).is_ok_and(|word| word.starts_with(is_unspaced))
+    }
+
+    fn end_word(&mut self) {
+        if self.0.last() != Some(&b' ') {
+            self.0.push(b' ');
+        }
+    }
+}
+
+/// Marks that people leave out when they type: accents, and Hebrew and Arabic vowel points.
+/// Soft hyphens and variation selectors go with them.
+fn is_accent(c: char) -> bool {
+    matches!(u32::from(c), 0xad | 0x300..=0x36f | 0x5b0..=0x5bd | 0x64b..=0x655 | 0xfe00..=0xfe0f)
+}
+
+/// Thai, Lao, Myanmar, Khmer, Hangul, kana and Han.
+fn is_unspaced(c: char) -> bool {
+    matches!(u32::from(c),
+        0xe00..=0xeff | 0x1000..=0x109f | 0x1100..=0x11ff | 0x1780..=0x17ff | 0x3005..=0x3007
+        | 0x3041..=0x30fa | 0x30fc..=0x30ff | 0x3400..=0x9fff | 0xac00..=0xd7af | 0xf900..=0xfaff
+        | 0xff66..=0xff9d | 0x20000..=0x3ffff)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folds() {
+        for (text, folded) in [
+            ("Café, CAFE\u{301}!\n\n Straße—ŁÓDŹ", " cafe cafe strasse lodz "),
+            ("ΟΔΌΣ οδός ＡＢ１ ﬁn", " οδοσ οδοσ ab1 fin "),
+            ("関東、京都 x東\n京y", " 関 東  京 都 x 東 京 y "),
+            ("がか\u{3099}ｶﾞ", " が が ガ "),
+            ("서울\u{1100}\u{1161}\u{11a8}", " 서 울 각 "),
+            ("", " "),
+        ] {
+            assert_eq!(String::from_utf8(Folded::of(text).0).unwrap(), folded);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The lines of notes that a pattern matches.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use regex::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::error::{Code, Result, invalid};
+use crate::index::Note;
+use crate::text::{line_end, line_start, lines};
+
+const PATTERN_BYTES: usize = 2_000;
+const COMPILED_BYTES: usize = 2 << 20;
+/// A regular expression takes linear time, but some take microseconds a byte.
+/// The clock is read between pieces of text of about this size.
+const PIECE_BYTES: usize = 16 << 10;
+const PATIENCE: Duration = Duration::from_millis(800);
+
+pub struct Pattern {
+    regex: Regex,
+    patience: Option<Duration>,
+}
+
+impl Pattern {
+    pub fn new(pattern: &str, is_regex: bool, case_sensitive: bool) -> Result<Self> {
+        if pattern.is_empty() || pattern.contains('\n') {
+            return Err(invalid("`pattern` must be text from within one line")
+                .suggest(["Find words that are on different lines with org-query's `text`"]));
+        }
+        let too_large = || {
+            Code::LimitExceeded.error("`pattern` is too large").suggest(["Search for a part of it"])
+        };
+        if pattern.len() > PATTERN_BYTES {
+            return Err(too_large());
+        }
+        let source = if is_regex {
+            pattern.into()
+        } else {
+            // An accent may be typed one way and saved the other.
+            let mut forms =
+                vec![pattern.nfc().collect(), pattern.to_owned(), pattern.nfd().collect()];
+            forms.dedup();
+            forms.iter().map(|form| regex::escape(form)).collect::<Vec<_>>().join("|")
+        };
+        let mut builder = RegexBuilder::new(&source);
+        builder.multi_line(true).case_insensitive(!case_sensitive).size_limit(COMPILED_BYTES);
+        match builder.build() {
+            Ok(regex) => Ok(Self { regex, patience: is_regex.then_some(PATIENCE) }),
+            Err(regex::Error::CompiledTooBig(_)) => Err(too_large()),
+            Err(error) => Err(invalid(format!("`pattern` is no regular expression: {error}"))
+                .suggest(["Leave `regex` out to find the text as it is"])),
+        }
+    }
+
+    /// For each of `notes`, where the first match in each matching line begins.
+    pub fn search(&self, notes: &[Arc<Note>]) -> Result<Vec<Vec<u32>>> {
+        let deadline = self.patience.map(|patience| Instant::now() + patience);
+        // Threads that share one `Regex` take turns at its scratch space.
+        let search = |regex: &mut Regex, note: &Arc<Note>| search_note(regex, note, deadline);
+        let found = notes.par_iter().with_min_len(32).map_init(|| self.regex.clone(), search);
+        found.collect::<Option<_>>().ok_or_else(|| {
+            Code::LimitExceeded
+                .error("This regular expression is too slow for so much text")
+                .suggest(["Put some literal text in it, or search one `file`"])
+        })
+    }
+}
+
+fn search_note(regex: &Regex, note: &Note, deadline: Option<Instant>) -> Option<Vec<u32>> {
+    let (document, text) = (&note.document, note.document.text.as_str());
+    let mut found = Vec::new();
+    let mut add = |offset: usize| {
+        if document.ensure_clear(offset..offset + 1).is_ok() {
+            found.push(offset as u32);
+        }
+    };
+    let mut from = 0;
+    while from < text.len() {
+        let end = line_end(text, text.len().min(from + PIECE_BYTES));
+        let piece = text[..end].strip_suffix('\n').unwrap_or(&text[..end]);
+        while from < end
+            && let Some(hit) = regex.find_at(piece, from)
+        {
+            from = line_end(text, hit.end());
+            if !hit.as_str().contains('\n') {
+                add(hit.start());
+                continue;
+            }
+            // A class such as `\s` ran over a line's end, so these lines are tried one by one.
+            for (span, line) in lines(text, line_start(text, hit.start())..from) {
+                regex.find(line).into_iter().for_each(|hit| add(span.start + hit.start()));
+            }
+        }
+        from = end;
+        if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            return None;
+        }
+    }
+    Some(found)
+}

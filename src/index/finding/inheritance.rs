@@ -1,0 +1,204 @@
+//! The tags and properties that a node has, with those it gets from above.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::slot;
+use crate::error::Result;
+use crate::index::{Note, Workspace};
+use crate::org::matcher::Name;
+use crate::org::regexp;
+use crate::text::{BLANKS, strip_prefix_ignore_case};
+
+/// A group tag stands for at most so many others.
+const MOST_MEMBERS: usize = 500;
+
+/// The user's settings, as `org-mcp--inheritance` gives them.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Options {
+    inherit_all: bool,
+    inherit_listed: Vec<String>,
+    inherit_matching: Option<String>,
+    inherit_never: Vec<String>,
+    use_groups: bool,
+    /// `org-tag-alist` and `org-tag-persistent-alist`, as a `#+tags:` line would have them.
+    tags: String,
+    persistent_tags: String,
+    archive_tag: String,
+    default_priority: String,
+}
+
+pub(super) struct Inheritance {
+    options: Options,
+    matching: Option<Regex>,
+    /// Those of the properties asked about that are inherited.
+    properties: Vec<String>,
+}
+
+impl Inheritance {
+    /// The settings, as they bear on the properties with these upper-case `keys`.
+    pub fn new(workspace: &Workspace, keys: &[&str]) -> Result<Self> {
+        let (options, properties): (Options, _) =
+            workspace.ask("org-mcp--inheritance", &[json!(keys)])?;
+        let matching = options.inherit_matching.as_deref();
+        let matching = matching.map(|pattern| regexp::compile(pattern, true)).transpose()?;
+        Ok(Self { options, matching, properties })
+    }
+
+    fn inherits(&self, tag: &str) -> bool {
+        let Options { inherit_all, inherit_listed, inherit_never, .. } = &self.options;
+        let among = |tags: &[String]| tags.iter().any(|other| other == tag);
+        let matches = self.matching.as_ref().is_some_and(|pattern| pattern.is_match(tag));
+        (*inherit_all || matches || among(inherit_listed)) && !among(inherit_never)
+    }
+
+    /// `tag` and, if it names a group in `note`, all that is in that group.
+    fn members(&self, note: &Note, tag: &Name) -> Vec<Name> {
+        let mut names = vec![tag.clone()];
+        let (Name::Is(tag), Some(org), true) = (tag, note.document.org(), self.options.use_groups)
+        else {
+            return names;
+        };
+        let mut lines: Vec<&str> = org.settings.values("TAGS").collect();
+        lines.extend(lines.is_empty().then_some(self.options.tags.as_str()));
+        lines.push(&self.options.persistent_tags);
+        let words = lines.iter().flat_map(|line| line.split_whitespace());
+        let words: Vec<&str> = words.map(without_key).collect();
+        let (mut waiting, mut seen) = (vec![tag.as_str()], HashSet::from([tag.as_str()]));
+        while let Some(group) = waiting.pop() {
+            let starts = (2..words.len()).filter(|&at| words[at - 2..at] == [group, ":"]);
+            let listed = |at| words[at..].iter().take_while(|word| !["]", "}", ":"].contains(word));
+            for &member in starts.flat_map(listed) {
+                if seen.len() <= MOST_MEMBERS && seen.insert(member) {
+                    names.extend(Name::parse(member));
+                    waiting.push(member);
+                }
+            }
+        }
+        names
+    }
+
+    /// By slot, whether each node of `note` has `tag`.
+    pub fn tagged(&self, note: &Note, tag: &Name) -> Vec<bool> {
+        let names = self.members(note, tag);
+        let is_markdown = note.document.org().is_none();
+        // In Markdown tags have no case, and `a/b` is a kind of `a`.
+        let fits = |tag: &str, name: &Name| match name {
+            Name::Is(name) if is_markdown => {
+                let tag = tag.to_lowercase();
+                let rest = tag.strip_prefix(&name.trim_start_matches('#').to_lowercase());
+                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            }
+            name => name.fits(tag),
+        };
+        let (mut has, mut hands_down) = (Vec::new(), Vec::<bool>::new());
+        for node in note.document.nodes() {
+            let above = node.is_some() && hands_down[slot(note.document.heading(node).parent)];
+            let (mut own, mut inherited) = (false, false);
+            for tag in note.tags(node).filter(|tag| names.iter().any(|name| fits(tag, name))) {
+                (own, inherited) = (true, inherited || self.inherits(tag));
+            }
+            has.push(above || own);
+            hands_down.push(above || inherited);
+        }
+        has
+    }
+
+    /// By slot, whether each node of `note` is in a tree with the archive tag.
+    pub fn archived(&self, note: &Note) -> Vec<bool> {
+        let (document, tag) = (&note.document, self.options.archive_tag.as_str());
+        let marked = |node: Option<usize>| {
+            node.is_none_or(|index| document.heading_line(index).contains(tag))
+                && note.tags(node).any(|own| own == tag)
+        };
+        within(note, |node| document.org().is_some() && marked(node))
+    }
+
+    /// By slot, each node's value of the property with the upper-case `key`.
+    pub fn values<'a>(&self, note: &'a Note, key: &str) -> Vec<Option<Cow<'a, str>>> {
+        let document = &note.document;
+        let inherited = key == "CATEGORY" || self.properties.iter().any(|other| other == key);
+        let mut values: Vec<Option<Cow<str>>> = Vec::new();
+        for node in document.nodes() {
+            let above = || match node {
+                Some(_) => values[slot(document.heading(node).parent)].clone(),
+                None => file_property(note, key),
+            };
+            let value = document.property(node, key);
+            values.push(value.or_else(|| (inherited || node.is_none()).then(above)?));
+        }
+        values
+    }
+
+    /// The priority of an entry of `note` that has no cookie.
+    pub fn default_priority<'a>(&'a self, note: &'a Note) -> &'a str {
+        let line = note.document.org().and_then(|org| org.settings.values("PRIORITIES").next());
+        let own = line.and_then(|line| line.split_whitespace().nth(2));
+        own.unwrap_or(&self.options.default_priority)
+    }
+}
+
+/// A word of a `#+tags:` line without its `(k)`.
+fn without_key(word: &str) -> &str {
+    word.strip_suffix(')').and_then(|word| word.rsplit_once('(')).map_or(word, |(tag, _)| tag)
+}
+
+/// By slot, whether each node of `note` is `marked` or is below one that is.
+pub(super) fn within(note: &Note, marked: impl Fn(Option<usize>) -> bool) -> Vec<bool> {
+    let mut inside = vec![marked(None)];
+    for (index, heading) in note.document.outline.headings.iter().enumerate() {
+        inside.push(inside[slot(heading.parent)] || marked(Some(index)));
+    }
+    inside
+}
+
+/// What `#+property:` lines, or for the category `#+category:` and the file's name, make `key`.
+fn file_property<'a>(note: &'a Note, key: &str) -> Option<Cow<'a, str>> {
+    let settings = &note.document.org()?.settings;
+    let value = |line: &'a str| {
+        let rest = strip_prefix_ignore_case(line, key).filter(|rest| rest.starts_with(BLANKS));
+        rest.map(str::trim_start)
+    };
+    let set = settings.values("PROPERTY").filter_map(value).last();
+    match key {
+        "CATEGORY" => {
+            Some(settings.values("CATEGORY").last().or(set).map_or(note.stem(), Cow::from))
+        }
+        _ => set.map(Cow::from),
+    }
+}
+
+impl Note {
+    /// A node's own tags.
+    pub fn tags(&self, node: Option<usize>) -> impl Iterator<Item = &str> {
+        let org = self.document.org();
+        let of_file = org.filter(|_| node.is_none()).map(|org| org.settings.file_tags());
+        let of_headline = org.and(node).map(|index| self.document.headline(index).tags());
+        let of_markdown = self.marks().map(|marks| marks.tags(node));
+        let of_org = of_headline.into_iter().flatten().chain(of_file.into_iter().flatten());
+        of_org.chain(of_markdown.into_iter().flatten())
+    }
+
+    /// A node's own properties; for a Markdown file, its front matter.
+    pub fn properties(&self, node: Option<usize>) -> Vec<(String, String)> {
+        match (node, self.marks()) {
+            (None, Some(marks)) => {
+                marks.fields.iter().map(|(key, values)| (key.clone(), values.join(", "))).collect()
+            }
+            _ => self.document.properties(node),
+        }
+    }
+
+    /// The name under which the agenda lists a node.
+    pub fn category(&self, node: Option<usize>) -> Cow<'_, str> {
+        let lineage = node.into_iter().flat_map(|index| self.document.outline.lineage(index));
+        let mut nodes = lineage.map(Some).chain([None]);
+        let set = nodes.find_map(|node| self.document.property(node, "CATEGORY"));
+        set.or_else(|| file_property(self, "CATEGORY")).unwrap_or_default()
+    }
+}

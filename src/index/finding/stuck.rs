@@ -1,0 +1,125 @@
+//! Stuck projects, as `org-stuck-projects` defines them.
+
+use std::borrow::Cow;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::inheritance::{Inheritance, within};
+use super::slot;
+use crate::error::{Error, Result};
+use crate::index::{Note, Workspace};
+use crate::org::matcher::{Matcher, Test};
+use crate::org::regexp;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Definition {
+    projects: String,
+    keywords: Vec<String>,
+    tags: Vec<String>,
+    pattern: Option<String>,
+}
+
+pub(super) struct Stuck {
+    projects: Matcher,
+    /// What in its subtree shows that a project is moving; `*` is any open keyword, or any tag.
+    keywords: Vec<String>,
+    tags: Vec<String>,
+    pattern: Option<Regex>,
+}
+
+impl Stuck {
+    pub fn new(workspace: &Workspace) -> Result<Self> {
+        let Definition { projects, keywords, tags, pattern } =
+            workspace.ask("org-mcp--stuck-definition", &[])?;
+        let to_org = |error: Error| error.suggest(["Ask org-get-agenda for the view `#`"]);
+        let pattern = pattern.map(|pattern| regexp::compile(&pattern, false)).transpose();
+        let projects = Matcher::parse(&projects).map_err(to_org)?;
+        Ok(Self { projects, keywords, tags, pattern: pattern.map_err(to_org)? })
+    }
+
+    /// The properties that the definition reads.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.projects.parts.iter().flatten().flatten().filter_map(|(_, test)| match test {
+            Test::Property(key, _) => Some(key.as_str()),
+            _ => None,
+        })
+    }
+
+    /// By slot, whether each node of `note` is stuck, if it is a project at all.
+    pub fn judge(&self, note: &Note, inheritance: &Inheritance) -> Vec<Option<bool>> {
+        let (document, headings) = (&note.document, &note.document.outline.headings);
+        let mut verdicts = vec![None; headings.len() + 1];
+        let Some(org) = document.org() else { return verdicts };
+        let is_open = |keyword: &str| !org.settings.todo.is_done(keyword);
+        let mut moving = vec![false; verdicts.len()];
+        for (index, heading) in headings.iter().enumerate().rev() {
+            let headline = document.headline(index);
+            let shows = |keyword| {
+                self.keywords
+                    .iter()
+                    .any(|word| word == keyword || (word == "*" && is_open(keyword)))
+            };
+            moving[index + 1] |= headline.keyword.is_some_and(shows)
+                || headline
+                    .tags()
+                    .any(|tag| self.tags.iter().any(|word| word == tag || word == "*"))
+                || self
+                    .pattern
+                    .as_ref()
+                    .is_some_and(|it| it.is_match(document.own_text(Some(index))));
+            moving[slot(heading.parent)] |= moving[index + 1];
+        }
+        let commented = within(note, |node| node.is_some_and(|at| document.headline(at).commented));
+        let outcomes = |(wanted, test): &(bool, Test)| (*wanted, apply(test, note, inheritance));
+        let parts: Vec<Vec<Vec<_>>> = (self.projects.parts.iter())
+            .map(|part| part.iter().map(|terms| terms.iter().map(outcomes).collect()).collect())
+            .collect();
+        for (index, verdict) in verdicts.iter_mut().skip(1).enumerate() {
+            let all_hold = |terms: &Vec<(bool, Vec<bool>)>| {
+                terms.iter().all(|(wanted, outcomes)| outcomes[index + 1] == *wanted)
+            };
+            let is_project = !commented[index + 1]
+                && parts.iter().all(|part| part.iter().any(all_hold))
+                && (!self.projects.open_only
+                    || document.headline(index).keyword.is_some_and(is_open));
+            *verdict = is_project.then_some(!moving[index + 1]);
+        }
+        verdicts
+    }
+}
+
+/// By slot, whether each heading of `note` passes `test`.
+fn apply(test: &Test, note: &Note, inheritance: &Inheritance) -> Vec<bool> {
+    let document = &note.document;
+    let each = |passes: &dyn Fn(usize) -> bool| {
+        document.nodes().map(|node| node.is_some_and(passes)).collect()
+    };
+    let (key, comparison) = match test {
+        Test::Tag(name) => return inheritance.tagged(note, name),
+        Test::Keyword(name) => {
+            return each(&|index| {
+                document.headline(index).keyword.is_some_and(|word| name.fits(word))
+            });
+        }
+        Test::Property(key, comparison) => (key.as_str(), comparison),
+    };
+    let values = inheritance.values(note, key);
+    each(&|index| {
+        let (headline, planning) = (document.headline(index), || document.planning(Some(index)));
+        let value: Option<Cow<str>> = match key {
+            "LEVEL" => Some(document.heading(Some(index)).level.to_string().into()),
+            "TODO" => headline.keyword.map(Cow::from),
+            "ITEM" => Some(headline.title.into()),
+            "PRIORITY" => {
+                Some(headline.priority.unwrap_or(inheritance.default_priority(note)).into())
+            }
+            "SCHEDULED" => planning().scheduled.map(Cow::from),
+            "DEADLINE" => planning().deadline.map(Cow::from),
+            "CLOSED" => planning().closed.map(Cow::from),
+            _ => values[index + 1].clone(),
+        };
+        comparison.holds(&value.unwrap_or_default())
+    })
+}

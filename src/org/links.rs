@@ -1,0 +1,137 @@
+//! The links in an Org file that can lead to a note.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::prose::{Place, Prose};
+use crate::text::Outline;
+
+/// No link's target or description is longer, and the bound keeps unclosed ones cheap.
+const LINK_BYTES: usize = 2_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub span: Range<usize>,
+    pub place: Destination,
+    pub anchor: Anchor,
+}
+
+/// What a link names first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    Id(Box<str>),
+    Path(Box<str>),
+    /// A note's name or title, wherever its file is.
+    Name(Box<str>),
+    /// The link's own file.
+    Here,
+}
+
+/// Where in that a link leads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Top,
+    Heading(Box<str>),
+    /// A `CUSTOM_ID`, or Markdown's `^block`.
+    Label(Box<str>),
+    Line(usize),
+    /// A `<<target>>`, a `#+name:` or a heading.
+    Fuzzy(Box<str>),
+}
+
+static START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[\[|id:|file:").expect("a valid pattern"));
+
+/// The bracket, angle and plain links of `text`, in order. Those to the web and the like are left out.
+pub fn scan(text: &str, outline: &Outline) -> Vec<Link> {
+    let (mut links, mut prose, mut from) = (Vec::new(), Prose::new(text, outline), 0);
+    while let Some(found) = START.find_at(text, from) {
+        let start = found.start();
+        let rest = &text[start..text.floor_char_boundary(start + 2 * LINK_BYTES)];
+        let read = match (found.as_str(), text[..start].chars().next_back()) {
+            ("[[", _) => bracketed(rest),
+            (_, Some('<')) => angled(rest),
+            // The middle of a word or of an address.
+            (_, Some(before)) if before.is_alphanumeric() || "/=?&_.".contains(before) => None,
+            _ => plain(rest, found.len()),
+        };
+        from = start + read.as_ref().map_or(1, |(_, len)| *len);
+        if let Some((place, anchor)) = read.and_then(|(target, _)| destination(&target))
+            && matches!(prose.place(start), Place::Text | Place::Keyword)
+        {
+            links.push(Link { span: start..from, place, anchor });
+        }
+    }
+    links.shrink_to_fit();
+    links
+}
+
+/// The target and the length of the `[[target][description]]` with which `text` begins.
+fn bracketed(text: &str) -> Option<(String, usize)> {
+    let (mut target, mut chars) = (String::new(), text.char_indices().skip(2).peekable());
+    let end = loop {
+        match chars.next()? {
+            (_, '[') => return None,
+            (at, ']') => break at + 1,
+            (_, '\\') => {
+                target.push(chars.next_if(|(_, c)| "[]".contains(*c)).map_or('\\', |(_, c)| c));
+            }
+            (_, '\n') => {
+                while chars.next_if(|(_, c)| " \t".contains(*c)).is_some() {}
+                target.push(' ');
+            }
+            (_, c) => target.push(c),
+        }
+    };
+    let rest = &text.as_bytes()[end..];
+    match rest.first()? {
+        b']' => Some((target, end + 1)),
+        b'[' => Some((target, end + memchr::memmem::find(rest, b"]]")? + 2)),
+        _ => None,
+    }
+}
+
+fn angled(text: &str) -> Option<(String, usize)> {
+    let end = memchr::memchr3(b'>', b'<', b'\n', text.as_bytes())?;
+    text[end..].starts_with('>').then(|| (text[..end].into(), end + 1))
+}
+
+fn plain(text: &str, scheme: usize) -> Option<(String, usize)> {
+    let word = text.split(|c: char| c.is_whitespace() || "[]()<>".contains(c)).next()?;
+    let target = word.trim_end_matches(|c: char| c.is_ascii_punctuation() && c != '/');
+    (target.len() > scheme + 1).then(|| (target.into(), target.len()))
+}
+
+fn destination(target: &str) -> Option<(Destination, Anchor)> {
+    let (name, search) = target.split_once("::").unwrap_or((target, ""));
+    let is_path = ["/", "./", "../", "~/"].iter().any(|start| target.starts_with(start));
+    let is_scheme = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphabetic())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
+    };
+    Some(match target.split_once(':') {
+        _ if is_path => (Destination::Path(name.into()), anchor(search)),
+        Some(("id", _)) => (Destination::Id(name.get(3..)?.trim().into()), anchor(search)),
+        Some(("roam", title)) => (Destination::Name(title.into()), Anchor::Top),
+        Some((scheme @ ("file" | "file+emacs" | "file+sys"), _)) => {
+            let path = name.get(scheme.len() + 1..).filter(|path| !path.is_empty());
+            (path.map_or(Destination::Here, |path| Destination::Path(path.into())), anchor(search))
+        }
+        Some((scheme, rest)) if is_scheme(scheme) && !rest.starts_with(' ') => return None,
+        // A reference to a line of code, or a test in a shell script.
+        _ if target.is_empty() || target.starts_with(['(', ' ']) => return None,
+        _ if target.starts_with(['*', '#']) => (Destination::Here, anchor(target)),
+        _ => (Destination::Here, Anchor::Fuzzy(target.into())),
+    })
+}
+
+fn anchor(search: &str) -> Anchor {
+    match search.as_bytes().first() {
+        None | Some(b'/') => Anchor::Top,
+        Some(b'*') => Anchor::Heading(search[1..].into()),
+        Some(b'#') => Anchor::Label(search[1..].into()),
+        _ => search.parse().map_or_else(|_| Anchor::Fuzzy(search.into()), Anchor::Line),
+    }
+}

@@ -1,0 +1,84 @@
+//! Emacs's regular expressions, as Org's settings have them, compiled to run in linear time.
+
+use regex::{Regex, RegexBuilder};
+
+use crate::error::{Result, invalid};
+
+const COMPILED_BYTES: usize = 1 << 20;
+
+/// Fails on back references, categories and most syntax classes.
+pub fn compile(emacs: &str, fold_case: bool) -> Result<Regex> {
+    let compiled = translate(emacs).and_then(|pattern| {
+        let mut builder = RegexBuilder::new(&pattern);
+        builder.multi_line(true).case_insensitive(fold_case).size_limit(COMPILED_BYTES).build().ok()
+    });
+    compiled.ok_or_else(|| {
+        invalid(format!(
+            "An Org setting has the regular expression {emacs}, which only Emacs can run"
+        ))
+    })
+}
+
+fn translate(emacs: &str) -> Option<String> {
+    let (mut out, mut chars) = (String::new(), emacs.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            '(' | ')' | '|' | '{' | '}' => out.extend(['\\', c]),
+            '[' => chars = set(chars.as_str(), &mut out)?.chars(),
+            '\\' => match chars.next()? {
+                c @ ('(' | ')' | '|' | '{' | '}') => out.push(c),
+                c @ ('<' | '>' | 'b' | 'B' | 'w' | 'W') => out.extend(['\\', c]),
+                '_' => out.extend(['\\', chars.next()?]),
+                '`' => out.push_str(r"\A"),
+                '\'' => out.push_str(r"\z"),
+                c @ ('s' | 'S') if matches!(chars.next()?, '-' | ' ') => out.extend(['\\', c]),
+                's' | 'S' | 'c' | 'C' | '=' | '1'..='9' => return None,
+                c => out.push_str(&regex::escape(c.encode_utf8(&mut [0; 4]))),
+            },
+            c => out.push(c),
+        }
+    }
+    Some(out)
+}
+
+/// Copies the character set whose `[` came before `text`, and gives what follows it.
+fn set<'a>(text: &'a str, out: &mut String) -> Option<&'a str> {
+    let inside = text.strip_prefix('^').unwrap_or(text);
+    out.push_str(if inside.len() < text.len() { "[^" } else { "[" });
+    let mut rest = inside;
+    loop {
+        let c = rest.chars().next()?;
+        let len = if rest.starts_with("[:") { rest.find(":]")? + 2 } else { c.len_utf8() };
+        match &rest[..len] {
+            "]" if rest.len() < inside.len() => {
+                out.push(']');
+                return Some(&rest[1..]);
+            }
+            "[:alpha:]" => out.push_str(r"\p{L}"),
+            "[:alnum:]" => out.push_str(r"\p{L}\p{N}"),
+            "[" | "]" | "\\" | "&" | "~" => out.extend(['\\', c]),
+            part => out.push_str(part),
+        }
+        rest = &rest[len..];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_mean_what_they_do_in_emacs() {
+        for (emacs, yes, no) in [
+            (r"\`\(a\|b\)\{2\}\'", "ab", "a|b"),
+            (r"(a|b)", "(a|b)", "a"),
+            (r"\<IGNORE\>", "an IGNORE", "IGNORED"),
+            (r"^[]\[:alpha:]]+$", r"]\é", "1"),
+            (r"a\s-\.", "a .", "a b"),
+        ] {
+            let regex = compile(emacs, false).unwrap();
+            assert!(regex.is_match(yes) && !regex.is_match(no), "{emacs}");
+        }
+        assert!(compile(r"\(a\)\1", false).is_err() && compile("[a", false).is_err());
+    }
+}
