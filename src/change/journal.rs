@@ -105,6 +105,7 @@ impl Journal {
     }
 
     fn append(&self, line: &[u8]) -> io::Result<File> {
+        let _guard = store::SizeLimitIsAnError::begin();
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let open = |name: &str| {
             OpenOptions::new()

@@ -66,6 +66,29 @@ pub fn lock(handle: &File) -> bool {
     true
 }
 
+/// While it lives, writing past the process's file size limit is an error like a full disk.
+/// Otherwise it is a signal, which Emacs takes as fatal.
+pub struct SizeLimitIsAnError(libc::sigaction);
+
+impl SizeLimitIsAnError {
+    pub fn begin() -> Self {
+        // SAFETY: both structures are valid when zeroed, and outlive the call.
+        unsafe {
+            let [mut ignore, mut previous]: [libc::sigaction; 2] = std::mem::zeroed();
+            ignore.sa_sigaction = libc::SIG_IGN;
+            libc::sigaction(libc::SIGXFSZ, &ignore, &mut previous);
+            Self(previous)
+        }
+    }
+}
+
+impl Drop for SizeLimitIsAnError {
+    fn drop(&mut self) {
+        // SAFETY: it puts back the action that `begin` found.
+        unsafe { libc::sigaction(libc::SIGXFSZ, &self.0, std::ptr::null_mut()) };
+    }
+}
+
 /// What a file held before [`replace`].
 pub struct Replaced {
     path: PathBuf,
@@ -105,6 +128,7 @@ pub fn replace(path: &Path, expected: Option<Stamp>, bytes: Option<&[u8]>) -> Re
     };
     let failed = |error: io::Error| failure(path, error);
     unchanged()?;
+    let _guard = SizeLimitIsAnError::begin();
     let folder = path.parent().unwrap_or(path);
     // Opened for writing, so that the system checks the permission.
     let old = expected
