@@ -39,6 +39,8 @@ FAILURE is any condition, as `condition-case' binds it."
     (`(inhibited-interaction . ,_)
      (vector "Emacs wanted to ask the user something, so the request was stopped"
              "NEEDS_INPUT" '("Ask the user to do this in Emacs") nil))
+    ((guard (memq 'file-error (get (car failure) 'error-conditions)))
+     (vector (format "%s: %s" (nth 1 failure) (nth 2 failure)) "INTERNAL_ERROR" nil nil))
     ;; Other data could be a buffer's text, encrypted entries and all.
     (`(,(or 'error 'user-error) ,(and (pred stringp) message))
      (vector (truncate-string-to-width message 300 nil nil t) "INTERNAL_ERROR" nil nil))
@@ -94,7 +96,7 @@ Return (t . VALUE), or (nil . FAILURE) as `org-mcp--explain' gives it."
         (file-name-handler-alist nil))
     (list :home (expand-file-name "~")
           :allowed-files (mapcar (lambda (file) (expand-file-name file org-directory))
-                                 org-mcp-allowed-files)
+                                 (ensure-list org-mcp-allowed-files))
           :org (list :todo-sequences
                      (vconcat (if (stringp (car keywords))
                                   (list keywords)
@@ -126,6 +128,8 @@ Return (t . VALUE), or (nil . FAILURE) as `org-mcp--explain' gives it."
                (inhibit-interaction t)
                (inhibit-message t)
                (use-dialog-box nil)
+               (debug-on-error nil)
+               (debug-on-quit nil)
                (case-fold-search t)
                ((symbol-function 'read-key) #'org-mcp--refuse-prompt)
                ((symbol-function 'read-multiple-choice) #'org-mcp--refuse-prompt)

@@ -93,6 +93,7 @@ It need not exist if CREATE."
     (unless (or exists create (and known (buffer-modified-p known)))
       (org-mcp--native 'not-found file))
     (org-mcp--wait-for-lock file)
+    (org-mcp--native 'stamp file)
     (with-current-buffer (or known (org-mcp--visit file org))
       (org-mcp--check-buffer-modifications file)
       (push (cons file (current-buffer)) org-mcp--enlisted)
@@ -145,6 +146,10 @@ It need not exist if CREATE."
     (dolist (marker (delq nil (list point mark (car narrowing) (cdr narrowing))))
       (set-marker marker nil))))
 
+(defconst org-mcp--folder
+  (if (fboundp 'org-fold-core-region) 'org-fold-core-region 'org-flag-region)
+  "The function through which this version of Org folds and unfolds.")
+
 (defun org-mcp--leaving-no-trace (body)
   "Call BODY, keeping it from the user's folds, windows and kill ring."
   (cl-letf ((kill-ring nil)
@@ -160,8 +165,12 @@ It need not exist if CREATE."
             (undo-strong-limit most-positive-fixnum)
             (undo-outer-limit nil)
             ((symbol-function 'outline-flag-region) #'ignore)
-            ((symbol-function (if (fboundp 'org-fold-core-region) 'org-fold-core-region 'org-flag-region))
-             #'ignore))
+            ;; Org's change hooks may still mend a fold that text was put into.
+            ((symbol-function org-mcp--folder)
+             (let ((fold (symbol-function org-mcp--folder)))
+               (lambda (&rest arguments)
+                 (when inhibit-modification-hooks
+                   (apply fold arguments))))))
     (save-window-excursion (funcall body))))
 
 ;;;; Ending

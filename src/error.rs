@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::text::clip;
+use crate::text::{clip, page};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Bytes kept of a message or suggestion, which may quote a caller's long text.
 const QUOTE_BYTES: usize = 1_000;
 const MOST_SUGGESTIONS: usize = 20;
+const SUGGESTIONS_BYTES: usize = 12_000;
 
 /// What went wrong, as programs see it. `docs/tools.org` explains each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,11 +77,15 @@ impl Error {
 
     /// The reply that a client gets.
     pub fn to_reply(&self) -> Value {
-        let suggestions = self.suggestions.iter().take(MOST_SUGGESTIONS);
+        let suggestions = self
+            .suggestions
+            .iter()
+            .take(MOST_SUGGESTIONS)
+            .map(|text| json!(clip(text, QUOTE_BYTES)));
         let mut error = json!({
             "code": self.code,
             "message": clip(&self.message, QUOTE_BYTES),
-            "suggestions": suggestions.map(|text| clip(text, QUOTE_BYTES)).collect::<Vec<_>>(),
+            "suggestions": page::items(suggestions, SUGGESTIONS_BYTES),
         });
         for (key, value) in &self.details {
             error[key] = value.clone();

@@ -60,6 +60,8 @@ impl Member {
 struct Transaction {
     members: Vec<Member>,
     locks: store::Locks,
+    /// The stamp of the file that is being enlisted.
+    joining: Option<Stamp>,
     /// What the files saved so far held before.
     replaced: Vec<store::Replaced>,
     /// The changes that it takes back.
@@ -111,6 +113,12 @@ pub fn claim(workspace: &Workspace, file: &str, terms: Terms) -> Result<Value> {
     Ok(json!({"file": path, "org": Format::of(&path) == Format::Org}))
 }
 
+/// Notes the state of the claimed `path` before its buffer is compared with it,
+/// so that any change from then on stops the save.
+pub fn stamp(path: &Path) {
+    OPEN.with_borrow_mut(|open| open.joining = Stamp::of(path));
+}
+
 /// Whether the buffer of the enlisted `path` holds exactly what its file does.
 /// Emacs's own test misses a change that keeps the size and the time.
 pub fn in_step(workspace: &Workspace, path: &Path) -> Result<bool> {
@@ -121,7 +129,7 @@ pub fn in_step(workspace: &Workspace, path: &Path) -> Result<bool> {
 /// Takes the text that the changes to `path` will be measured against.
 pub fn enlisted(workspace: &Workspace, path: &Path) -> Result<()> {
     let member = Member {
-        stamp: Stamp::of(path),
+        stamp: OPEN.with_borrow(|open| open.joining),
         before: workspace.open(path)?,
         edited: None,
         wanted_empty: true,

@@ -43,6 +43,7 @@ pub fn run(workspace: &Workspace, name: &str, arguments: Vec<Value>) -> Result<V
             arguments.next::<Option<Terms>>()?.unwrap_or_default(),
         ),
         "not-found" => Err(workspace.allowed.not_found(&arguments.next::<PathBuf>()?)),
+        "stamp" => arguments.next::<PathBuf>().map(|path| change::stamp(&path)).map(done),
         "in-step" => change::in_step(workspace, &arguments.next::<PathBuf>()?).map(Value::from),
         "enlisted" => change::enlisted(workspace, &arguments.next::<PathBuf>()?).map(done),
         "verify" => change::verify(workspace).map(|files| json!(files)),

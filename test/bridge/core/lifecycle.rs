@@ -83,6 +83,16 @@ fn a_dead_child_is_replaced_and_none_is_left() {
 }
 
 #[test]
+fn requests_sent_before_a_hang_up_are_answered() {
+    let notes = Notes::new(NOTE);
+    let mut client = notes.client();
+    let id = client
+        .send_call("org-edit-body", json!({"resourceUri": URI, "oldBody": "x", "newBody": "y"}));
+    client.hang_up();
+    assert_eq!(client.result(id)["saved"], true);
+}
+
+#[test]
 fn a_child_that_cannot_start_says_why() {
     let notes = Notes::new(NOTE);
     let failure = notes.client_with("(error \"No such theme\")").fails(

@@ -86,6 +86,22 @@ fn the_users_place_is_untouched() {
 }
 
 #[test]
+fn text_put_into_a_fold_is_folded() {
+    let notes = Notes::new(&[("n.org", NOTE)]);
+    // Org 9.6 folds with text properties by default, and 9.7 on request.
+    let emacs = notes.emacs("(setq org-fold-core-style 'text-properties)");
+    emacs.eval_in("n.org", "(org-overview) nil");
+    assert_eq!(
+        notes.socket_client().edit("org-headline://n.org#B", "two", "two\nadded")["saved"],
+        true
+    );
+    assert_eq!(
+        emacs.eval_in("n.org", r#"(search-forward "add") (and (invisible-p (point)) t)"#),
+        true
+    );
+}
+
+#[test]
 fn a_change_on_one_side_is_followed_and_on_both_is_a_conflict() {
     let notes = Notes::new(&[("n.org", NOTE)]);
     let emacs = notes.emacs("");

@@ -61,6 +61,11 @@ impl Client {
         self.send("tools/call", json!({"name": tool, "arguments": arguments}))
     }
 
+    /// Closes the bridge's input, as a client does when it is done.
+    pub fn hang_up(&mut self) {
+        self.input = None;
+    }
+
     fn write(&mut self, message: Value) {
         self.input.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
     }
@@ -143,7 +148,7 @@ impl Client {
 /// Hangs up as a client does, and waits for the bridge to go.
 impl Drop for Client {
     fn drop(&mut self) {
-        self.input.take();
+        self.hang_up();
         self.process.wait().unwrap();
     }
 }

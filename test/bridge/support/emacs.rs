@@ -35,11 +35,14 @@ impl Notes {
         let mut command = self.command(emacs_program());
         command.env("LANG", "C.UTF-8").arg("-Q").arg(format!("--fg-daemon={}", socket.display()));
         command.args(["-L", &format!("{ROOT}/lisp"), "-l"]).arg(self.lisp_file(&init));
-        let emacs = Emacs {
+        let mut emacs = Emacs {
             notes: self,
             process: command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
         };
-        eventually("Emacs has started", || socket.exists());
+        eventually("Emacs has started", || {
+            assert!(emacs.process.try_wait().unwrap().is_none(), "Emacs ended while starting");
+            socket.exists()
+        });
         emacs
     }
 

@@ -24,8 +24,10 @@ pub struct Notes {
 
 impl Notes {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        // Short, because a socket's name must be.
-        let guard = tempfile::Builder::new().prefix("om").tempdir_in("/tmp").unwrap();
+        // Short and private, because the folder of Emacs's server socket must be.
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let guard =
+            tempfile::Builder::new().prefix("om").permissions(private).tempdir_in("/tmp").unwrap();
         let home = guard.path().canonicalize().unwrap();
         let notes = Self { dir: home.join("notes"), home, _guard: guard };
         std::fs::create_dir(&notes.dir).unwrap();
