@@ -108,7 +108,7 @@ It need not exist if CREATE."
       (let ((member (org-mcp--make-member
                      :file file :buffer (current-buffer) :group (prepare-change-group)
                      :unsaved (buffer-modified-p) :new (not (or exists known))
-                     :place (org-mcp--place))))
+                     :place (org-mcp--users-place))))
         (activate-change-group (org-mcp--member-group member))
         (push member (org-mcp--txn-members org-mcp--transaction)))
       (widen)
@@ -129,13 +129,13 @@ It need not exist if CREATE."
 
 ;;;; The user's place
 
-(defun org-mcp--place ()
+(defun org-mcp--users-place ()
   "Return the current buffer's point, mark and narrowing."
   (list (point-marker) (copy-marker (mark-marker)) mark-active mark-ring
         (and (buffer-narrowed-p) (cons (point-min-marker) (copy-marker (point-max) t)))))
 
 (defun org-mcp--return-to (place)
-  "Go back to PLACE, a value of `org-mcp--place', and release its markers."
+  "Go back to PLACE, a value of `org-mcp--users-place', and release its markers."
   (pcase-let ((`(,point ,mark ,active ,ring ,narrowing) place))
     (widen)
     (when narrowing
