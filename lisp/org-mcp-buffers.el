@@ -160,6 +160,8 @@ the last one accounted for, or nil once a change has been missed."
                   (coding-system-for-read (car-safe buffer-file-coding-system-explicit)))
               ;; Or it would outlast a change of the file's encoding or line ends.
               (kill-local-variable 'buffer-file-coding-system)
+              ;; Emacs 28 fills an empty buffer without advancing its tick.
+              (setq org-mcp--serial nil)
               (if (file-exists-p file)
                   (insert-file-contents buffer-file-name t nil nil t)
                 (erase-buffer)

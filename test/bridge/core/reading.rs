@@ -154,6 +154,21 @@ fn a_change_from_outside_shows_at_once() {
 }
 
 #[test]
+fn an_empty_file_that_is_filled_from_outside_is_edited_as_it_is_now() {
+    let notes = Notes::new(&[("n.org", "")]);
+    let mut client = notes.client();
+    client.ok("org-edit-body", json!({"resourceUri": "org-headline://n.org", "oldBody": "", "newBody": "x", "dry_run": true}));
+    client.fails(
+        "EMPTY_BODY",
+        "org-edit-body",
+        json!({"resourceUri": "org-headline://n.org", "oldBody": "a", "newBody": "x"}),
+    );
+    notes.write("n.org", "* A\na\n");
+    client.edit("org-headline://n.org#A", "a", "b");
+    assert_eq!(notes.read("n.org"), "* A\nb\n");
+}
+
+#[test]
 fn resources_give_the_texts_of_the_tools() {
     let notes = Notes::new(&[("n.org", NOTE)]);
     let (mut client, file) = (notes.client(), notes.path("n.org"));
