@@ -5,7 +5,8 @@
 ;;; Commentary:
 
 ;; The byte compiler with warnings as errors, checkdoc and package-lint,
-;; over the files named on the command line.
+;; over the files named on the command line, and a search among them for
+;; a name that is defined twice.
 
 ;;; Code:
 
@@ -53,17 +54,35 @@ A fresh Emacs compiles it, so that a missing `require' shows."
                   (list (format "%s:%d: %s" file line text))))
               (package-lint-buffer)))))
 
+(defun org-mcp-lint--clashes (files)
+  "Return a complaint for each name with more than one definition in FILES.
+Lisp has one name space, and the last file to be loaded wins in silence."
+  (let ((homes (make-hash-table :test #'equal)) found)
+    (dolist (file files)
+      (dolist (form (with-temp-buffer
+                      (insert-file-contents file)
+                      (read (concat "(" (buffer-string) "\n)"))))
+        (when-let* ((key (pcase form
+                           (`(,(or 'defun 'cl-defun 'defsubst 'defmacro) ,name . ,_) (list name 'function))
+                           (`(,(or 'defvar 'defvar-local 'defconst 'defcustom) ,name ,_ . ,_)
+                            (list name 'variable)))))
+          (when (gethash key homes)
+            (push (format "%s: %s is also defined in %s" file (car key) (gethash key homes)) found))
+          (puthash key file homes))))
+    (nreverse found)))
+
 (defun org-mcp-lint-batch ()
   "Lint the files on the command line, and exit with 1 if any has a fault."
   (add-to-list 'package-directory-list "/usr/share/emacs/site-lisp/elpa-src")
   (package-initialize)
   (unless (require 'package-lint nil t)
     (error "Install package-lint, or add its folder to EMACSLOADPATH"))
-  (let ((faults (mapcan (lambda (file)
-                          (append (org-mcp-lint--compile file)
-                                  (org-mcp-lint--checkdoc file)
-                                  (org-mcp-lint--package file)))
-                        command-line-args-left)))
+  (let ((faults (append (org-mcp-lint--clashes command-line-args-left)
+                        (mapcan (lambda (file)
+                                  (append (org-mcp-lint--compile file)
+                                          (org-mcp-lint--checkdoc file)
+                                          (org-mcp-lint--package file)))
+                                command-line-args-left))))
     (dolist (fault faults)
       (message "%s" fault))
     (kill-emacs (if faults 1 0))))
