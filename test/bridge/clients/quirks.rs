@@ -80,6 +80,21 @@ fn booleans_and_numbers_may_be_strings() {
 }
 
 #[test]
+fn arrays_and_objects_may_be_strings() {
+    let notes = Notes::new(&[("n.org", "* A :a:\nDEADLINE: <2031-03-03>\n* B :a:b:\n* C\n")]);
+    let mut client = notes.client();
+    let queries = [
+        (json!({"tags": r#"["a", "b"]"#}), "B"),
+        (json!({"tags": "b"}), "B"),
+        (json!({"deadline": r#"{"from": "2031-03-01"}"#}), "A"),
+    ];
+    for (query, title) in queries {
+        let found = client.ok("org-query", query);
+        assert_eq!((&found["total"], &found["items"][0]["title"]), (&json!(1), &json!(title)));
+    }
+}
+
+#[test]
 fn a_client_without_resources_gets_the_same_text_from_tools() {
     let notes = Notes::new(&[("n.org", "* A\n:PROPERTIES:\n:ID: a\n:END:\ntext\n")]);
     let mut client = notes.client();
