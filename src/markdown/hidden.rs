@@ -27,7 +27,10 @@ pub(super) fn find(text: &str, start: usize, code: &[Range<usize>]) -> Hidden {
     let (mut hidden, mut done) = (Hidden::default(), start);
     for at in memchr::memchr2_iter(b'%', b'$', text.as_bytes()) {
         let Some(mark @ ("%%" | "$$")) = text.get(at..at + 2) else { continue };
-        if at < done || text[..at].ends_with('\\') || holding(code, at).is_some() {
+        // What seemed to be a fence inside a comment was none.
+        let in_code =
+            holding(code, at).is_some_and(|code| holding(&hidden.all, code.start).is_none());
+        if at < done || text[..at].ends_with('\\') || in_code {
             continue;
         }
         done = at + 2;

@@ -19,6 +19,7 @@ use crate::text::{BLANKS, Heading, Outline, line_end, line_start, lines, range_i
 
 /// Each further parse sorts out one more comment that holds half a fence.
 const MOST_PARSES: usize = 4;
+const PIECE_BYTES: usize = 64 << 10;
 
 /// What Markdown knows of a file beyond its outline.
 #[derive(Debug)]
@@ -128,32 +129,54 @@ struct Scan {
 }
 
 impl Scan {
-    fn of(text: &str, start: usize) -> Self {
-        let (mut scan, mut depth) = (Self::default(), 0);
+    /// Parses piece by piece, since pulldown-cmark's tree is several times the size of its text.
+    /// Nothing is open at a `#` heading, so each piece begins at the last one of the piece before.
+    fn of(text: &str, mut start: usize) -> Self {
+        let (mut scan, mut size) = (Self::default(), PIECE_BYTES);
+        loop {
+            let end = line_end(text, text.len().min(start + size));
+            scan.add(&text[..end], start);
+            if end == text.len() {
+                return scan;
+            }
+            let starts = scan.headings.iter().rev().map(|(_, range)| range.start);
+            let last = starts
+                .take_while(|&at| at > start)
+                .find(|&at| text.as_bytes()[at - 1..].starts_with(b"\n#"));
+            (start, size) = last.map_or((start, size * 8), |last| (last, PIECE_BYTES));
+            while scan.headings.pop_if(|(_, range)| range.start >= start).is_some() {}
+            for ranges in [&mut scan.code, &mut scan.html, &mut scan.unclosed] {
+                while ranges.pop_if(|range| range.start >= start).is_some() {}
+            }
+        }
+    }
+
+    fn add(&mut self, text: &str, start: usize) {
+        let mut depth = 0;
         for (event, range) in events(text, start) {
             match &event {
                 Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                    scan.headings.push((*level as usize, range));
+                    self.headings.push((*level as usize, range));
                 }
                 Event::Start(Tag::CodeBlock(kind)) => {
                     if matches!(kind, CodeBlockKind::Fenced(_)) && !is_closed(&text[range.clone()])
                     {
-                        scan.unclosed.push(range.start..line_end(text, range.start));
+                        self.unclosed.push(range.start..line_end(text, range.start));
                     }
-                    scan.code.push(range);
+                    self.code.push(range);
                 }
                 Event::Start(Tag::HtmlBlock) => {
                     let html = text[range.clone()].trim_start();
                     if html.starts_with("<!--") {
                         let start = range_in(text, html).start;
                         let end = html.find("-->").map(|at| start + at + 3);
-                        scan.unclosed.extend(end.is_none().then(|| start..line_end(text, start)));
-                        scan.code.push(start..end.unwrap_or(range.end));
+                        self.unclosed.extend(end.is_none().then(|| start..line_end(text, start)));
+                        self.code.push(start..end.unwrap_or(range.end));
                     }
-                    scan.html.push(range);
+                    self.html.push(range);
                 }
-                Event::InlineHtml(html) if html.starts_with("<!--") => scan.code.push(range),
-                Event::Code(_) => scan.code.push(range),
+                Event::InlineHtml(html) if html.starts_with("<!--") => self.code.push(range),
+                Event::Code(_) => self.code.push(range),
                 _ => {}
             }
             match event {
@@ -162,7 +185,6 @@ impl Scan {
                 _ => {}
             }
         }
-        scan
     }
 
     /// Whether a heading was found in `hidden` text, or something that began there ran on past it.
@@ -291,6 +313,15 @@ mod tests {
         }
         assert_eq!(titles("text\n\n---\nkey: 1\n---\n"), ["key: 1"]);
         assert_eq!(titles("# A %% one\ntwo %%\n# B\n"), ["A", "B"]);
+    }
+
+    #[test]
+    fn a_long_note_is_read_as_a_short_one_is() {
+        let long = "# no\n".repeat(PIECE_BYTES / 4);
+        let day = "# A\n```\n# no\n```\n%%\n# no\n%%\nB\n-\n".repeat(PIECE_BYTES / 10);
+        let text = format!("{day}~~~\n{long}~~~\n{day}");
+        assert_eq!(titles(&text), ["A", "B"].repeat(PIECE_BYTES / 10 * 2));
+        assert_eq!(unclosed(&text), [""; 0]);
     }
 
     #[test]

@@ -179,11 +179,11 @@ impl Writer<'_> {
             (YamlNode::Mapping(mapping), Value::Object(fields), Value::Object(wanted))
                 if !fields.is_empty() && fields.keys().all(|key| wanted.contains_key(key)) =>
             {
-                let differs = |(key, value): &(&String, &Value)| fields.get(*key) != Some(value);
-                wanted
-                    .iter()
-                    .filter(differs)
-                    .for_each(|(key, value)| self.set(mapping, key, value));
+                // New keys come last, so that their text follows any that the last old key gains.
+                let (known, added): (Vec<_>, Vec<_>) =
+                    wanted.iter().partition(|(key, _)| fields.contains_key(*key));
+                let changed = known.into_iter().filter(|(key, value)| fields[*key] != **value);
+                changed.chain(added).for_each(|(key, value)| self.set(mapping, key, value));
             }
             (YamlNode::Sequence(list), Value::Array(items), Value::Array(wanted))
                 if !items.is_empty()
