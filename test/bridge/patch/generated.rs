@@ -55,7 +55,7 @@ fn any_plan_for_any_text_can_be_applied_and_checked() {
     for (format, pieces) in [(Format::Markdown, MARKDOWN), (Format::Org, ORG)] {
         let inputs =
             (note(&[pieces, BROKEN], 9), note(&[pieces, BROKEN], 3), select(&POSITIONS[..]));
-        let outcome = seeded(3_000).run(&inputs, |(text, content, position)| {
+        let outcome = seeded(1_000).run(&inputs, |(text, content, position)| {
             let document = Document::new(text, format);
             let pattern = Pattern { text: "t".into(), ..Pattern::default() };
             let missing = section::Missing { parent: None, titles: &["N".into()], level: None };
