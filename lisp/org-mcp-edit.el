@@ -9,8 +9,7 @@
 
 ;;; Code:
 
-(require 'org-id)
-(require 'org-mcp-transaction)
+(require 'org-mcp-command)
 
 (defvar org-mcp-create-ids)
 
@@ -19,36 +18,29 @@
 (defun org-mcp--apply-edits (file edits)
   "Make EDITS, each (START END TEXT) and the last first, in the buffer of FILE."
   (with-current-buffer (org-mcp--buffer file)
+    (org-mcp--note-settings)
     (pcase-dolist (`(,start ,end ,text) edits)
       ;; Inserting first leaves markers at the end of the old text after the new.
       (goto-char start)
       (insert text)
       (delete-region (point) (+ (point) (- end start))))))
 
-(defmacro org-mcp--at (file position &rest body)
-  "Run BODY, an Org command, at POSITION in the enlisted FILE."
-  (declare (indent 2) (debug t))
-  `(with-current-buffer (org-mcp--enlist ,file)
-     (unless (derived-mode-p 'org-mode)
-       (org-mcp--fail "INVALID_ARGUMENT" (concat buffer-file-name " is not in Org mode")))
-     (widen)
-     (goto-char ,position)
-     ,@body))
-
 (defun org-mcp--update-cookies (file positions)
   "Have Org recount the checkboxes of FILE's sections at POSITIONS."
-  (dolist (position positions)
-    (org-mcp--at file position
-      (org-update-checkbox-count))))
+  (org-mcp--at file 1
+    ;; A cookie that grows moves the sections below it.
+    (dolist (section (mapcar #'copy-marker positions))
+      (goto-char section)
+      (org-update-checkbox-count)
+      (org-mcp--flush-log)
+      (set-marker section nil))))
 
 (defun org-mcp--ensure-id ()
-  "Return the ID of the entry at point, making one if it has none.
-Org's ID table hears of it only if the change is kept."
-  (or (org-entry-get nil "ID")
-      (let ((id (org-id-new))
-            (file (buffer-file-name (buffer-base-buffer))))
+  "Return the ID of the entry at point, making one if it has none."
+  (or (org-string-nw-p (org-entry-get nil "ID"))
+      (let ((id (org-id-new)))
         (org-entry-put nil "ID" id)
-        (org-mcp--on-keep (lambda () (org-id-add-location id file)))
+        (org-id-add-location id buffer-file-name)
         id)))
 
 (defun org-mcp--maybe-create-id (file position)

@@ -4,11 +4,36 @@
 
 ;;; Commentary:
 
-;; The commands behind the task tools.
+;; Loads the commands behind the task tools, and tells the module how
+;; the user has set up keywords and tags.
 
 ;;; Code:
 
-(require 'org-mcp-edit)
+(require 'org-mcp-capture)
+(require 'org-mcp-clock)
+(require 'org-mcp-headline)
+(require 'org-mcp-move)
+(require 'org-mcp-state)
+
+(defun org-mcp--todo-sequences ()
+  "Return the :type and :keywords of each sequence in `org-todo-keywords'."
+  (let ((keywords (default-value 'org-todo-keywords)))
+    (vconcat (mapcar (lambda (sequence) (list :type (car sequence) :keywords (vconcat (cdr sequence))))
+                     (if (stringp (car keywords))
+                         (list (cons org-todo-interpretation keywords))
+                       keywords)))))
+
+(defun org-mcp--tag-settings (lines)
+  "Return a list of each tag option's name and printed value.
+LINES, the values of a file's #+tags lines, replace `org-tag-alist'."
+  (let ((print-length nil) (print-level nil))
+    (mapcar (lambda (option)
+              (list option
+                    (prin1-to-string (if (and lines (eq option 'org-tag-alist))
+                                         (org-tag-string-to-alist (string-join lines "\n"))
+                                       (default-value option)))))
+            '( org-tag-alist org-tag-persistent-alist org-use-tag-inheritance
+               org-tags-exclude-from-inheritance))))
 
 (provide 'org-mcp-tasks)
 ;;; org-mcp-tasks.el ends here

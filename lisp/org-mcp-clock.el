@@ -1,0 +1,106 @@
+;;; org-mcp-clock.el --- Org's clock, run for a client -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; Org keeps its clock in markers, which a restart loses and a change on
+;; disk outdates.  So the module finds the open CLOCK line in the text,
+;; and each command here first points Org at that line.
+
+;;; Code:
+
+(require 'org-mcp-state)
+
+(defun org-mcp--clock-state ()
+  "Return what Emacs knows of the clock, and the time :now.
+That is the :file, :position and :start of one that is running."
+  (let ((buffer (marker-buffer org-clock-marker)))
+    (list :now (format-time-string "%FT%R")
+          :headless (and noninteractive t)
+          :day-start org-extend-today-until
+          :running (and buffer
+                        (list :file (or (org-mcp--true-name buffer) "")
+                              :position (marker-position org-clock-marker)
+                              :start (format-time-string "%FT%R" org-clock-start-time))))))
+
+(defun org-mcp--inherited-tags (tags)
+  "Return those of TAGS that headlines inherit."
+  (vconcat (seq-filter #'org-tag-inherit-p tags)))
+
+(defun org-mcp--take-clock (clock)
+  "Make CLOCK, the :file and :position of an open CLOCK line, Org's running one.
+If it is nil, none is running, whatever Org's markers say."
+  (if (not clock)
+      (progn (move-marker org-clock-marker nil)
+             (move-marker org-clock-hd-marker nil))
+    (with-current-buffer (org-mcp--prepare (plist-get clock :file))
+      (save-excursion
+        (goto-char (plist-get clock :position))
+        (unless (and (org-match-line org-clock-line-re)
+                     (re-search-forward org-ts-regexp-inactive (line-end-position) t))
+          (org-mcp--fail "CONFLICT" "The running clock's line has just changed" "Try again"))
+        (let ((start (org-time-string-to-time (match-string 0))))
+          (unless (and (eq (marker-buffer org-clock-marker) (current-buffer))
+                       (<= (line-beginning-position) org-clock-marker (line-end-position)))
+            (move-marker org-clock-marker (point))
+            (org-back-to-heading t)
+            (move-marker org-clock-hd-marker (point))
+            (setq org-clock-start-time start
+                  org-clock-current-task (org-get-heading t t t t)
+                  org-clock-heading (org-clock--mode-line-heading))))))))
+
+(defun org-mcp--resume-clock (clock)
+  "Make CLOCK, as for `org-mcp--take-clock', Org's running one."
+  (org-mcp--at (plist-get clock :file) (plist-get clock :position)
+    (org-mcp--take-clock clock)))
+
+(defun org-mcp--clock-in (file position start clock stop)
+  "Clock in at POSITION in FILE, now or from the date START.
+CLOCK is the running one.  It ends now, or at the date STOP."
+  (org-mcp--at file position
+    (org-mcp--take-clock clock)
+    (when stop
+      (let ((org-clock-clocking-in t))
+        (org-clock-out nil t (org-mcp--time stop)))
+      (org-mcp--flush-log))
+    (goto-char org-mcp--subject)
+    ;; A start that was asked for beats both of these.
+    (let ((org-clock-continuously (and org-clock-continuously (not start)))
+          (org-clock-in-resume (and org-clock-in-resume (not start))))
+      (org-clock-in nil (org-mcp--time start)))
+    (org-mcp--whereabouts)))
+
+(defun org-mcp--clock-out (clock end cancel)
+  "Stop CLOCK, now or at the date END, or CANCEL it.
+Return its headline's whereabouts."
+  (org-mcp--at (plist-get clock :file) (plist-get clock :position)
+    (org-mcp--take-clock clock)
+    (org-back-to-heading t)
+    (org-mcp--follow (point))
+    (if cancel
+        (org-clock-cancel)
+      (org-clock-out nil nil (org-mcp--time end)))
+    (org-mcp--whereabouts)))
+
+(defun org-mcp--clock-log (file position start end line)
+  "Record the dates START to END on the headline at POSITION in FILE.
+LINE is the position of a CLOCK line that this corrects, or nil."
+  (org-mcp--at file position
+    (if line
+        (progn (goto-char line)
+               (back-to-indentation)
+               (delete-region (point) (line-end-position)))
+      (org-clock-find-position nil)
+      (insert-before-markers "\n")
+      (backward-char))
+    (let ((stamp (lambda (date) (format-time-string (org-time-stamp-format t t) (org-mcp--time date))))
+          (minutes (floor (float-time (time-subtract (org-mcp--time end) (org-mcp--time start))) 60)))
+      (insert (format "%s %s--%s => %2d:%02d" org-clock-string (funcall stamp start) (funcall stamp end)
+                      (/ minutes 60) (% minutes 60))))
+    (unless line
+      (org-indent-line))
+    (org-mcp--whereabouts)))
+
+(provide 'org-mcp-clock)
+;;; org-mcp-clock.el ends here

@@ -1,0 +1,192 @@
+//! `org-capture`: listing the user's templates, and checking what filling one made.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::date::Date;
+use super::{Whereabouts, clock, words};
+use crate::document::Document;
+use crate::error::{Code, Result, invalid};
+use crate::index::Workspace;
+use crate::text::page::{self, PAGE_BYTES};
+
+/// A prompt such as `%^{Who|me|you}` or `%^t`, after any backslashes.
+static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(\\*)%\^(?:\{([^}]*)\})?([CgGLptTuU])?").expect("a valid pattern")
+});
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Capture {
+    /// Its key
+    template: Option<String>,
+    /// Goes at %?
+    text: Option<String>,
+    /// Answers to its prompts, by name
+    #[serde(default)]
+    fields: Map<String, Value>,
+    /// For a date tree and time stamps; default now
+    date: Option<String>,
+    cursor: Option<String>,
+}
+
+pub(super) fn only_lists(arguments: &Value) -> bool {
+    arguments["template"].is_null()
+}
+
+#[derive(Deserialize)]
+struct Template {
+    key: String,
+    description: Option<String>,
+    #[serde(rename = "type")]
+    kind: String,
+    target: Option<String>,
+    /// Absent if a function chooses it.
+    file: Option<String>,
+    /// Absent if a function makes it.
+    text: Option<String>,
+    #[serde(default)]
+    time_prompt: bool,
+}
+
+impl Template {
+    /// Its prompts, under the names by which `org-mcp--answering` looks for their answers.
+    fn fields(&self) -> Vec<Value> {
+        let mut fields =
+            Vec::from_iter(self.time_prompt.then(|| json!({"name": "date", "type": "date"})));
+        let prompts = PROMPT.captures_iter(self.text.as_deref().unwrap_or_default());
+        for prompt in prompts.filter(|prompt| prompt[1].len() % 2 == 0) {
+            let (kind, unnamed) = match prompt.get(3).map(|letter| letter.as_str()) {
+                Some("C" | "L") => continue,
+                Some("g" | "G") => ("tags", "Tags"),
+                Some("t" | "T" | "u" | "U") => ("date", "date"),
+                _ => ("text", "Enter string"),
+            };
+            let mut parts = prompt.get(2).map_or(unnamed, |braces| braces.as_str()).split('|');
+            let name = parts.next().unwrap_or_default().trim_start().trim_end_matches([' ', ':']);
+            let mut field = json!({"name": name, "type": kind});
+            if let Some(default) = parts.next().filter(|_| kind == "text") {
+                field["default"] = default.into();
+                field["choices"] = parts.collect();
+            }
+            if !fields.iter().any(|other| other["name"] == name) {
+                fields.push(field);
+            }
+        }
+        fields
+    }
+
+    fn describe(&self, workspace: &Workspace) -> Value {
+        let file = self.file.as_ref().map(|file| workspace.allowed.resolve(file).ok());
+        let checkable =
+            self.target.as_deref().is_some_and(|kind| !["function", "here"].contains(&kind));
+        json!({
+            "key": self.key,
+            "description": self.description,
+            "type": self.kind,
+            "usable": checkable && file != Some(None),
+            "file": file.flatten(),
+            "takes_text": self.text.as_ref().map(|text| text.contains("%?") || text.contains("%i")),
+            "fields": self.fields(),
+        })
+    }
+}
+
+fn list(workspace: &Workspace, cursor: Option<&str>) -> Result<Value> {
+    let templates: Vec<Template> = workspace.ask("org-mcp--list-templates", &[])?;
+    let subject: String = templates.iter().flat_map(|template| [&template.key, " "]).collect();
+    let from = page::resume(cursor, &subject)?;
+    let described = templates.iter().skip(from).map(|template| template.describe(workspace));
+    let shown = page::items(described, PAGE_BYTES);
+    let next = from + shown.len();
+    let mut result = json!({"templates": shown});
+    if next < templates.len() {
+        result["next_cursor"] = page::cursor(next, &subject).into();
+    }
+    Ok(result)
+}
+
+/// An answer in each form that a prompt may want; only the template knows which.
+fn field((name, value): (&String, &Value)) -> Result<Value> {
+    let what = format!("The field {name}");
+    let text = match value {
+        Value::Array(items) => items
+            .iter()
+            .map(|item| words::scalar(&what, item))
+            .collect::<Result<Vec<_>>>()?
+            .join(", "),
+        value => words::scalar(&what, value)?,
+    };
+    let date = Date::parse(name, &text).ok().filter(|date| !date.repeats());
+    let tags: Vec<&str> = text.split([':', ',', ' ']).filter(|tag| !tag.is_empty()).collect();
+    Ok(json!({
+        "name": name.trim_start().trim_end_matches([' ', ':']),
+        "date": date.map(|date| date.input()),
+        "tags": words::tags(&tags).ok().map(|tags| tags.join(" ")),
+        "value": text,
+    }))
+}
+
+#[derive(Deserialize)]
+struct Captured {
+    #[serde(flatten)]
+    whereabouts: Whereabouts,
+    /// The expanded template with a token for each of the caller's texts.
+    skeleton: String,
+    filled: String,
+}
+
+impl Captured {
+    /// Fails if the caller's texts added to the template's structure, or broke it.
+    fn check(&self, workspace: &Workspace) -> Result<()> {
+        let [frame, filled] =
+            [&self.skeleton, &self.filled].map(|text| words::as_section(workspace, text));
+        let lines = |document: &Document| -> Vec<String> {
+            (0..document.outline.headings.len())
+                .map(|index| document.heading_line(index).into())
+                .collect()
+        };
+        let (planned, made) = (lines(&frame), lines(&filled));
+        if made.len() > planned.len() {
+            let unplanned = made.iter().rfind(|line| !planned.contains(line));
+            return Err(words::unasked_headline(unplanned.unwrap_or(&made[planned.len()])));
+        }
+        words::ensure_paired(&filled, Some(&frame))?;
+        let shape = |document: &Document, node| {
+            let meta = document.org()?.meta(node);
+            Some((meta.planning.is_empty(), meta.property_lines(&document.text).count()))
+        };
+        if filled.nodes().any(|node| shape(&frame, node) != shape(&filled, node)) {
+            return Err(Code::StructureViolation
+                .error("The text would add or break a planning line or property drawer")
+                .suggest([
+                    "Set dates with org-set-planning, and properties with org-edit-headline",
+                ]));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn capture(workspace: &Workspace, arguments: Capture) -> Result<Value> {
+    let Capture { template, text, fields, date, cursor } = arguments;
+    let Some(key) = template else {
+        if text.is_some() || !fields.is_empty() || date.is_some() {
+            return Err(invalid("`template` is required to capture something")
+                .suggest(["List the templates by calling org-capture without arguments"]));
+        }
+        return list(workspace, cursor.as_deref());
+    };
+    let fields = fields.iter().filter(|(_, value)| !value.is_null());
+    let call = json!({
+        "text": text.map(|text| text.replace("\r\n", "\n").trim_matches('\n').to_owned()),
+        "fields": fields.map(field).collect::<Result<Vec<_>>>()?,
+        "date": date.map(|date| Date::moment("date", &date)).transpose()?.map(|date| date.input()),
+    });
+    let arguments = [json!(key), call, clock::for_capture(workspace)?];
+    let captured: Captured = workspace.ask("org-mcp--capture", &arguments)?;
+    captured.check(workspace)?;
+    captured.whereabouts.reply(workspace, json!({"file": captured.whereabouts.file}))
+}

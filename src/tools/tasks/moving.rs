@@ -1,0 +1,150 @@
+//! `org-refile-headline`, `org-archive-subtree` and `org-delete-subtree`, and
+//! the places among a parent's children where a headline may go.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Whereabouts, clock, command, ensure_title, headline_target, org_target};
+use crate::error::{Result, invalid};
+use crate::index::{Node, Workspace};
+use crate::text::Position;
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum End {
+    Start,
+    End,
+}
+
+/// A place for a child, as Lisp takes it.
+#[derive(Serialize)]
+pub(super) struct Place {
+    /// Absent at the top level.
+    parent: Option<Position>,
+    at: Position,
+    /// The headline whose spacing a new one should copy.
+    neighbor: Position,
+}
+
+impl Place {
+    fn new(parent: &Node, offset: usize, sibling: Option<usize>) -> Self {
+        Self {
+            parent: parent.index.map(|_| parent.position()),
+            at: parent.document().position(offset),
+            neighbor: Node::new(&parent.note, sibling.or(parent.index)).position(),
+        }
+    }
+
+    pub(super) fn at(parent: &Node, end: End) -> Self {
+        let mut children = parent.document().outline.children(parent.index);
+        match end {
+            End::Start => Self::new(parent, parent.heading().own_end, children.next()),
+            End::End => Self::new(parent, parent.heading().end, children.last()),
+        }
+    }
+
+    /// The place that the arguments `position` and `after_uri` name, if they name one.
+    pub(super) fn under(
+        workspace: &Workspace,
+        parent: &Node,
+        position: Option<End>,
+        after_uri: Option<&str>,
+    ) -> Result<Option<Self>> {
+        let Some(uri) = after_uri else { return Ok(position.map(|end| Self::at(parent, end))) };
+        if position.is_some() {
+            return Err(invalid("Give `position` or `after_uri`, not both"));
+        }
+        let (sibling, _) = headline_target(workspace, uri, None)?;
+        if sibling.note.path != parent.note.path || sibling.heading().parent != parent.index {
+            let actual = Node::new(&sibling.note, sibling.heading().parent);
+            return Err(invalid(format!(
+                "`{}` is not a child of `{}`",
+                sibling.title(),
+                parent.title()
+            ))
+            .suggest([format!("Its parent is {}", workspace.uri(&actual))]));
+        }
+        Ok(Some(Self::new(parent, sibling.heading().end, sibling.index)))
+    }
+}
+
+/// The enlisted headline at `uri`, if all of its subtree may be taken away.
+fn subtree(
+    workspace: &Workspace,
+    uri: &str,
+    title: Option<&str>,
+    if_rev: Option<&str>,
+) -> Result<Node> {
+    let (node, _) = headline_target(workspace, uri, if_rev)?;
+    ensure_title(&node, title)?;
+    node.document().ensure_clear(node.heading().start..node.heading().end)?;
+    Ok(node)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Refile {
+    uri: String,
+    /// A file's uri for the top level
+    target_parent_uri: String,
+    current_title: Option<String>,
+    position: Option<End>,
+    /// The sibling to follow
+    after_uri: Option<String>,
+    if_rev: Option<String>,
+}
+
+pub(super) fn refile(workspace: &Workspace, arguments: Refile) -> Result<Value> {
+    let Refile { uri, target_parent_uri, current_title, position, after_uri, if_rev } = arguments;
+    let node = subtree(workspace, &uri, current_title.as_deref(), if_rev.as_deref())?;
+    let parent = org_target(workspace, &target_parent_uri, None)?;
+    let same_file = parent.note.path == node.note.path;
+    let inside = (node.heading().start..node.heading().end).contains(&parent.heading().start);
+    if same_file && inside && parent.index.is_some() {
+        return Err(invalid(format!("`{}` cannot go into its own subtree", node.title())));
+    }
+    let place = match Place::under(workspace, &parent, position, after_uri.as_deref())? {
+        Some(place) if after_uri.is_some() && same_file && place.neighbor == node.position() => {
+            return Err(invalid(format!("`{}` cannot go after itself", node.title())));
+        }
+        Some(place) => json!(place),
+        None => json!({"parent": parent.index.map(|_| parent.position())}),
+    };
+    let (source, target) = (&node.note.path, &parent.note.path);
+    command::<Whereabouts>(workspace, "org-mcp--refile", &node, &[json!(target), place])?
+        .reply(workspace, json!({"source_file": source, "target_file": target}))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Archive {
+    uri: String,
+    if_rev: Option<String>,
+}
+
+pub(super) fn archive(workspace: &Workspace, arguments: Archive) -> Result<Value> {
+    let node = subtree(workspace, &arguments.uri, None, arguments.if_rev.as_deref())?;
+    let archived: Whereabouts = command(workspace, "org-mcp--archive", &node, &[])?;
+    archived.reply(workspace, json!({"archive_file": archived.file}))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Delete {
+    uri: String,
+    current_title: String,
+    if_rev: Option<String>,
+}
+
+pub(super) fn delete(workspace: &Workspace, arguments: Delete) -> Result<Value> {
+    let Delete { uri, current_title, if_rev } = arguments;
+    let node = subtree(workspace, &uri, Some(&current_title), if_rev.as_deref())?;
+    let removed = 1 + node.document().outline.descendants(node.index).len();
+    let mut result = json!({"headings_removed": removed, "backlinks": []});
+    clock::resume_if_within(workspace, &node)?;
+    if command::<Option<bool>>(workspace, "org-mcp--delete", &node, &[])?.is_some() {
+        result["clock_cancelled"] = true.into();
+    }
+    // The headline is gone, so the address is that of what held it.
+    let parent = Node::new(&workspace.open(&node.note.path)?, node.heading().parent);
+    result["uri"] = workspace.uri(&parent).into();
+    Ok(result)
+}

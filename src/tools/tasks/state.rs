@@ -1,0 +1,168 @@
+//! `org-update-todo-state` and `org-set-planning`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::date::Date;
+use super::{Whereabouts, clock, command, headline_target, words};
+use crate::error::{Code, Error, Result, invalid};
+use crate::index::{Node, Workspace};
+use crate::org::blocks;
+
+/// Org indents a note line by line.
+const NOTE_BYTES: usize = 100_000;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Update {
+    uri: String,
+    /// "" for none
+    new_state: String,
+    current_state: Option<String>,
+    /// Logged with the change
+    note: Option<String>,
+    /// When it happened, if not now
+    at: Option<String>,
+    if_rev: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Changed {
+    #[serde(flatten)]
+    whereabouts: Whereabouts,
+    blocked: Option<Veto>,
+    #[serde(default)]
+    repeated: bool,
+}
+
+#[derive(Deserialize)]
+struct Veto {
+    #[serde(default)]
+    checkboxes: bool,
+    /// As Org names it. It may be an encrypted entry's, so it is never passed on.
+    headline: Option<String>,
+}
+
+impl Veto {
+    /// The visible headline that Org means: one below `node`, or else the nearest above it.
+    fn blocker(&self, node: &Node, index: usize) -> Option<Node> {
+        let named = self.headline.as_deref()?.trim_start_matches('*').split_whitespace();
+        let document = node.document();
+        let mut candidates = document.outline.descendants(node.index).chain((0..index).rev());
+        let is_named = |&other: &usize| {
+            document.heading_line(other).split_whitespace().skip(1).eq(named.clone())
+        };
+        Some(Node::new(&node.note, Some(candidates.find(is_named)?)))
+    }
+
+    fn explain(&self, workspace: &Workspace, node: &Node, index: usize) -> Error {
+        let blocked =
+            |by: &str| Code::Blocked.error(format!("`{}` is blocked by {by}", node.title()));
+        match self.blocker(node, index) {
+            Some(blocker) => {
+                let uri = workspace.uri(&blocker);
+                blocked(&format!("`{}`, which is not done", blocker.title()))
+                    .suggest([format!("Finish {uri} first")])
+                    .detail("blocker", uri)
+            }
+            None if self.checkboxes => {
+                blocked("its unticked checkboxes").suggest(["Tick them first, with org-edit-body"])
+            }
+            None => blocked("a dependency in the user's settings, or on an entry out of sight")
+                .suggest(["Ask the user to look at it in Emacs"]),
+        }
+    }
+}
+
+/// `text` as a log note, which may go in a drawer.
+fn log_note(workspace: &Workspace, text: &str) -> Result<String> {
+    if text.len() > NOTE_BYTES {
+        return Err(Code::LimitExceeded.error(format!("A note may have up to {NOTE_BYTES} bytes")));
+    }
+    let text = text.trim().replace("\r\n", "\n");
+    if text.lines().any(blocks::is_drawer_end) {
+        return Err(Code::StructureViolation
+            .error("A line `:END:` in the note would close the drawer that holds it"));
+    }
+    words::ensure_paired(
+        &words::as_section(workspace, &format!(" {}", text.replace('\n', "\n "))),
+        None,
+    )?;
+    Ok(text)
+}
+
+pub(super) fn update(workspace: &Workspace, arguments: Update) -> Result<Value> {
+    let (node, index) = headline_target(workspace, &arguments.uri, arguments.if_rev.as_deref())?;
+    let previous = node.document().headline(index).keyword.unwrap_or_default();
+    if let Some(expected) = arguments.current_state.filter(|state| state.trim() != previous) {
+        return Err(Code::Stale
+            .error(format!("The state of `{}` is \"{previous}\", not \"{expected}\"", node.title()))
+            .suggest(["Read it again with org-read-headline"]));
+    }
+    let state = words::state(&node.note, &arguments.new_state)?;
+    let note = arguments.note.map(|note| log_note(workspace, &note)).transpose()?;
+    let at = arguments.at.map(|at| Date::moment("at", &at)).transpose()?;
+    clock::resume_if_within(workspace, &node)?;
+
+    let options =
+        json!({"note": note.filter(|note| !note.is_empty()), "at": at.map(|at| at.input())});
+    let changed: Changed =
+        command(workspace, "org-mcp--set-state", &node, &[json!(state), options])?;
+    if let Some(veto) = changed.blocked {
+        return Err(veto.explain(workspace, &node, index));
+    }
+    let result =
+        json!({"previous_state": previous, "new_state": state, "repeated": changed.repeated});
+    let mut result = changed.whereabouts.reply(workspace, result)?;
+    if let Some(todo) = result.get("todo") {
+        result["new_state"] = todo.as_str().unwrap_or_default().into();
+    }
+    Ok(result)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Plan {
+    uri: String,
+    /// Like 2031-03-04, 2031-03-04 10:00 +1w -2d, +3d or fri
+    scheduled: Option<String>,
+    deadline: Option<String>,
+    #[serde(default)]
+    clear_scheduled: bool,
+    #[serde(default)]
+    clear_deadline: bool,
+    if_rev: Option<String>,
+}
+
+/// What `org-mcp--plan` is to do with the stamp `name`, which is `old` now.
+pub(super) fn planned(
+    name: &str,
+    date: Option<&str>,
+    clear: bool,
+    old: Option<&str>,
+) -> Result<Value> {
+    match (date, clear) {
+        (None, false) => Ok(Value::Null),
+        (None, true) => Ok(json!({"clear": true})),
+        (Some(date), false) => Date::parse(name, date)?.replacing(old),
+        (Some(_), true) => Err(invalid(format!("Give `{name}` or `clear_{name}`, not both"))),
+    }
+}
+
+pub(super) fn plan(workspace: &Workspace, arguments: Plan) -> Result<Value> {
+    let Plan { uri, scheduled, deadline, clear_scheduled, clear_deadline, if_rev } = arguments;
+    let (node, _) = headline_target(workspace, &uri, if_rev.as_deref())?;
+    let old = node.document().planning(node.index);
+    let scheduled = planned("scheduled", scheduled.as_deref(), clear_scheduled, old.scheduled)?;
+    let deadline = planned("deadline", deadline.as_deref(), clear_deadline, old.deadline)?;
+    if scheduled.is_null() && deadline.is_null() {
+        return Err(invalid("Nothing to change").suggest([
+            "scheduled",
+            "deadline",
+            "clear_scheduled",
+            "clear_deadline",
+        ]));
+    }
+    let planning = json!({"scheduled": scheduled, "deadline": deadline});
+    command::<Whereabouts>(workspace, "org-mcp--set-planning", &node, &[planning])?
+        .reply(workspace, json!({}))
+}

@@ -1,0 +1,185 @@
+//! Checking a caller's titles, tags, properties and free text, so that none of
+//! them becomes structure that was not asked for.
+
+use serde_json::{Map, Value, json};
+
+use super::org_details;
+use crate::document::{Document, Format};
+use crate::error::{Code, Result, invalid};
+use crate::index::{Note, Workspace};
+use crate::org::{self, blocks};
+use crate::text::{BLANKS, clip, lines, near, strip_prefix_ignore_case};
+
+/// Org's patterns recurse on a headline or a property line, and fail on a very long one.
+const LINE_BYTES: usize = 10_000;
+/// Each is an Org command, which holds Emacs for a moment.
+const MOST_ITEMS: usize = 200;
+
+/// `text` without the blanks around it, if it is one line. `what` names it in errors.
+pub(super) fn line<'a>(what: &str, text: &'a str) -> Result<&'a str> {
+    if text.len() > LINE_BYTES {
+        return Err(Code::LimitExceeded.error(format!("{what} may have up to {LINE_BYTES} bytes")));
+    }
+    if text.contains(|c: char| c.is_control() && c != '\t') {
+        return Err(invalid(format!("{what} must be one line, without control characters")));
+    }
+    Ok(text.trim_matches(BLANKS))
+}
+
+fn ensure_few(what: &str, count: usize) -> Result<()> {
+    if count <= MOST_ITEMS {
+        return Ok(());
+    }
+    Err(Code::LimitExceeded.error(format!("A call may give up to {MOST_ITEMS} {what}")))
+}
+
+/// `text` as a title that Org would read back whole in `note`.
+pub(super) fn title<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
+    let title = line("A title", text)?;
+    if title.trim().is_empty() {
+        return Err(invalid("A title cannot be empty"));
+    }
+    let config = org::Config {
+        todo_sequences: vec![org_details(note)?.settings.todo.all.clone()],
+        inline_task_level: None,
+    };
+    // Org's versions differ on whether a tab ends a keyword.
+    let document =
+        Document::parse(format!("* {}", title.replace('\t', " ")), Format::Org, &config, &mut ());
+    let headline = document.headline(0);
+    let cookie = title.strip_prefix("[#").and_then(|rest| rest.split_once(']'));
+    let (part, instead) = if headline.keyword.is_some() {
+        ("begins with a TODO keyword", "Give the state separately, or reword the title")
+    } else if cookie.is_some_and(|(value, _)| priority(value).is_ok()) {
+        ("begins with a priority", "Give it as `priority`")
+    } else if headline.commented {
+        ("begins with COMMENT", "Reword the title")
+    } else if headline.tags().next().is_some() || headline.title.len() != title.len() {
+        ("ends in tags", "Give the tags separately")
+    } else {
+        return Ok(title);
+    };
+    Err(invalid(format!("The title `{}` {part}", clip(title, 200))).suggest([instead]))
+}
+
+/// `text` as one of the TODO keywords of `note`; empty for none.
+pub(super) fn state<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
+    let (todo, text) = (&org_details(note)?.settings.todo, text.trim());
+    if text.is_empty() || todo.contains(text) {
+        return Ok(text);
+    }
+    Err(invalid(format!("{} is not a TODO keyword in {}", clip(text, 80), note.file()))
+        .suggest(near::names(text, todo.all.iter().map(String::as_str), todo.all.len())))
+}
+
+/// A letter or a number as `org-priority` takes it; empty for none. Org checks its range.
+pub(super) fn priority(text: &str) -> Result<&str> {
+    let text = text.trim();
+    let letter = text.len() == 1 && text.as_bytes()[0].is_ascii_alphabetic();
+    let digits = text.bytes().all(|byte| byte.is_ascii_digit());
+    if text.is_empty() || letter || (digits && text.parse().is_ok_and(|number: u8| number < 65)) {
+        return Ok(text);
+    }
+    Err(invalid(format!("`{}` is not a priority", clip(text, 80))).suggest(["A", "B", "C"]))
+}
+
+/// `tags` without repeats, if Org would take each for a tag.
+pub(super) fn tags<S: AsRef<str>>(tags: &[S]) -> Result<Vec<&str>> {
+    ensure_few("tags", tags.len())?;
+    let mut checked = Vec::new();
+    for tag in tags {
+        let tag = line("A tag", tag.as_ref())?;
+        if tag.is_empty() || !tag.chars().all(org::is_tag_char) {
+            let parts = tag.split(|c| !org::is_tag_char(c)).filter(|part| !part.is_empty());
+            let mended = parts.collect::<Vec<_>>().join("_");
+            return Err(invalid(format!(
+                "`{}` is not a tag: Org allows letters, digits and _@#%",
+                clip(tag, 80)
+            ))
+            .suggest((!mended.is_empty()).then_some(mended)));
+        }
+        if !checked.contains(&tag) {
+            checked.push(tag);
+        }
+    }
+    line("All the tags", &checked.join(":"))?;
+    Ok(checked)
+}
+
+/// A string, number or boolean as one line of text.
+pub(super) fn scalar(what: &str, value: &Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(line(what, text)?.into()),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        _ => Err(invalid(format!("{what} must be a string, not {}", clip(&value.to_string(), 80)))),
+    }
+}
+
+/// Each key with its value, or with null to remove it. `own_id` is the ID that the node has now.
+pub(super) fn properties(
+    workspace: &Workspace,
+    properties: &Map<String, Value>,
+    own_id: Option<&str>,
+) -> Result<Vec<Value>> {
+    ensure_few("properties", properties.len())?;
+    let pair = |(key, value): (&String, &Value)| {
+        let key = line("A property's name", key)?;
+        let reserved = ["", "END", "PROPERTIES"].iter().any(|word| key.eq_ignore_ascii_case(word));
+        if reserved || key.contains(char::is_whitespace) || key.trim_matches(':') != key {
+            return Err(invalid(format!("`{}` cannot be the name of a property", clip(key, 80))));
+        }
+        let value = (!value.is_null()).then(|| scalar(&format!("The property {key}"), value));
+        let value = value.transpose()?;
+        if let Some(id) = value.as_deref().filter(|_| key.eq_ignore_ascii_case("ID"))
+            && Some(id) != own_id
+            && !workspace.files_with_id(id)?.is_empty()
+        {
+            return Err(invalid(format!("Another node has the ID {id}")));
+        }
+        Ok(json!([key, value]))
+    };
+    properties.iter().map(pair).collect()
+}
+
+/// `text` as it would be read below a headline, which is the document's first.
+pub(super) fn as_section(workspace: &Workspace, text: &str) -> Document {
+    Document::parse(format!("* _\n{text}"), Format::Org, &workspace.settings.org, &mut ())
+}
+
+/// The lines that open a block or drawer which nothing closes, or that close none.
+fn loose_ends(document: &Document) -> Vec<&str> {
+    let mut found = Vec::new();
+    for heading in &document.outline.headings {
+        let section = heading.line_end..heading.own_end;
+        let scanned = blocks::scan(&document.text, section.clone());
+        let mut ends: Vec<usize> = scanned.closed.iter().map(|block| block.end).collect();
+        ends.sort_unstable();
+        found.extend(scanned.unclosed.iter().map(|line| document.text[line.clone()].trim()));
+        found.extend(lines(&document.text, section).filter_map(|(span, line)| {
+            let closes = blocks::is_drawer_end(line)
+                || strip_prefix_ignore_case(line.trim_start(), "#+end_").is_some();
+            let stray = ends.binary_search(&span.end).is_err() && !scanned.is_verbatim(span.start);
+            (closes && stray).then_some(line.trim())
+        }));
+    }
+    found
+}
+
+/// Fails if `section` has more unpaired lines than `frame`, the same without the caller's text.
+pub(super) fn ensure_paired(section: &Document, frame: Option<&Document>) -> Result<()> {
+    let (found, known) = (loose_ends(section), frame.map(loose_ends).unwrap_or_default());
+    if found.len() <= known.len() {
+        return Ok(());
+    }
+    let line = found.iter().find(|line| !known.contains(line)).unwrap_or(&found[0]);
+    Err(Code::StructureViolation
+        .error(format!("`{}` would be left without its other half", clip(line, 80)))
+        .suggest(["Give each block and drawer both its first and its last line"]))
+}
+
+/// The error for a `line` of the caller's text that would be a headline.
+pub(super) fn unasked_headline(line: &str) -> crate::error::Error {
+    Code::StructureViolation
+        .error(format!("The text would make a headline of `{}`", clip(line, 80)))
+        .suggest(["Begin list items with `- `", "Add headlines with org-add-todo"])
+}
