@@ -49,16 +49,30 @@
         (delete-region (point) end)
         (insert " " cookies)))))
 
+(defun org-mcp--drop-sexp-date (keyword)
+  "Remove the subject's date after KEYWORD if it is a sexp, on which Org fails."
+  (save-excursion
+    (forward-line)
+    (when (and (looking-at-p org-planning-line-re)
+               (re-search-forward (concat keyword " *<%%([^>\n]*>[ \t]*") (line-end-position) t))
+      (replace-match "")
+      (when (org-match-line "[ \t]*\n")
+        (replace-match "")))))
+
 (defun org-mcp--plan (planning)
   "Set or remove the :scheduled and :deadline of PLANNING on the subject.
 Each is nil, or a plist with :clear or with a :date and its :cookies."
-  (pcase-dolist (`(,key ,command ,regexp)
-                 `((:scheduled org-schedule ,org-scheduled-time-regexp)
-                   (:deadline org-deadline ,org-deadline-time-regexp)))
+  (pcase-dolist (`(,key ,command ,keyword ,regexp)
+                 `((:scheduled org-schedule ,org-scheduled-string ,org-scheduled-time-regexp)
+                   (:deadline org-deadline ,org-deadline-string ,org-deadline-time-regexp)))
     (when-let* ((change (plist-get planning key)))
       (goto-char org-mcp--subject)
+      (org-mcp--drop-sexp-date keyword)
       (if (plist-get change :clear)
-          (funcall command '(4))
+          ;; Org would remove the keyword and its stamp from the body too.
+          (cl-letf (((symbol-function 'org-remove-timestamp-with-keyword)
+                     (lambda (_) (org-add-planning-info nil nil (if (eq key :deadline) 'deadline 'scheduled)))))
+            (funcall command '(4)))
         (funcall command nil (org-mcp--date-input (plist-get change :date)))
         ;; Org's versions each drop some of a habit's, a warning's or a new one's.
         (when-let* ((cookies (plist-get change :cookies)))

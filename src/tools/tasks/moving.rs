@@ -7,8 +7,12 @@ use serde_json::{Value, json};
 
 use super::{Whereabouts, clock, command, ensure_title, headline_target, org_target};
 use crate::error::{Result, invalid};
+use crate::index::finding::Backlink;
 use crate::index::{Node, Workspace};
-use crate::text::Position;
+use crate::text::{Position, page};
+
+/// What the links that a deletion breaks may take of its reply.
+const BACKLINKS_BYTES: usize = 12_000;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -138,13 +142,33 @@ pub(super) fn delete(workspace: &Workspace, arguments: Delete) -> Result<Value> 
     let Delete { uri, current_title, if_rev } = arguments;
     let node = subtree(workspace, &uri, Some(&current_title), if_rev.as_deref())?;
     let removed = 1 + node.document().outline.descendants(node.index).len();
-    let mut result = json!({"headings_removed": removed, "backlinks": []});
+    let broken = workspace.backlinks_into(&node)?;
     clock::resume_if_within(workspace, &node)?;
-    if command::<Option<bool>>(workspace, "org-mcp--delete", &node, &[])?.is_some() {
+    let cancelled: Option<bool> = command(workspace, "org-mcp--delete", &node, &[])?;
+
+    let note = workspace.open(&node.note.path)?;
+    // A link's own address may have counted the deleted headline among its namesakes.
+    let describe = |backlink: &Backlink| {
+        let mut described = workspace.describe_backlink(backlink);
+        let Node { note: before, index } = &backlink.source;
+        let index = index.filter(|_| before.path == note.path && *index > node.index);
+        let index = index.map(|index| index - removed);
+        if index.is_some_and(|index| index < note.document.outline.headings.len()) {
+            described["uri"] = workspace.uri(&Node::new(&note, index)).into();
+        }
+        described
+    };
+    let backlinks = page::items(broken.iter().map(describe), BACKLINKS_BYTES);
+    let mut result = json!({"headings_removed": removed, "backlinks": backlinks});
+    if backlinks.len() < broken.len() {
+        let warning = format!("Only {} of {} backlinks are listed", backlinks.len(), broken.len());
+        result["warnings"] = json!([warning]);
+    }
+    if cancelled.is_some() {
         result["clock_cancelled"] = true.into();
     }
     // The headline is gone, so the address is that of what held it.
-    let parent = Node::new(&workspace.open(&node.note.path)?, node.heading().parent);
+    let parent = Node::new(&note, node.heading().parent);
     result["uri"] = workspace.uri(&parent).into();
     Ok(result)
 }

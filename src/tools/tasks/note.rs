@@ -12,7 +12,7 @@ use crate::document::verify::Headings;
 use crate::document::{Document, Format};
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Workspace};
-use crate::org::keywords;
+use crate::patch::front_matter::{self, Changes};
 use crate::text::{self, Edit};
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,46 +35,26 @@ fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String>
     Ok(note.document.text.clone())
 }
 
-/// `text` with the line `#+key: value`, in place of the first with that key or after the file's other keywords.
-fn with_keyword(text: String, key: &str, value: impl FnOnce(&str) -> String) -> String {
-    let document = Document::new(text, Format::Org);
-    let root = &document.outline.root;
-    let preamble = &document.text[..root.own_end];
-    let found = keywords::find(preamble, &document.outline, |name| name.eq_ignore_ascii_case(key));
-    let edit = match found.first() {
-        Some(old) => {
-            Edit::replace(old.line.clone(), format!("#+{}: {}\n", old.key, value(old.value)))
-        }
-        None => Edit::insert(root.meta_end, format!("#+{key}: {}\n", value(""))),
-    };
-    text::apply(&document.text, &[edit])
-}
-
-fn org_note(mut text: String, title: Option<&str>, tags: &[String]) -> Result<String> {
-    if let Some(title) = title {
-        text = with_keyword(text, "title", |_| title.into());
-    }
-    let tags = words::tags(tags)?;
-    if !tags.is_empty() {
-        text = with_keyword(text, "filetags", |old| {
-            let old: Vec<&str> =
-                old.split([':', ' ', '\t']).filter(|tag| !tag.is_empty()).collect();
-            let added = tags.iter().filter(|tag| !old.contains(tag));
-            format!(":{}:", old.iter().chain(added).copied().collect::<Vec<_>>().join(":"))
-        });
-    }
-    Ok(text)
-}
-
-fn markdown_note(text: String, title: Option<&str>, tags: &[String]) -> Result<String> {
-    let mut front = String::new();
-    if let Some(title) = title {
-        front += &format!("title: {}\n", json!(title));
+/// `text` with `title` in place of any that it has, and `tags` added to its own.
+fn with_fields(text: String, format: Format, title: &str, tags: &[String]) -> Result<String> {
+    let mut changes = Changes::default();
+    if !title.is_empty() {
+        changes.set.insert("title".into(), title.into());
     }
     if !tags.is_empty() {
-        front += &format!("tags: {}\n", json!(tags));
+        let (key, tags) = match format {
+            Format::Org => ("filetags", words::tags(tags)?),
+            Format::Markdown => {
+                ("tags", tags.iter().map(|tag| words::line("A tag", tag)).collect::<Result<_>>()?)
+            }
+        };
+        changes.append.insert(key.into(), tags.into());
     }
-    Ok(if front.is_empty() { text } else { format!("---\n{front}---\n{text}") })
+    if changes.set.is_empty() && changes.append.is_empty() {
+        return Ok(text);
+    }
+    let document = Document::new(text, format);
+    Ok(text::apply(&document.text, &front_matter::plan(&document, &changes)?.edits))
 }
 
 /// Gives the Org note at `path` an ID, and new ones for any that it copied from another node.
@@ -109,12 +89,8 @@ pub(super) fn create(workspace: &Workspace, arguments: Create) -> Result<Value> 
             text.push('\n');
         }
     }
-    let title = title.as_deref().map(|title| words::line("A title", title)).transpose()?;
-    let title = title.filter(|title| !title.is_empty());
-    let text = match format {
-        Format::Org => org_note(text, title, &tags)?,
-        Format::Markdown => markdown_note(text, title, &tags)?,
-    };
+    let title = words::line("A title", title.as_deref().unwrap_or_default())?;
+    let text = with_fields(text, format, title, &tags)?;
     let empty = workspace.enlist(&path, Terms { create: true, ..Terms::default() })?;
     workspace.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
     if format == Format::Org {

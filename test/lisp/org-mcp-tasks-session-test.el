@@ -1,0 +1,144 @@
+;;; org-mcp-tasks-session-test.el --- Task tools beside a user at work -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; What Org's commands keep outside the text: the clock, the ID table,
+;; hooks, bookmarks, a note being written.  A dry run or a failure must
+;; leave all of it, and a change only what it means to.
+
+;;; Code:
+
+(require 'bookmark)
+(require 'org-mcp-tasks-support)
+
+(defconst org-mcp-test--busy
+  '(("n.org" . "* P [/]\n** TODO A\n:PROPERTIES:\n:ID: a\n:END:\n- [ ] box [/]\n** TODO B\n* Z\n")
+    ("b.org" . "* Far\n"))
+  "Two files for `org-mcp-test--writes'.")
+
+(defconst org-mcp-test--writes
+  '(("org-update-todo-state" :uri "org-id://a" :new_state "DONE" :note "Why")
+    ("org-add-todo" :parent_uri "org-headline://n.org#P" :title "C" :tags ["x"] :position "start")
+    ("org-edit-headline" :uri "org-headline://n.org#B" :add_tags ["x"] :ensure_id t)
+    ("org-edit-body" :resourceUri "org-id://a" :oldBody "[ ]" :newBody "[X]")
+    ("org-refile-headline" :uri "org-id://a" :target_parent_uri "org-headline://b.org#Far")
+    ("org-archive-subtree" :uri "org-id://a")
+    ("org-delete-subtree" :uri "org-id://a" :current_title "A")
+    ("org-create-note" :file "new.org")
+    ("org-capture" :template "t" :text "x")
+    ("org-clock" :action "in" :uri "org-headline://b.org#Far")
+    ("org-clock" :action "out")
+    ("org-clock" :action "cancel"))
+  "A call of each tool that runs a command of Org's.")
+
+(defun org-mcp-test--session ()
+  "Return all that a write which is not kept must leave as it is."
+  (list (org-mcp-test--snapshot)
+        (mapcar #'copy-marker (cl-list* org-clock-marker org-clock-hd-marker org-clock-history))
+        org-clock-start-time org-clock-heading (copy-tree global-mode-string)
+        (seq-count #'timerp timer-list) (and (memq org-clock-idle-timer timer-list) t)
+        (hash-table-count org-id-locations) (gethash "a" org-id-locations)
+        (with-current-buffer "n.org" (list (buffer-string) (buffer-modified-p)))
+        (seq-filter (lambda (buffer) (string-match-p "capture" (buffer-name buffer))) (buffer-list))))
+
+(defmacro org-mcp-test--while-clocked (&rest body)
+  "Run BODY with the user's clock running on A in `org-mcp-test--busy'."
+  (declare (indent 0) (debug t))
+  `(org-mcp-test--with-tasks org-mcp-test--busy
+     (let ((org-capture-templates '(("t" "T" entry (file "b.org") "* %?" :clock-in t :clock-keep t))))
+       (org-mcp-test--go "A")
+       (org-clock-in)
+       (save-buffer)
+       ,@body)))
+
+(ert-deftest org-mcp-tasks-dry-runs-and-failures-leave-the-session ()
+  (dolist (call org-mcp-test--writes)
+    (ert-info ((format "%S" call))
+      (org-mcp-test--while-clocked
+        (let ((before (prin1-to-string (org-mcp-test--session)))
+              (ran nil))
+          (cl-progv org-mcp--command-hooks
+              (mapcar (lambda (hook) (list (lambda (&rest _) (push hook ran) (eq hook 'org-blocker-hook))))
+                      org-mcp--command-hooks)
+            (apply #'org-mcp-test--ok (append call '(:dry_run t))))
+          (should-not ran)
+          (should (equal (prin1-to-string (org-mcp-test--session)) before))
+          (let ((failed (org-mcp-test--call
+                         "org-batch"
+                         :calls (vector '(:tool "org-edit-body"
+                                                :arguments (:resourceUri "org-headline://n.org#P"
+                                                                         :oldBody "" :newBody "Shifts all below"))
+                                        (list :tool (car call) :arguments (cdr call))
+                                        '(:tool "org-archive-subtree" :arguments (:uri "org-id://none"))))))
+            (should (equal (alist-get 'index (alist-get 'error failed)) 2)))
+          (should (equal (prin1-to-string (org-mcp-test--session)) before)))))))
+
+(ert-deftest org-mcp-tasks-writes-leave-the-user-alone-and-undo-in-one-step ()
+  (dolist (call org-mcp-test--writes)
+    (ert-info ((format "%S" call))
+      (org-mcp-test--while-clocked
+        (let ((org-bookmark-names-plist '(:last-refile "refile" :last-capture "capture"))
+              (bookmark-alist nil)
+              (kill-ring (list "mine"))
+              (org-log-refile 'time)
+              (text (buffer-string)))
+          (org-mcp-test--go "Z")
+          (org-add-log-setup 'note nil nil 'note)
+          (unwind-protect
+              (progn
+                (apply #'org-mcp-test--ok call)
+                (should (looking-at-p "\\* Z"))
+                (should (equal (list kill-ring bookmark-alist) '(("mine") nil)))
+                (should (equal (list org-log-note-purpose org-log-note-marker) (list 'note (point-marker))))
+                (unless (equal (buffer-string) text)
+                  (primitive-undo 1 (cdr buffer-undo-list))
+                  (should (equal (buffer-string) text))))
+            (setq org-log-setup nil)
+            (remove-hook 'post-command-hook 'org-add-log-note)))))))
+
+(ert-deftest org-mcp-tasks-refile-carries-the-clock-and-the-id ()
+  (org-mcp-test--while-clocked
+    (apply #'org-mcp-test--ok (assoc "org-refile-headline" org-mcp-test--writes))
+    (should (equal (file-name-nondirectory (gethash "a" org-id-locations)) "b.org"))
+    (org-clock-out)
+    (with-current-buffer "b.org"
+      (should (string-match-p "=>  0:00" (buffer-string))))))
+
+(ert-deftest org-mcp-tasks-a-move-saves-its-destination-first ()
+  (dolist (tool '("org-refile-headline" "org-archive-subtree"))
+    (org-mcp-test--with-tasks org-mcp-test--busy
+      (let* ((before (org-mcp-test--snapshot))
+             (copies nil)
+             (fail (lambda (file)
+                     (when (equal (file-name-nondirectory file) "n.org")
+                       (setq copies (seq-count (lambda (note) (string-search ":ID: a" (cdr note)))
+                                               (org-mcp-test--snapshot)))
+                       (error "Disk full")))))
+        (advice-add 'org-mcp--save :before fail)
+        (unwind-protect
+            (should (org-mcp-test--code (apply #'org-mcp-test--call (assoc tool org-mcp-test--writes))))
+          (advice-remove 'org-mcp--save fail))
+        (should (equal copies 2))
+        (should (equal (org-mcp-test--snapshot) before))))))
+
+(ert-deftest org-mcp-tasks-a-clock-out-of-reach-is-neither-named-nor-stopped ()
+  (org-mcp-test--while-clocked
+    (let ((org-mcp-allowed-files (list (expand-file-name "b.org" org-mcp-test--dir))))
+      (should (equal (org-mcp-test--ok "org-clock" :action "status") '((running . t) (clock))))
+      (dolist (call (last org-mcp-test--writes 4))
+        (let ((reply (apply #'org-mcp-test--call call)))
+          (should (equal (org-mcp-test--code reply) "FILE_NOT_ALLOWED"))
+          (should-not (string-search "n.org" (prin1-to-string reply)))))
+      (should (org-clocking-p)))))
+
+(ert-deftest org-mcp-tasks-keywords-follow-an-edit-of-their-line ()
+  (org-mcp-test--with-tasks '(("n.org" . "* A\n* Setup\n#+todo: TODO | DONE\n#+startup: logdone\n"))
+    (org-mcp-test--ok "org-edit-body" :resourceUri (org-mcp-test--uri "Setup")
+                      :oldBody "DONE\n#+startup: logdone" :newBody "OVER")
+    (org-mcp-test--ok "org-update-todo-state" :uri (org-mcp-test--uri "A") :new_state "OVER")
+    (should (equal (org-mcp-test--read "n.org") "* OVER A\n* Setup\n#+todo: TODO | OVER\n"))))
+
+(provide 'org-mcp-tasks-session-test)
+;;; org-mcp-tasks-session-test.el ends here
