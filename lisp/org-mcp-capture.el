@@ -147,11 +147,11 @@ Without one, return FALLBACK, and if that is nil note what is missing."
                                 "+0")))
                        prompt more)))
              ;; The user's own %(...) gets the real text, and what it makes of it is text too.
-             (evaluate (symbol-function 'org-eval))
+             ;; If it fails, so does the capture; Org would write the error into the note.
              ((symbol-function 'org-eval)
               (lambda (form)
                 (let* ((real (org-mcp--with-texts form))
-                       (value (funcall evaluate real)))
+                       (value (eval real)))
                   (if (and (stringp value) (not (equal real form))) (org-mcp--token value) value))))
              ((symbol-function 'org-get-x-clipboard) #'ignore))
     (funcall body)))
@@ -231,6 +231,15 @@ Return what `org-mcp--fill-template' does."
                     (expand-file-name name))
                   '(:create t) "This template's target"
                   "Ask the user to add that file to org-mcp-allowed-files"))))
+             (find (symbol-function 'org-find-olp))
+             ((symbol-function 'org-find-olp)
+              (lambda (path &rest options)
+                (condition-case nil
+                    (apply find path options)
+                  (error (org-mcp--fail "HEADING_NOT_FOUND"
+                                        (format "The template's target %s is missing from %s, or is there twice"
+                                                (string-join (cdr path) " / ") (car path))
+                                        "Add it with org-add-todo, or ask the user")))))
              (fill (symbol-function 'org-capture-fill-template))
              ((symbol-function 'org-capture-fill-template)
               (lambda (&rest _)

@@ -35,10 +35,16 @@
       (org-mcp--flush-log)
       (set-marker section nil))))
 
+(defun org-mcp--new-id ()
+  "Return a new ID, made as `org-id-method' says."
+  ;; Org runs uuidgen in the note's folder, which may not exist yet.
+  (let ((default-directory "/"))
+    (org-id-new)))
+
 (defun org-mcp--ensure-id ()
   "Return the ID of the entry at point, making one if it has none."
   (or (org-string-nw-p (org-entry-get nil "ID"))
-      (let ((id (org-id-new)))
+      (let ((id (org-mcp--new-id)))
         (org-entry-put nil "ID" id)
         (org-id-add-location id buffer-file-name)
         id)))

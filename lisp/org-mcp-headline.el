@@ -95,7 +95,7 @@ They are a plist of :title, :priority, :add-tags, :remove-tags,
 Those come last first.  Org's table hears of every ID in the file."
   (org-mcp--at file 1
     (dolist (position copied)
-      (org-entry-put position "ID" (org-id-new)))
+      (org-entry-put position "ID" (org-mcp--new-id)))
     (org-id-paste-tracker (buffer-string)))
   (org-mcp--edit-file-properties file '(:ensure-id t)))
 

@@ -20,9 +20,9 @@
   "What follows #+ on a line that task commands depend on.")
 
 (defvar-local org-mcp--setting-lines 'unread
-  "The value of `org-mcp--setting-lines' when Org last read them for us.")
+  "The value of `org-mcp--find-settings' when Org last read them for us.")
 
-(defun org-mcp--setting-lines ()
+(defun org-mcp--find-settings ()
   "Return each setting in the buffer as (KEY VALUE), and a setup file's time."
   (let ((case-fold-search t) (file-name-handler-alist nil) lines)
     (org-with-wide-buffer
@@ -40,7 +40,7 @@
     lines))
 
 (defun org-mcp--variables-set-by (line)
-  "Return the variables that would outlast LINE, one of `org-mcp--setting-lines'."
+  "Return the variables that would outlast LINE, from `org-mcp--find-settings'."
   (pcase line
     (`("archive" . ,_) '(org-archive-location))
     (`("category" . ,_) '(org-category))
@@ -53,7 +53,7 @@
   "Have Org read the buffer's settings again if they may have changed.
 Return non-nil if they have, since the last call."
   (let ((old org-mcp--setting-lines)
-        (new (org-mcp--setting-lines)))
+        (new (org-mcp--find-settings)))
     (unless (equal old new)
       (dolist (line (and (listp old) old))
         (mapc #'kill-local-variable (org-mcp--variables-set-by line)))

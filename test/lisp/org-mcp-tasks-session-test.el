@@ -40,7 +40,7 @@
         org-clock-start-time org-clock-heading (copy-tree global-mode-string)
         (seq-count #'timerp timer-list) (and (memq org-clock-idle-timer timer-list) t)
         (hash-table-count org-id-locations) (gethash "a" org-id-locations)
-        (with-current-buffer "n.org" (list (buffer-string) (buffer-modified-p)))
+        (with-current-buffer "n.org" (list (substring-no-properties (buffer-string)) (buffer-modified-p)))
         (seq-filter (lambda (buffer) (string-match-p "capture" (buffer-name buffer))) (buffer-list))))
 
 (defmacro org-mcp-test--while-clocked (&rest body)
@@ -110,6 +110,7 @@
   (dolist (tool '("org-refile-headline" "org-archive-subtree"))
     (org-mcp-test--with-tasks org-mcp-test--busy
       (let* ((before (org-mcp-test--snapshot))
+             (create-lockfiles nil)
              (copies nil)
              (fail (lambda (file)
                      (when (equal (file-name-nondirectory file) "n.org")

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::date::{Date, shown};
 use super::org_details;
+use crate::document::loose_title;
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Note, Workspace, allowed};
 use crate::org::clock::{self, Interval};
@@ -124,15 +125,20 @@ struct Entry {
 /// The file or subtree that a report is about, with what was archived from it.
 struct Scope {
     node: Node,
-    /// Its titles as `ARCHIVE_OLPATH` has them, and a last slash.
+    /// Its titles, to compare with an `ARCHIVE_OLPATH`.
     path: String,
+}
+
+/// The titles in `joined`, each followed by a slash, without what changes as tasks get done.
+fn outline_path(joined: &str) -> String {
+    loose_title(joined).split('/').flat_map(|title| [title.trim(), "/"]).collect()
 }
 
 impl Scope {
     fn new(node: Node) -> Result<Self> {
         org_details(&node.note)?;
         let titles = node.index.map(|index| node.document().path(index)).unwrap_or_default();
-        let path = titles.iter().map(|title| crate::document::loose_title(title) + "/").collect();
+        let path = if titles.is_empty() { String::new() } else { outline_path(&titles.join("/")) };
         Ok(Self { node, path })
     }
 
@@ -150,12 +156,11 @@ impl Scope {
         document.outline.lineage(heading).any(|index| {
             let Some(file) = document.property(Some(index), "ARCHIVE_FILE") else { return false };
             let path = document.property(Some(index), "ARCHIVE_OLPATH").unwrap_or_default();
-            let path: String =
-                path.split('/').map(|title| crate::document::loose_title(title) + "/").collect();
             let file = file
                 .strip_prefix("~/")
                 .map_or(Path::new(&*file).into(), |rest| workspace.settings.home.join(rest));
-            path.starts_with(&self.path) && allowed::true_name(&file).as_ref() == Some(own)
+            outline_path(&path).starts_with(&self.path)
+                && allowed::true_name(&file).as_ref() == Some(own)
         })
     }
 }

@@ -111,7 +111,7 @@ fn refusals_change_nothing() {
             json!({"template": "p", "text": "DEADLINE: <2031-03-04>"}),
         ),
         ("FILE_NOT_ALLOWED", "target", json!({"template": "o", "text": "x"})),
-        ("WRITE_FAILED", "No", json!({"template": "m", "text": "x"})),
+        ("HEADING_NOT_FOUND", "No / Such", json!({"template": "m", "text": "x"})),
         ("ENCRYPTED", "org-crypt", json!({"template": "s", "text": "x"})),
     ] {
         let error = client.fails(code, "org-capture", arguments.clone()).to_string();
