@@ -163,7 +163,7 @@ Without one, return FALLBACK, and if that is nil note what is missing."
                              (org-mcp--answers-fields answers))))
     (when-let* ((missing (reverse (org-mcp--answers-missing answers))))
       (apply #'org-mcp--fail "NEEDS_INPUT"
-             (concat "The template needs these in `fields': " (string-join missing ", "))
+             (concat "The template needs these in `fields`: " (string-join missing ", "))
              missing))
     (when unused
       (apply #'org-mcp--fail "INVALID_ARGUMENT"
@@ -184,7 +184,7 @@ Return the :skeleton that has tokens, and the :filled template."
     (when typed
       (setq skeleton (concat (substring skeleton 0 typed) token (substring skeleton (+ typed 2)))))
     (unless (or typed (string-empty-p text) (string-match-p "%\\^?[iCL]" template))
-      (apply #'org-mcp--fail "INVALID_ARGUMENT" "The template has no %? or %i to take `text'"
+      (apply #'org-mcp--fail "INVALID_ARGUMENT" "The template has no %? or %i to take `text`"
              (org-mcp--answers-asked answers)))
     (list :skeleton skeleton :filled (org-mcp--put-texts skeleton (and typed token)))))
 
