@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use rmcp::model::*;
 use rmcp::service::RequestContext;
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 use super::link::Link;
 use super::{guidance, resources};
+use crate::tools::dispatch::REQUEST_BYTES;
 use crate::tools::{self, Effect, Reply};
 
 struct Server {
@@ -23,7 +25,10 @@ pub async fn serve(link: Arc<Link>) -> std::io::Result<()> {
     }
     let early = link.clone();
     tokio::spawn(async move { early.warm_up().await });
-    match (Server { link }).serve(rmcp::transport::stdio()).await {
+    // A request that is too large should meet our limit first: rmcp's refusal does not name one.
+    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
+        .with_max_line_length(8 * REQUEST_BYTES);
+    match (Server { link }).serve(transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(std::io::Error::other),
         Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(std::io::Error::other(error)),
