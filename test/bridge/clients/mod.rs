@@ -2,6 +2,7 @@
 
 mod config;
 mod doctor;
+mod guidance;
 mod help;
 mod installed;
 mod protocol;
