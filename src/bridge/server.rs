@@ -50,7 +50,7 @@ fn listing(tool: &tools::Tool) -> Tool {
         effect => ToolAnnotations::new().read_only(false).destructive(effect == Effect::Changes),
     };
     Tool::new(tool.name, tool.description, tool.schema.as_object().cloned().unwrap_or_default())
-        .annotate(hints)
+        .annotate(hints.open_world(false))
 }
 
 impl ServerHandler for Server {

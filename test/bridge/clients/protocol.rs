@@ -76,10 +76,11 @@ fn the_tool_list_is_small_and_says_what_each_tool_may_do() {
     assert!(bytes < 24_000, "tools/list has {bytes} bytes");
     for listed in listed_tools(&mut client) {
         let effect = tools::named(listed["name"].as_str().unwrap()).unwrap().effect;
-        let hints = match effect {
+        let mut hints = match effect {
             Effect::Reads => json!({"readOnlyHint": true}),
             _ => json!({"readOnlyHint": false, "destructiveHint": effect == Effect::Changes}),
         };
+        hints["openWorldHint"] = false.into();
         assert_eq!(listed["annotations"], hints, "{}", listed["name"]);
         let takes_dry_run = listed["inputSchema"]["properties"]["dry_run"].is_object();
         assert_eq!(takes_dry_run, effect != Effect::Reads, "{}", listed["name"]);
