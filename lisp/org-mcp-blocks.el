@@ -107,7 +107,8 @@
      org-agenda-last-prefix-arg org-agenda-query-string org-agenda-search-history
      org-todo-keywords-for-agenda org-done-keywords-for-agenda org-todo-keyword-alist-for-agenda
      org-tag-alist-for-agenda org-tag-groups-alist-for-agenda org-select-this-todo-keyword
-     org-agenda-last-search-view-search-was-boolean org--matcher-tags-todo-only)
+     org-agenda-last-search-view-search-was-boolean org--matcher-tags-todo-only
+     org-agenda-contributing-files org-agenda-sorting-strategy-selected)
   "What making an agenda sets, beside `org-agenda-local-vars'.")
 
 (defun org-mcp--keeping-agenda-state (function)

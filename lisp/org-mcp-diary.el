@@ -52,7 +52,7 @@ CALL is from `org-mcp--read-date-sexp'.  Signal an error if it fails."
   ;; Anniversaries take TEXT for a format, in which a width could fill the memory.
   (when (string-match-p "%[-+ #.$0-9]*[0-9]\\{3\\}" text)
     (error "Too wide a format"))
-  (pcase (calendar-dlet ((date date) (entry text))
+  (pcase (calendar-dlet ((date date) (entry text) (org-agenda-current-date date))
            (apply (nth 0 call) (nth 1 call)))
     ('nil nil)
     ((and (pred stringp) result) (split-string result "; "))

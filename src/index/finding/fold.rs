@@ -3,19 +3,27 @@
 //! In scripts that do not space their words, each character is a word, so that any
 //! run of them is found as a phrase and no dictionary is needed.
 
+use std::sync::LazyLock;
+
 use unicode_normalization::char::{compose, decompose_compatible, is_combining_mark};
 
-/// The lower case of each ASCII letter or digit, and a space for every other byte.
-const ASCII: [u8; 256] = {
-    let (mut table, mut byte) = ([b' '; 256], 0_u8);
-    while byte < 128 {
-        if byte.is_ascii_alphanumeric() {
-            table[byte as usize] = byte.to_ascii_lowercase();
-        }
-        byte += 1;
-    }
-    table
-};
+/// The lower case of an ASCII letter or digit, and a space for any other byte.
+fn fold_ascii(byte: u8) -> u8 {
+    let lower = byte | 0x20;
+    let is_kept = (lower.wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10);
+    if is_kept { lower } else { b' ' }
+}
+
+/// What each Latin, Greek and Cyrillic character adds to a word. Unicode's own tables take
+/// several searches for each.
+static ALPHABETS: LazyLock<Vec<Box<[u8]>>> = LazyLock::new(|| {
+    let fold = |c| {
+        let mut word = Folded(vec![b'a']);
+        decompose_compatible(c, |c| word.push_char(c, &mut None));
+        word.0[1..].into()
+    };
+    ('\0'..'\u{530}').map(fold).collect()
+});
 
 /// Folded text. It begins with a space, so every word has one on each side.
 #[derive(Debug)]
@@ -36,7 +44,7 @@ impl Folded {
 
     /// Appends the words of `text`.
     pub fn push(&mut self, text: &str) {
-        let mut rest = text;
+        let (mut rest, alphabets) = (text, ALPHABETS.as_slice());
         // The last character, while it is one that is a word by itself.
         let mut lone = None;
         loop {
@@ -47,31 +55,49 @@ impl Folded {
             if !matches!(&rest[..ascii], "" | "\n") {
                 lone = None;
             }
-            if is_unspaced(c) && lone.is_none() && self.ends_unspaced() {
-                self.0.push(b' ');
+            if let Some(folded) = alphabets.get(c as usize).filter(|folded| !folded.contains(&b' '))
+            {
+                self.0.extend(folded.iter().copied());
+                lone = None;
+            } else {
+                if is_unspaced(c) && lone.is_none() && self.ends_unspaced() {
+                    self.0.push(b' ');
+                }
+                match c {
+                    '\u{4e00}'..='\u{9fff}' => self.push_lone(c, &mut lone),
+                    _ => decompose_compatible(c, |c| self.push_char(c, &mut lone)),
+                }
             }
-            decompose_compatible(c, |c| self.push_char(c, &mut lone));
             rest = chars.as_str();
         }
         self.end_word();
     }
 
     /// Folds the ASCII with which `bytes` begins, and gives its length. Most time is spent here,
-    /// so each byte is written whether or not it is kept.
+    /// so blocks are folded without a branch, and copied whole unless two spaces meet in them.
     fn push_ascii(&mut self, bytes: &[u8]) -> usize {
-        let blocks = bytes.chunks_exact(8).take_while(|block| block.is_ascii()).count() * 8;
-        let len = blocks + bytes[blocks..].iter().take_while(|byte| byte.is_ascii()).count();
-        let (mut end, mut spaced) = (self.0.len(), self.0.last() == Some(&b' '));
-        self.0.extend_from_slice(&bytes[..len]);
-        let out = self.0.as_mut_slice();
-        for &byte in &bytes[..len] {
-            let folded = ASCII[usize::from(byte)];
-            out[end] = folded;
-            end += usize::from(!(spaced & (folded == b' ')));
-            spaced = folded == b' ';
+        let mut done = 0;
+        while let Some(block) = bytes[done..].first_chunk::<16>().filter(|block| block.is_ascii()) {
+            let folded = block.map(fold_ascii);
+            let spaces = u128::from_le_bytes(folded.map(|byte| u8::from(byte == b' ')));
+            if spaces & (spaces << 8 | u128::from(self.0.last() == Some(&b' '))) == 0 {
+                self.0.extend_from_slice(&folded);
+            } else {
+                folded.into_iter().for_each(|byte| self.push_byte(byte));
+            }
+            done += block.len();
         }
-        self.0.truncate(end);
-        len
+        for &byte in bytes[done..].iter().take_while(|byte| byte.is_ascii()) {
+            self.push_byte(fold_ascii(byte));
+            done += 1;
+        }
+        done
+    }
+
+    fn push_byte(&mut self, byte: u8) {
+        let is_second_space = (byte == b' ') & (self.0.last() == Some(&b' '));
+        self.0.push(byte);
+        self.0.truncate(self.0.len() - usize::from(is_second_space));
     }
 
     fn push_char(&mut self, c: char, lone: &mut Option<char>) {
@@ -155,6 +181,10 @@ mod tests {
             ("がか\u{3099}ｶﾞ", " が が ガ "),
             ("서울\u{1100}\u{1161}\u{11a8}", " 서 울 각 "),
             ("", " "),
+            (
+                "Sixteen BYTES in-a row; and more@[`{ /09: of them",
+                " sixteen bytes in a row and more 09 of them ",
+            ),
         ] {
             assert_eq!(String::from_utf8(Folded::of(text).0).unwrap(), folded);
         }

@@ -1,7 +1,7 @@
 //! The tags and properties that a node has, with those it gets from above.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use regex::Regex;
 use serde::Deserialize;
@@ -16,6 +16,9 @@ use crate::text::{BLANKS, strip_prefix_ignore_case};
 
 /// A group tag stands for at most so many others.
 const MOST_MEMBERS: usize = 500;
+
+/// Each tag of a note, with the slots of the nodes that have it as their own.
+pub(super) type Bearers = Box<[(Box<str>, Vec<u32>)]>;
 
 /// The user's settings, as `org-mcp--inheritance` gives them.
 #[derive(Default, Deserialize)]
@@ -96,27 +99,16 @@ impl Inheritance {
             }
             name => name.fits(tag),
         };
-        let (mut has, mut hands_down) = (Vec::new(), Vec::<bool>::new());
-        for node in note.document.nodes() {
-            let above = node.is_some() && hands_down[slot(note.document.heading(node).parent)];
-            let (mut own, mut inherited) = (false, false);
-            for tag in note.tags(node).filter(|tag| names.iter().any(|name| fits(tag, name))) {
-                (own, inherited) = (true, inherited || self.inherits(tag));
-            }
-            has.push(above || own);
-            hands_down.push(above || inherited);
-        }
-        has
+        let bearers = note.bearers().iter();
+        let found = bearers.filter(|(tag, _)| names.iter().any(|name| fits(tag, name)));
+        spread(note, found.map(|(tag, slots)| (slots.as_slice(), self.inherits(tag))))
     }
 
     /// By slot, whether each node of `note` is in a tree with the archive tag.
     pub fn archived(&self, note: &Note) -> Vec<bool> {
-        let (document, tag) = (&note.document, self.options.archive_tag.as_str());
-        let marked = |node: Option<usize>| {
-            node.is_none_or(|index| document.heading_line(index).contains(tag))
-                && note.tags(node).any(|own| own == tag)
-        };
-        within(note, |node| document.org().is_some() && marked(node))
+        let bearers = note.document.org().map(|_| note.bearers()).into_iter().flatten();
+        let found = bearers.filter(|(tag, _)| **tag == *self.options.archive_tag);
+        spread(note, found.map(|(_, slots)| (slots.as_slice(), true)))
     }
 
     /// By slot, each node's value of the property with the upper-case `key`.
@@ -141,6 +133,23 @@ impl Inheritance {
         let own = line.and_then(|line| line.split_whitespace().nth(2));
         own.unwrap_or(&self.options.default_priority)
     }
+}
+
+/// By slot, whether each node of `note` is in one of these lists, or is below one whose flag is set.
+fn spread<'a>(note: &Note, lists: impl Iterator<Item = (&'a [u32], bool)>) -> Vec<bool> {
+    let outline = &note.document.outline;
+    let mut has = vec![false; outline.headings.len() + 1];
+    for (slots, inherited) in lists {
+        let mut filled = 0;
+        for slot in slots.iter().map(|&slot| slot as usize) {
+            let last = if inherited { outline.get(slot.checked_sub(1)).after } else { slot };
+            if slot >= filled {
+                filled = last + 1;
+                has[slot..filled].fill(true);
+            }
+        }
+    }
+    has
 }
 
 /// A word of a `#+tags:` line without its `(k)`.
@@ -174,6 +183,18 @@ fn file_property<'a>(note: &'a Note, key: &str) -> Option<Cow<'a, str>> {
 }
 
 impl Note {
+    fn bearers(&self) -> &Bearers {
+        self.derived.tags.get_or_init(|| {
+            self.parse_headlines();
+            let mut bearers: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
+            for node in self.document.nodes() {
+                self.tags(node)
+                    .for_each(|tag| bearers.entry(tag).or_default().push(slot(node) as u32));
+            }
+            bearers.into_iter().map(|(tag, slots)| (tag.into(), slots)).collect()
+        })
+    }
+
     /// A node's own tags.
     pub fn tags(&self, node: Option<usize>) -> impl Iterator<Item = &str> {
         let org = self.document.org();

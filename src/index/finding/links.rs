@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::resolver::{Lead, Resolver};
+use super::resolver::{Lead, Names, Resolver};
 use crate::error::Result;
 use crate::index::{Node, Note, Workspace};
 use crate::org::links::{Destination, Link};
@@ -46,12 +46,14 @@ impl Workspace<'_> {
     pub fn backlinks(&self, node: &Node, notes: &[Arc<Note>]) -> Vec<Backlink> {
         let ids: HashMap<u64, Option<usize>> = node.note.ids.iter().rev().copied().collect();
         let with_id = |id: &str| Some(Node::new(&node.note, *ids.get(&text::hash(id))?));
+        let names = Names::of(&node.note);
         let candidates: Vec<(&Arc<Note>, &Link)> = (notes.par_iter())
             .flat_map_iter(|note| note.links().iter().map(move |link| (note, link)))
             .filter(|(note, link)| match &link.place {
                 Destination::Id(id) => ids.contains_key(&text::hash(id)),
                 Destination::Here => note.path.as_os_str() == node.note.path.as_os_str(),
-                Destination::Path(_) | Destination::Name(_) => true,
+                Destination::Name(name) => names.may_include(name),
+                Destination::Path(_) => true,
             })
             .collect();
         let (resolver, mut seen) = (Resolver::new(self, notes), HashSet::new());

@@ -20,6 +20,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use links::{Backlink, Outgoing};
+use rayon::prelude::*;
 
 use super::Note;
 use crate::org::dates::{self, Dated};
@@ -30,11 +31,16 @@ use crate::{org, text};
 const EXCERPT_BYTES: usize = 240;
 const LEAD_BYTES: usize = 80;
 
+/// A note with more headings is shared among the cores.
+const NODES_PER_TASK: usize = 256;
+
 /// What searches have derived from one note, each part when it was first needed.
 #[derive(Debug, Default)]
 pub(super) struct Derived {
     words: OnceLock<words::Words>,
     links: OnceLock<Vec<Link>>,
+    tags: OnceLock<inheritance::Bearers>,
+    headlines: OnceLock<()>,
     dates: OnceLock<Vec<Dated>>,
     markdown: OnceLock<Box<markdown::Marks>>,
     fingerprint: OnceLock<u64>,
@@ -50,6 +56,16 @@ impl Note {
         let document = &self.document;
         let scan = |org| dates::scan(&document.text, &document.outline, org);
         self.derived.dates.get_or_init(|| document.org().map(scan).unwrap_or_default())
+    }
+
+    /// Has the headlines of a large note parsed on all cores, ahead of a pass over them.
+    fn parse_headlines(&self) {
+        let headings = 0..self.document.outline.headings.len();
+        if headings.len() > NODES_PER_TASK {
+            let parse = |index| _ = self.document.headline(index);
+            let all = || headings.into_par_iter().with_min_len(NODES_PER_TASK).for_each(parse);
+            self.derived.headlines.get_or_init(all);
+        }
     }
 
     /// A Markdown note's links, tags and front matter.

@@ -114,13 +114,6 @@ impl<'a> Search<'a> {
             Some(found) => found.nodes.iter().map(|(node, _)| *node).collect(),
             None => document.nodes().collect(),
         };
-        let below = document.outline.descendants(query.under);
-        nodes.retain(|&node| match node {
-            Some(index) => {
-                below.contains(&index) && self.passes(note, index) && !document.is_encrypted(index)
-            }
-            None => self.wants_file(note),
-        });
         // Each of these takes a pass over the whole note, which is spared once nothing is left.
         let mut keep = |wanted: bool, by_slot: &dyn Fn() -> Vec<bool>| {
             let outcomes = if nodes.is_empty() { Vec::new() } else { by_slot() };
@@ -131,6 +124,9 @@ impl<'a> Search<'a> {
                 keep(wanted, &|| self.inheritance.tagged(note, &Name::Is(tag.clone())));
             }
         }
+        if !query.include_archived {
+            keep(false, &|| self.inheritance.archived(note));
+        }
         for (key, value) in &query.properties {
             keep(true, &|| self.with_property(note, key, value.as_deref()));
         }
@@ -138,9 +134,13 @@ impl<'a> Search<'a> {
             let verdicts = || stuck.judge(note, &self.inheritance).into_iter();
             keep(true, &|| verdicts().map(|verdict| verdict == query.stuck).collect());
         }
-        if !query.include_archived {
-            keep(false, &|| self.inheritance.archived(note));
-        }
+        let below = document.outline.descendants(query.under);
+        nodes.retain(|&node| match node {
+            Some(index) => {
+                below.contains(&index) && self.passes(note, index) && !document.is_encrypted(index)
+            }
+            None => self.wants_file(note),
+        });
         (nodes, found.unwrap_or_default())
     }
 

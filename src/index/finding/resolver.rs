@@ -1,7 +1,7 @@
 //! From a link to the note and the node that it leads to.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -77,6 +77,26 @@ impl Anchors {
                 self.targets.get(&loose_title(name)).copied().or_else(|| heading(name))
             }
         }
+    }
+}
+
+/// What one note may be called, which rules most links out before they are followed.
+pub(super) struct Names {
+    stem: String,
+    titles: HashSet<String>,
+}
+
+impl Names {
+    pub fn of(note: &Arc<Note>) -> Self {
+        let nodes = Note::identified(note).map(Some).chain([None]);
+        let titles = nodes.flat_map(|node| note.names(node)).map(|name| loose_title(&name));
+        Self { stem: folded(&note.stem()), titles: titles.collect() }
+    }
+
+    pub fn may_include(&self, name: &str) -> bool {
+        name.starts_with('.')
+            || folded(name).contains(&self.stem)
+            || self.titles.contains(&loose_title(name))
     }
 }
 

@@ -56,12 +56,13 @@ impl Stuck {
         let mut moving = vec![false; verdicts.len()];
         for (index, heading) in headings.iter().enumerate().rev() {
             let headline = document.headline(index);
-            let shows = |keyword| {
-                self.keywords
-                    .iter()
-                    .any(|word| word == keyword || (word == "*" && is_open(keyword)))
+            // Org compares the first word, whether or not it is a keyword in this file.
+            let first = document.heading_line(index).split_whitespace().nth(1);
+            let shows = |word: &String| match word.as_str() {
+                "*" => headline.keyword.is_some_and(is_open),
+                word => first == Some(word),
             };
-            moving[index + 1] |= headline.keyword.is_some_and(shows)
+            moving[index + 1] |= self.keywords.iter().any(shows)
                 || headline
                     .tags()
                     .any(|tag| self.tags.iter().any(|word| word == tag || word == "*"))

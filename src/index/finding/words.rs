@@ -3,8 +3,12 @@
 //! Scanning the folded text takes less time than checking the files' stamps does,
 //! so there is no inverted index to build first or to keep in memory.
 
-use memchr::memmem::Finder;
+use std::ops::Range;
 
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+
+use super::NODES_PER_TASK;
 use super::fold::Folded;
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Note};
@@ -28,10 +32,33 @@ pub(super) struct Words {
 
 impl Words {
     fn of(note: &Note) -> Self {
+        let slots = note.document.outline.headings.len() + 1;
+        if slots <= NODES_PER_TASK {
+            return Self::of_slots(note, 0..slots);
+        }
+        let starts = (0..slots).into_par_iter().step_by(NODES_PER_TASK);
+        let parts: Vec<Self> = starts
+            .map(|start| Self::of_slots(note, start..slots.min(start + NODES_PER_TASK)))
+            .collect();
+        let mut folded = Vec::with_capacity(parts.iter().map(|part| part.folded.len()).sum());
+        let mut ends = Vec::with_capacity(slots);
+        for part in parts {
+            // The space with which a part begins is the one with which the last ended.
+            folded.pop();
+            let base = folded.len() as u32;
+            ends.extend(part.ends.iter().map(|(title, text)| (base + title, base + text)));
+            folded.extend_from_slice(&part.folded);
+        }
+        Self { folded: folded.into(), ends: ends.into() }
+    }
+
+    fn of_slots(note: &Note, slots: Range<usize>) -> Self {
         let (document, text) = (&note.document, note.document.text.as_str());
-        let mut folded = Folded::with_capacity(text.len() + text.len() / 8);
-        let mut ends = Vec::with_capacity(document.outline.headings.len() + 1);
-        for node in document.nodes() {
+        let heading = |slot: usize| document.heading(slot.checked_sub(1));
+        let bytes = heading(slots.end - 1).own_end - heading(slots.start).start;
+        let mut folded = Folded::with_capacity(bytes + bytes / 8);
+        let mut ends = Vec::with_capacity(slots.len());
+        for node in slots.map(|slot| slot.checked_sub(1)) {
             if node.is_some_and(|index| document.is_encrypted(index)) {
                 ends.push((folded.0.len() as u32, folded.0.len() as u32));
                 continue;

@@ -31,7 +31,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
     let Arguments { view, date, include, cursor } = arguments;
     let today = Today::ask(workspace)?;
     let date = date.map(|date| today.read("date", &date)).transpose()?;
-    let Agenda { start, blocks, warnings } = workspace.agenda(&view, date, today.day)?;
+    let agenda = workspace.agenda(&view, date, today.day, cursor.is_some())?;
+    let Agenda { start, blocks, warnings } = &*agenda;
     let entries = blocks.iter().enumerate();
     let entries =
         entries.flat_map(|(nth, block)| block.entries.iter().map(move |entry| (nth, entry)));
@@ -60,14 +61,6 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
     }
     let texts = headers.iter().zip(&pages).map(|(header, (_, text))| format!("{header}\n{text}"));
     let text = texts.collect::<Vec<_>>().join("\n");
-    let block = |((header, block), (items, _)): (
-        (_, &crate::index::finding::agenda::Block),
-        (Vec<Value>, _),
-    )| {
-        let mut described = json!({"header": header, "total": block.entries.len()});
-        described["items"] = items.into();
-        described
-    };
     let mut result = json!({
         "start_day": start.or(date).unwrap_or(today.day).to_string(),
         "now": today.now,
@@ -75,8 +68,13 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
         "agenda": text,
         "total": listing.total,
     });
-    result["blocks"] = headers.iter().zip(&blocks).zip(pages).map(block).collect();
-    Ok(listing.finish(result, shown, &warnings))
+    let described = headers.iter().zip(blocks).zip(pages).map(|((header, block), (items, _))| {
+        let mut described = json!({"header": header, "total": block.entries.len()});
+        described["items"] = items.into();
+        described
+    });
+    result["blocks"] = described.collect();
+    Ok(listing.finish(result, shown, warnings))
 }
 
 fn time(entry: &Entry) -> Option<String> {

@@ -5,7 +5,9 @@ mod by_org;
 mod rules;
 mod sexps;
 
+use std::cell::Cell;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -15,7 +17,7 @@ use serde_json::json;
 use super::inheritance::within;
 use super::slot;
 use crate::error::Result;
-use crate::index::{Node, Note, Survey, Workspace, allowed};
+use crate::index::{Node, Note, Workspace, allowed};
 use crate::org::dates::Dated;
 use crate::org::timestamp::{Day, Time};
 use rules::{Options, Rules};
@@ -47,6 +49,17 @@ pub struct Agenda {
     pub start: Option<Day>,
     pub blocks: Vec<Block>,
     pub warnings: Vec<String>,
+}
+
+/// The last agenda that was made, and what from.
+struct Last {
+    request: (String, Option<Day>, Day),
+    notes: Vec<Arc<Note>>,
+    agenda: Rc<Agenda>,
+}
+
+thread_local! {
+    static LAST: Cell<Option<Last>> = const { Cell::new(None) };
 }
 
 /// The value of `org-agenda-files`, with its directories expanded.
@@ -97,15 +110,49 @@ impl Files {
 
 impl Workspace<'_> {
     /// The `view` named `day`, `week` or `month`, or by a custom command's key, at `date`.
-    pub fn agenda(&self, view: &str, date: Option<Day>, today: Day) -> Result<Agenda> {
-        let Survey { notes, warnings } = self.survey()?;
+    /// A later page is `continued` from the last agenda if no note has changed, since Org may
+    /// have taken seconds to make that.
+    pub fn agenda(
+        &self,
+        view: &str,
+        date: Option<Day>,
+        today: Day,
+        continued: bool,
+    ) -> Result<Rc<Agenda>> {
+        let survey = self.survey()?;
+        let request = (view.to_owned(), date, today);
+        let is_current = |last: &Last| {
+            let notes = survey.notes.iter().map(Arc::as_ptr);
+            continued && last.request == request && notes.eq(last.notes.iter().map(Arc::as_ptr))
+        };
+        let last = match LAST.take().filter(is_current) {
+            Some(last) => last,
+            None => {
+                let agenda =
+                    self.make_agenda(view, date, today, &survey.notes, survey.warnings)?.into();
+                Last { request, notes: survey.notes, agenda }
+            }
+        };
+        let agenda = Rc::clone(&last.agenda);
+        LAST.set(Some(last));
+        Ok(agenda)
+    }
+
+    fn make_agenda(
+        &self,
+        view: &str,
+        date: Option<Day>,
+        today: Day,
+        notes: &[Arc<Note>],
+        warnings: Vec<String>,
+    ) -> Result<Agenda> {
         let mut agenda = Agenda { warnings, ..Agenda::default() };
         if !["day", "week", "month"].contains(&view) {
-            by_org::run_command(self, view, date, &notes, &mut agenda)?;
+            by_org::run_command(self, view, date, notes, &mut agenda)?;
             return Ok(agenda);
         }
         let (options, files): (Options, Files) = self.ask("org-mcp--agenda-options", &[])?;
-        let mut notes = files.choose(self, &notes, &mut agenda.warnings);
+        let mut notes = files.choose(self, notes, &mut agenda.warnings);
         let (start, count) = span(view, date, today, &options);
         let days: Vec<Day> = (start.0..start.0 + count).map(Day).collect();
 
