@@ -193,13 +193,10 @@ impl Rules<'_> {
         let (hidden, mut has_stamp) = (task.done && self.options.skip_done_timestamp, false);
         for date in dates {
             match &date.role {
-                Role::Plain(when)
-                    if !(hidden || has_stamp && self.options.skip_more_timestamps) =>
-                {
-                    if self.recurs(task, when, day) {
-                        reasons.push(Reason::new("timestamp", "", stamp_of(Some(when))));
-                        has_stamp = true;
-                    }
+                Role::Plain(_) if hidden || (has_stamp && self.options.skip_more_timestamps) => {}
+                Role::Plain(when) if self.recurs(task, when, day) => {
+                    reasons.push(Reason::new("timestamp", "", stamp_of(Some(when))));
+                    has_stamp = true;
                 }
                 Role::Range(range) if !hidden => reasons.extend(within_range(**range, day)),
                 Role::Diary(entry) => {
