@@ -5,8 +5,8 @@
 //! interrupted, so it runs on a thread that the editor stops waiting for.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use regex::{Captures, Regex, RegexBuilder};
@@ -75,6 +75,11 @@ impl Search {
     }
 }
 
+fn too_large() -> Error {
+    invalid("The pattern is too large a regular expression")
+        .suggest(["Shorten it, or repeat less in {…}"])
+}
+
 fn too_slow() -> Error {
     Code::LimitExceeded
         .error("This pattern is too slow to search for in so much text")
@@ -100,8 +105,14 @@ impl Pattern {
         }
         let (pattern, text) = (Self { text: wanted, ..*self }, text.to_owned());
         let (sender, receiver) = mpsc::sync_channel(0);
+        let compiled = Arc::new(AtomicBool::new(false));
+        let tell = compiled.clone();
         std::thread::spawn(move || {
-            if sender.send(pattern.run(&text, &search)).is_err() {
+            let found = pattern.compile().and_then(|regex| {
+                tell.store(true, Ordering::Relaxed);
+                pattern.run(&regex, &text, &search)
+            });
+            if sender.send(found).is_err() {
                 ABANDONED.fetch_sub(1, Ordering::Relaxed);
             }
         });
@@ -109,22 +120,21 @@ impl Pattern {
             Ok(found) => found,
             Err(mpsc::RecvTimeoutError::Timeout) => {
                 ABANDONED.fetch_add(1, Ordering::Relaxed);
-                Err(too_slow())
+                Err(if compiled.load(Ordering::Relaxed) { too_slow() } else { too_large() })
             }
             Err(_) => Err(Code::InternalError.error("The search for the pattern failed")),
         }
     }
 
-    fn run(&self, text: &str, search: &Search) -> Result<Found> {
+    fn run(&self, regex: &Regex, text: &str, search: &Search) -> Result<Found> {
         let deadline = Instant::now() + PATIENCE;
-        let regex = self.compile()?;
         let in_time =
             |edit: Result<Edit>| if Instant::now() < deadline { edit } else { Err(too_slow()) };
         if !self.regex || !search.replacement.contains('$') {
             let edit = |found: regex::Match| Ok(Edit::replace(found.range(), &search.replacement));
             return search.collect(text, regex.find_iter(text).map(edit).map(in_time));
         }
-        let pieces = template(&search.replacement, &regex)?;
+        let pieces = template(&search.replacement, regex)?;
         let edit = |groups: Captures| {
             Ok(Edit::replace(groups.get_match().range(), expand(&pieces, &groups)?))
         };
@@ -132,10 +142,6 @@ impl Pattern {
     }
 
     fn compile(&self) -> Result<Regex> {
-        let too_large = || {
-            invalid("The pattern is too large a regular expression")
-                .suggest(["Shorten it, or repeat less in {…}"])
-        };
         if self.text.len() > SOURCE_BYTES {
             return Err(too_large());
         }

@@ -139,6 +139,11 @@ impl Writer<'_> {
         self.yaml[..line_end(self.yaml, offset)].trim_end_matches(['\r', '\n']).len().max(offset)
     }
 
+    /// The newline of `node`'s last line. In a file of mixed line ends, that line keeps its CR.
+    fn newline_after(&self, node: &YamlNode) -> usize {
+        line_end(self.yaml, self.end_of(node)) - 1
+    }
+
     fn column(&self, offset: usize) -> usize {
         offset - line_start(self.yaml, offset)
     }
@@ -157,7 +162,7 @@ impl Writer<'_> {
             (Some((last, value)), false) => {
                 let indent = self.column(start_of(last));
                 let line = format!("\n{}{}", " ".repeat(indent), render::field(key, new, indent));
-                self.insert(self.rest_of_line(self.end_of(value)), line);
+                self.insert(self.newline_after(value), line);
             }
             (last, _) => {
                 let quote = last.and_then(|(last, _)| self.quote_of(last));
@@ -208,10 +213,7 @@ impl Writer<'_> {
         let indent = self.column(dash);
         let (gap, ends) = match list.is_flow_style() {
             true => (", ".into(), [start_of(&next_to), self.end_of(&next_to)]),
-            false => (
-                format!("\n{}", " ".repeat(indent)),
-                [dash, self.rest_of_line(self.end_of(&next_to))],
-            ),
+            false => (format!("\n{}", " ".repeat(indent)), [dash, self.newline_after(&next_to)]),
         };
         let written = more.iter().map(|item| match list.is_flow_style() {
             true => render::inline(item, quote, true),
