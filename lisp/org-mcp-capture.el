@@ -120,7 +120,7 @@ Without one, return FALLBACK, and if that is nil note what is missing."
                                       "tags, such as work:urgent")))))))
 
 (defun org-mcp--answering (answers body)
-  "Call BODY with the prompts of a capture answered from ANSWERS."
+  "Call BODY with each question of a capture answered from ANSWERS."
   (cl-letf* ((text (lambda (prompt default)
                      (org-mcp--token (or (org-mcp--answer answers prompt :value default) ""))))
              (minibuffer-default-prompt-format " [%s]")
@@ -218,6 +218,14 @@ CLOCK is as for `org-mcp--take-clock', or t if it is out of reach."
                        "Ask the user to stop the clock"))
       (org-mcp--take-clock clock))))
 
+(defun org-mcp--find-id (id &optional as-marker)
+  "Stand in for `org-id-find' of ID, AS-MARKER or not, in the allowed files.
+Org's table may not know it, as in a headless Emacs."
+  (let ((address (org-mcp--native 'parse-uri (format "org-id://%s" id))))
+    (with-current-buffer (org-mcp--prepare (plist-get address :file))
+      (let ((position (org-find-entry-with-id id)))
+        (if as-marker (copy-marker position) (cons buffer-file-name position))))))
+
 (defun org-mcp--run-capture (key text answers)
   "Run `org-capture' for KEY with TEXT and ANSWERS.
 Return what `org-mcp--fill-template' does."
@@ -231,6 +239,8 @@ Return what `org-mcp--fill-template' does."
                     (expand-file-name name))
                   '(:create t) "This template's target"
                   "Ask the user to add that file to org-mcp-allowed-files"))))
+             ((symbol-function 'org-id-find)
+              (if (eq (car (nth 3 org-capture-entry)) 'id) #'org-mcp--find-id (symbol-function 'org-id-find)))
              (find (symbol-function 'org-find-olp))
              ((symbol-function 'org-find-olp)
               (lambda (path &rest options)

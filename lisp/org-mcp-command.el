@@ -81,25 +81,39 @@ It follows the headline when Org moves it.")
      org-frame-title-format-backup org-mode-line-string)
   "The variables that clocking in and out sets.")
 
+(defun org-mcp--clock-timers ()
+  "Return the timers of Org's clock."
+  (remq nil (list org-clock-mode-line-timer org-clock-idle-timer)))
+
 (defun org-mcp--guard-clock ()
   "Have Org's clock be as it is now if the transaction is undone."
-  (let ((timers (lambda () (remq nil (list org-clock-mode-line-timer org-clock-idle-timer))))
-        (values (mapcar (lambda (symbol)
+  (let ((values (mapcar (lambda (symbol)
                           (let ((value (default-value symbol)))
                             (cons symbol (if (proper-list-p value) (copy-sequence value) value))))
                         (seq-filter #'boundp org-mcp--clock-variables))))
     (mapc #'org-mcp--guard-marker
           (cl-list* org-clock-marker org-clock-hd-marker org-clock-interrupted-task org-clock-history))
     (org-mcp--on-undo
-     (let ((active (seq-intersection (funcall timers) timer-list #'eq)))
+     (let ((active (seq-intersection (org-mcp--clock-timers) timer-list #'eq)))
        (lambda ()
-         (mapc #'cancel-timer (funcall timers))
+         (mapc #'cancel-timer (org-mcp--clock-timers))
          (pcase-dolist (`(,symbol . ,value) values)
            (set-default symbol value))
          (mapc #'timer-activate active))))))
 
+(defun org-mcp--drop-lost-clock ()
+  "Stop Org's clock if it is no longer on an open CLOCK line."
+  (when (and (org-clocking-p)
+             (not (org-with-point-at org-clock-marker
+                    (org-match-line (concat org-clock-line-re "[^]\n]*\\][ \t]*$")))))
+    (move-marker org-clock-marker nil)
+    (move-marker org-clock-hd-marker nil)
+    (mapc #'cancel-timer (org-mcp--clock-timers))
+    ;; With no clock running, this only clears the mode line.
+    (org-clock-out nil t)))
+
 (defun org-mcp--guard-new-buffer ()
-  "Keep Org from asking about the clock if the current buffer, a new file's, goes.
+  "Let the current buffer, a new file's, be killed without a question.
 An undone transaction kills it while the clock may still be in it."
   (let ((buffer (current-buffer)))
     (remove-hook 'kill-buffer-hook #'org-check-running-clock t)

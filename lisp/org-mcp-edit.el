@@ -19,6 +19,9 @@
   "Make EDITS, each (START END TEXT) and the last first, in the buffer of FILE."
   (with-current-buffer (org-mcp--buffer file)
     (org-mcp--note-settings)
+    ;; Taking back a clock-in removes the line of the running clock.
+    (when (eq (marker-buffer org-clock-marker) (current-buffer))
+      (org-mcp--on-keep #'org-mcp--drop-lost-clock))
     (pcase-dolist (`(,start ,end ,text) edits)
       ;; Inserting first leaves markers at the end of the old text after the new.
       (goto-char start)
@@ -36,7 +39,7 @@
       (set-marker section nil))))
 
 (defun org-mcp--new-id ()
-  "Return a new ID, made as `org-id-method' says."
+  "Return a new ID, made by `org-id-method'."
   ;; Org runs uuidgen in the note's folder, which may not exist yet.
   (let ((default-directory "/"))
     (org-id-new)))

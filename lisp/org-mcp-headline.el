@@ -45,7 +45,8 @@ An added tag displaces the others of its exclusive group."
         ((org-match-line org-priority-regexp) (org-priority 'remove))))
 
 (defun org-mcp--change-properties (properties)
-  "Set PROPERTIES, each (KEY VALUE), on the entry at point.  Nil removes one."
+  "Set PROPERTIES, each (KEY VALUE), on the entry at point.
+A VALUE of nil removes one."
   (pcase-dolist (`(,key ,value) properties)
     (when (member-ignore-case key org-special-properties)
       (org-mcp--fail "INVALID_ARGUMENT" (format "Org works out %s itself; it cannot be set as a property" key)
@@ -57,34 +58,34 @@ An added tag displaces the others of its exclusive group."
       (when (equal (upcase key) "ID")
         (org-id-add-location value buffer-file-name)))))
 
-(defun org-mcp--change-line (changes)
-  "Make the subject's line as CHANGES say; see `org-mcp--edit-headline'."
-  (cl-destructuring-bind (&key title priority add-tags remove-tags &allow-other-keys) changes
+(defun org-mcp--change-line (edit)
+  "Make the subject's line as in EDIT; see `org-mcp--edit-headline'."
+  (cl-destructuring-bind (&key title priority add-tags remove-tags &allow-other-keys) edit
     (goto-char org-mcp--subject)
     (when title (org-edit-headline title))
     (when priority (org-mcp--change-priority priority))
     (when (or add-tags remove-tags) (org-mcp--change-tags add-tags remove-tags))))
 
-(defun org-mcp--edit-headline (file position changes)
-  "Make CHANGES to the headline at POSITION in FILE; return its whereabouts.
-They are a plist of :title, :priority, :add-tags, :remove-tags,
+(defun org-mcp--edit-headline (file position edit)
+  "Make EDIT to the headline at POSITION in FILE; return its whereabouts.
+It is a plist of :title, :priority, :add-tags, :remove-tags,
 :properties and :ensure-id."
   (org-mcp--at file position
-    (org-mcp--change-line changes)
-    (org-mcp--change-properties (plist-get changes :properties))
-    (when (plist-get changes :ensure-id)
+    (org-mcp--change-line edit)
+    (org-mcp--change-properties (plist-get edit :properties))
+    (when (plist-get edit :ensure-id)
       (org-mcp--ensure-id))
     (org-mcp--whereabouts)))
 
-(defun org-mcp--edit-file-properties (file changes)
-  "Make the :properties and :ensure-id of CHANGES to the drawer of FILE itself."
+(defun org-mcp--edit-file-properties (file edit)
+  "Apply the :properties and :ensure-id of EDIT to the drawer of FILE itself."
   (org-mcp--at file 1
     ;; Org would take the top of the file for a headline that begins there.
     (let ((room (org-at-heading-p)))
       (when room
         (save-excursion (insert "\n")))
-      (org-mcp--change-properties (plist-get changes :properties))
-      (when (plist-get changes :ensure-id)
+      (org-mcp--change-properties (plist-get edit :properties))
+      (when (plist-get edit :ensure-id)
         (org-mcp--ensure-id))
       (when room
         (outline-next-heading)

@@ -49,8 +49,12 @@ A file's own setting cannot name one that is not allowed."
     (when (file-remote-p archive)
       (org-mcp--fail "FILE_NOT_ALLOWED" "The archive for this entry is on another machine"))
     (org-mcp--prepare-unnamed
-     archive (list :create t :unlisted (equal location (default-value 'org-archive-location)))
-     "The archive that this entry or its file names"
+     archive (list :create t
+                   :unlisted (and (equal location (default-value 'org-archive-location))
+                                  ;; A link among the notes is no part of that setting.
+                                  (not (and (file-symlink-p archive)
+                                            (file-equal-p (file-name-directory archive) default-directory)))))
+     "This entry's archive"
      "Ask the user to allow that file, or to archive the entry in Emacs")))
 
 (defun org-mcp--begin-archive ()

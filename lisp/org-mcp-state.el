@@ -19,13 +19,13 @@
 ;;;; Dates
 
 (defun org-mcp--date-input (date)
-  "Return DATE as every version of Org reads it."
+  "Return DATE in a form that every version of Org can read."
   (if (string-match-p "\\`[-+][0-9]+h\\'" date)
       (format-time-string "%F %R" (time-add (current-time) (* 3600 (string-to-number date))))
     date))
 
 (defun org-mcp--time (date)
-  "Return the time that Org reads in DATE, or nil if DATE is nil."
+  "Return DATE as a time, by Org's reading, or nil if DATE is nil."
   (let ((org-read-date-force-compatible-dates nil)
         (org-read-date-prefer-future nil)
         (org-time-was-given nil)
@@ -33,13 +33,13 @@
     (and date (org-read-date t t (org-mcp--date-input date)))))
 
 (defun org-mcp--resolve-date (date)
-  "Return the day and time that Org reads in DATE, in ISO form."
+  "Return DATE, by Org's reading, as an ISO day and time."
   (format-time-string "%FT%R" (org-mcp--time date)))
 
 ;;;; Planning
 
 (defun org-mcp--set-cookies (regexp cookies)
-  "Make COOKIES the repeater and warning of the planning stamp that REGEXP finds."
+  "Make COOKIES the repeater and warning of the planning stamp matching REGEXP."
   (save-excursion
     (org-back-to-heading t)
     (when (re-search-forward regexp (line-end-position 2) t)
@@ -107,7 +107,7 @@ Org takes one interval at a time, so most of a long way is jumped."
   t)
 
 (defun org-mcp--as-of (time body)
-  "Call BODY, which changes the state of the entry at point, as if it were TIME.
+  "Call BODY, a change of state for the entry at point, as if it were TIME.
 A ++ repeater still catches up with the real today."
   (if (not time)
       (funcall body)

@@ -134,6 +134,26 @@
           (should-not (string-search "n.org" (prin1-to-string reply)))))
       (should (org-clocking-p)))))
 
+(ert-deftest org-mcp-tasks-taking-back-a-clock-in-stops-the-clock ()
+  (org-mcp-test--with-tasks org-mcp-test--busy
+    (let ((started (org-mcp-test--ok "org-clock" :action "in" :uri "org-id://a")))
+      (org-mcp-test--ok "org-edit-body" :resourceUri "org-id://a" :oldBody "box" :newBody "bag")
+      (should (org-clocking-p))
+      (org-mcp-test--ok "org-undo" :change (alist-get 'change started))
+      (should-not (or (org-clocking-p) (memq 'org-mode-line-string global-mode-string))))))
+
+(ert-deftest org-mcp-tasks-an-archive-that-is-a-link-must-be-allowed ()
+  (org-mcp-test--with-tasks '(("n.org" . "* A\n") (".private/other" . "kept\n"))
+    (make-symbolic-link ".private/other" (expand-file-name "n.org_archive" org-mcp-test--dir))
+    (should (equal (org-mcp-test--code (org-mcp-test--call "org-archive-subtree" :uri (org-mcp-test--uri "A")))
+                   "FILE_NOT_ALLOWED"))))
+
+(ert-deftest org-mcp-tasks-capture-finds-an-id-without-orgs-table ()
+  (org-mcp-test--with-tasks org-mcp-test--busy
+    (let ((org-capture-templates '(("t" "T" checkitem (id "a")))))
+      (org-mcp-test--ok "org-capture" :template "t" :text "more")
+      (should (string-search "- [ ] more\n** TODO B" (org-mcp-test--read "n.org"))))))
+
 (ert-deftest org-mcp-tasks-keywords-follow-an-edit-of-their-line ()
   (org-mcp-test--with-tasks '(("n.org" . "* A\n* Setup\n#+todo: TODO | DONE\n#+startup: logdone\n"))
     (org-mcp-test--ok "org-edit-body" :resourceUri (org-mcp-test--uri "Setup")

@@ -39,7 +39,7 @@
 
 (defun org-mcp-test--forget-clock ()
   "Stop Org's clock without touching any text."
-  (mapc #'cancel-timer (remq nil (list org-clock-mode-line-timer org-clock-idle-timer)))
+  (mapc #'cancel-timer (org-mcp--clock-timers))
   (move-marker org-clock-marker nil)
   (move-marker org-clock-hd-marker nil))
 
@@ -104,8 +104,9 @@
           (org-store-log-note))))))
 
 (defun org-mcp-test--compare (files calls command)
-  "Check that CALLS, each (TOOL . ARGUMENTS), do to FILES what COMMAND does.
-They are tried with no buffers, and with folded and narrowed ones."
+  "Check that FILES end up the same after COMMAND as after the tools.
+CALLS, each (TOOL . ARGUMENTS), are tried with no buffers, and with
+folded and narrowed ones."
   (org-mcp-test--reset files)
   (let ((before (org-mcp-test--snapshot)))
     (save-window-excursion
@@ -129,8 +130,8 @@ They are tried with no buffers, and with folded and narrowed ones."
         (should (equal (org-mcp-test--snapshot) wanted))))))
 
 (defmacro org-mcp-test--same-as-org (settings files calls &rest command)
-  "Check that CALLS do to FILES what COMMAND does, under each of SETTINGS.
-Each is a plist of variables and values.  FILES may be the text of n.org."
+  "Run `org-mcp-test--compare' under each of SETTINGS, a plist of variables.
+FILES may be the text of n.org.  CALLS is evaluated, and COMMAND is a body."
   (declare (indent 3) (debug t))
   `(let* ((given ,files)
           (files (if (stringp given) (list (cons "n.org" given)) given)))
