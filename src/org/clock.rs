@@ -5,16 +5,14 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime};
-use regex::{Captures, Regex};
+use jiff::civil::DateTime;
+use regex::Regex;
 
 use super::blocks::{self, Blocks};
+use super::timestamp::Timestamp;
 use crate::text::{BLANKS, Outline, line_end};
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("(?i-u)CLOCK:"));
-static STAMP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^\[([0-9]{4})-([0-9]{2})-([0-9]{2})[^\]0-9]*(?:([0-9]{1,2}):([0-9]{2}))?[^\]]*\]")
-});
 static DURATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^=>[ \t]+([0-9]{1,9}):([0-9]{1,9})"));
 
 fn pattern(text: &str) -> Regex {
@@ -48,22 +46,18 @@ pub struct Clock {
     pub interval: Interval,
 }
 
-fn number(found: &Captures, group: usize) -> i64 {
-    found.get(group).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0)
-}
-
 /// The stamp that `text` begins with, and the rest. As in Org, 24:00 is the next midnight.
 fn stamp(text: &str) -> Option<(DateTime, &str)> {
-    let found = STAMP.captures(text)?;
-    let [year, month, day, hour, minute] = [1, 2, 3, 4, 5].map(|group| number(&found, group));
-    let first = DateTime::from(Date::new(year as i16, month as i8, 1).ok()?);
-    let later = SignedDuration::from_mins(((day - 1) * 24 + hour) * 60 + minute);
-    Some((first.checked_add(later).ok()?, &text[found[0].len()..]))
+    let stamp = Timestamp::parse(text).filter(|stamp| !stamp.active)?;
+    let time = SignedDuration::from_mins(stamp.time.map_or(0, |time| time.0.into()));
+    Some((DateTime::from(stamp.day.date()).checked_add(time).ok()?, &text[stamp.len..]))
 }
 
 fn interval(text: &str) -> Option<Interval> {
-    if let Some(found) = DURATION.captures(text) {
-        return Some(Interval::Undated(number(&found, 1) * 60 + number(&found, 2)));
+    if let Some((_, [hours, minutes])) = DURATION.captures(text).map(|found| found.extract()) {
+        return Some(Interval::Undated(
+            hours.parse::<i64>().ok()? * 60 + minutes.parse::<i64>().ok()?,
+        ));
     }
     let (start, rest) = stamp(text)?;
     if rest.is_empty() {

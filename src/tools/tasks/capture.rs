@@ -179,6 +179,7 @@ pub(super) fn capture(workspace: &Workspace, arguments: Capture) -> Result<Value
         }
         return list(workspace, cursor.as_deref());
     };
+    words::ensure_short("`text`", text.as_deref().unwrap_or_default())?;
     let fields = fields.iter().filter(|(_, value)| !value.is_null());
     let call = json!({
         "text": text.map(|text| text.replace("\r\n", "\n").trim_matches('\n').to_owned()),

@@ -70,15 +70,6 @@ pub(super) struct TagConfig {
     cursor: Option<String>,
 }
 
-/// The tags that are written in `note`, once for each place.
-fn written_tags(note: &Note) -> impl Iterator<Item = &str> {
-    let document = &note.document;
-    let tagged = (0..document.outline.headings.len())
-        .filter(|&index| document.heading_line(index).trim_end().ends_with(':'));
-    let file_tags = document.org().into_iter().flat_map(|org| org.settings.file_tags());
-    file_tags.chain(tagged.flat_map(|index| document.headline(index).tags()))
-}
-
 pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Value> {
     let (notes, mut warnings) = match &arguments.file {
         Some(file) => (vec![workspace.open_named(file)?], Vec::new()),
@@ -92,7 +83,8 @@ pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Value>
     let mut result: Value = printed.into_iter().collect::<Map<_, _>>().into();
 
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    for tag in notes.iter().flat_map(|note| written_tags(note)) {
+    for tag in notes.iter().flat_map(|note| note.document.nodes().flat_map(|node| note.tags(node)))
+    {
         *counts.entry(tag).or_default() += 1;
     }
     let mut counts: Vec<(&str, usize)> = counts.into_iter().collect();

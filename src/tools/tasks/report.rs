@@ -192,16 +192,14 @@ fn entries(
 /// A headline's own tags, and those above it: in its file now, and where it was archived from.
 fn tags(node: &Node) -> (BTreeSet<String>, BTreeSet<String>) {
     let document = node.document();
-    let own_tags = |index| document.headline(index).tags().map(String::from);
+    let own_tags = |index| node.note.tags(index).map(String::from);
     let lineage = || node.index.into_iter().flat_map(|index| document.outline.lineage(index));
-    let mut above: BTreeSet<String> = lineage().skip(1).flat_map(own_tags).collect();
-    above.extend(
-        document.org().into_iter().flat_map(|org| org.settings.file_tags()).map(String::from),
-    );
+    let mut above: BTreeSet<String> =
+        lineage().skip(1).map(Some).chain([None]).flat_map(own_tags).collect();
     for archived in lineage().filter_map(|index| document.property(Some(index), "ARCHIVE_ITAGS")) {
         above.extend(archived.split_whitespace().map(String::from));
     }
-    (node.index.into_iter().flat_map(own_tags).collect(), above)
+    (own_tags(node.index).collect(), above)
 }
 
 struct Group {

@@ -10,9 +10,6 @@ use crate::error::{Code, Error, Result, invalid};
 use crate::index::{Node, Workspace};
 use crate::org::blocks;
 
-/// Org indents a note line by line.
-const NOTE_BYTES: usize = 100_000;
-
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Update {
     uri: String,
@@ -76,9 +73,7 @@ impl Veto {
 
 /// `text` as a log note, which may go in a drawer.
 fn log_note(workspace: &Workspace, text: &str) -> Result<String> {
-    if text.len() > NOTE_BYTES {
-        return Err(Code::LimitExceeded.error(format!("A note may have up to {NOTE_BYTES} bytes")));
-    }
+    words::ensure_short("A note", text)?;
     let text = text.trim().replace("\r\n", "\n");
     if text.lines().any(blocks::is_drawer_end) {
         return Err(Code::StructureViolation

@@ -14,6 +14,19 @@ use crate::text::{BLANKS, clip, lines, near, strip_prefix_ignore_case};
 const LINE_BYTES: usize = 10_000;
 /// Each is an Org command, which holds Emacs for a moment.
 const MOST_ITEMS: usize = 200;
+/// Org indents a note or a capture one line at a time.
+const MOST_LINES: usize = 5_000;
+const TEXT_BYTES: usize = 1 << 20;
+
+/// Fails with `LIMIT_EXCEEDED` if Org would take long to place `text`.
+pub(super) fn ensure_short(what: &str, text: &str) -> Result<()> {
+    if text.len() <= TEXT_BYTES && text.lines().count() <= MOST_LINES {
+        return Ok(());
+    }
+    Err(Code::LimitExceeded
+        .error(format!("{what} may have up to {MOST_LINES} lines and {} MB", TEXT_BYTES >> 20))
+        .suggest(["Add the rest afterwards, with patch_content"]))
+}
 
 /// `text` without the blanks around it, if it is one line. `what` names it in errors.
 pub(super) fn line<'a>(what: &str, text: &'a str) -> Result<&'a str> {

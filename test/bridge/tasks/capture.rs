@@ -110,6 +110,7 @@ fn refusals_change_nothing() {
             "planning",
             json!({"template": "p", "text": "DEADLINE: <2031-03-04>"}),
         ),
+        ("LIMIT_EXCEEDED", "5000", json!({"template": "p", "text": "a\n".repeat(5001)})),
         ("FILE_NOT_ALLOWED", "target", json!({"template": "o", "text": "x"})),
         ("HEADING_NOT_FOUND", "No / Such", json!({"template": "m", "text": "x"})),
         ("ENCRYPTED", "org-crypt", json!({"template": "s", "text": "x"})),
