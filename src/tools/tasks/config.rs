@@ -33,7 +33,7 @@ fn own_sequences(note: &Note) -> Result<Vec<Sequence>> {
     let sequences = keys.into_iter().flat_map(|(key, kind)| {
         settings.values(key).map(move |words| Sequence {
             kind: kind.into(),
-            keywords: words.split_whitespace().map(String::from).collect(),
+            keywords: words.split_ascii_whitespace().map(String::from).collect(),
         })
     });
     Ok(sequences.collect())
