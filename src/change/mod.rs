@@ -64,6 +64,8 @@ struct Transaction {
     joining: Option<Stamp>,
     /// What the files saved so far held before.
     replaced: Vec<store::Replaced>,
+    /// From which file to which each of its calls moved text.
+    moves: Vec<(PathBuf, PathBuf)>,
     /// The changes that it takes back.
     undoes: Vec<String>,
     /// Its ID, once it is in the journal.
@@ -138,8 +140,13 @@ pub fn enlisted(workspace: &Workspace, path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Notes that one call of several moved text between two files, which their sizes may then not show.
+pub fn moved(from: &Path, to: &Path) {
+    OPEN.with_borrow_mut(|open| open.moves.push((from.into(), to.into())));
+}
+
 /// Each member that differs from when it was enlisted, with its note now.
-/// Those that grew come first, so that moved text is saved before it is removed.
+/// Destinations come first, or else those that grew, so that moved text is saved before it is removed.
 fn changed(workspace: &Workspace) -> Result<Vec<(Member, Arc<Note>)>> {
     let mut changed = Vec::new();
     for member in members() {
@@ -153,7 +160,19 @@ fn changed(workspace: &Workspace) -> Result<Vec<(Member, Arc<Note>)>> {
     changed.sort_by_key(|(member, after)| {
         member.before.document.text.len() as isize - after.document.text.len() as isize
     });
-    Ok(changed)
+    let moves = OPEN.with_borrow(|open| open.moves.clone());
+    let mut ordered = Vec::new();
+    while !changed.is_empty() {
+        let waits = |path: &Path| {
+            moves.iter().any(|(from, to)| {
+                from == path && to != path && changed.iter().any(|(_, note)| note.path == *to)
+            })
+        };
+        ordered.push(
+            changed.remove(changed.iter().position(|(_, note)| !waits(&note.path)).unwrap_or(0)),
+        );
+    }
+    Ok(ordered)
 }
 
 /// Checks that no encrypted entry was touched, and gives the changed files in the order to save them.

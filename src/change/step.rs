@@ -137,6 +137,17 @@ impl<'a> Sheet<'a> {
         within.take_while(|heading| heading.start < span.end).map(|heading| heading.level).collect()
     }
 
+    /// Where each section with `key` ends, past any headings after it that are below level `deepest`.
+    fn ends(&mut self, key: u32, deepest: usize) -> Vec<usize> {
+        let Document { text, outline, .. } = self.document;
+        let last = text.len() + usize::from(!text.ends_with('\n'));
+        let end = |node: Option<usize>| {
+            let mut later = outline.headings[outline.descendants(node).start..].iter();
+            later.find(|heading| heading.level <= deepest).map_or(last, |heading| heading.start)
+        };
+        self.document.nodes().filter(|&node| self.key(node) == key).map(end).collect()
+    }
+
     /// Every place where `hunk` could be, with its score.
     fn candidates(
         &mut self,
@@ -164,19 +175,14 @@ impl<'a> Sheet<'a> {
             });
             beside.map(|(start, _)| start).take(most).collect()
         };
-        if hunk.new.is_empty() && anchor.follower.is_some() {
-            let document = self.document;
-            let ends = document.nodes().filter(|&node| self.key(node) == anchor.section);
-            starts.extend(ends.map(|node| document.heading(node).own_end).map(|end| {
-                if end == document.text.len() && !document.text.ends_with('\n') {
-                    end + 1
-                } else {
-                    end
-                }
-            }));
-            starts.sort_unstable();
-            starts.dedup();
-        }
+        let ends = anchor
+            .follower
+            .filter(|_| hunk.new.is_empty())
+            .map(|deepest| self.ends(anchor.section, deepest))
+            .unwrap_or_default();
+        starts.extend(&ends);
+        starts.sort_unstable();
+        starts.dedup();
         let shared = |found: &mut dyn Iterator<Item = u32>, kept: &[u32]| {
             found.zip(kept).take_while(|(a, b)| a == *b).count()
         };
@@ -188,11 +194,9 @@ impl<'a> Sheet<'a> {
             {
                 let neighbours = shared(&mut self.above(span.start), &anchor.above)
                     + shared(&mut self.below(span.end), &anchor.below);
-                scored.push((
-                    neighbours
-                        + if self.section(&span) == anchor.section { SAME_SECTION } else { 0 },
-                    span,
-                ));
+                let at_home = ends.binary_search(&span.start).is_ok()
+                    || self.section(&span) == anchor.section;
+                scored.push((neighbours + if at_home { SAME_SECTION } else { 0 }, span));
             }
         }
         scored

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::pins::{Pin, Pins};
+use crate::change;
 use crate::error::{Code, Error, Result, invalid};
 use crate::index::Workspace;
 use crate::text::page::PAGE_BYTES;
@@ -131,14 +132,19 @@ fn perform(
     for (key, pin) in &call.pinned {
         call.arguments[key] = address(*pin)?;
     }
-    let moving = match call.arguments["uri"].as_str().filter(|_| call.tool.name == MOVER) {
-        Some(uri) => pins.within(&workspace.target(uri, None)?)?,
+    let subject = call.arguments["uri"].as_str().and_then(|uri| workspace.target(uri, None).ok());
+    let moving = match subject.as_ref().filter(|_| call.tool.name == MOVER) {
+        Some(top) => pins.within(top)?,
         None => Vec::new(),
     };
     let mut result = json!({"success": true});
     if let Reply::Json(own) = dispatch::run(workspace, call.tool, call.tool.check(call.arguments)?)?
     {
         dispatch::merge(&mut result, own);
+    }
+    let destination = ["target_file", "archive_file"].iter().find_map(|key| result[key].as_str());
+    if let (Some(from), Some(to)) = (subject, destination) {
+        change::moved(&from.note.path, to.as_ref());
     }
     let Some(uri) = result["uri"].as_str() else { return Ok((result, None)) };
     if !moving.is_empty() {
@@ -193,7 +199,7 @@ fn summary(mut results: Vec<Value>) -> Value {
         results.iter().filter_map(|result| result["headings_removed"].as_u64()).sum();
     let mut summary = json!({});
     for kept in [&["success", "uri"][..], &["success"]] {
-        if json!(results).to_string().len() > PAGE_BYTES - 2 * crate::change::DIFF_BYTES {
+        if json!(results).to_string().len() > PAGE_BYTES - 2 * change::DIFF_BYTES {
             results
                 .iter_mut()
                 .filter_map(Value::as_object_mut)
