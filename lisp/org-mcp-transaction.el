@@ -249,7 +249,9 @@ Return the outcome."
                    (zerop (buffer-size))
                    (not (file-exists-p buffer-file-name)))
           (set-buffer-modified-p nil)
-          (kill-buffer)))))
+          ;; Org's hook would ask about a clock that ran in it.
+          (let ((kill-buffer-hook nil) (kill-buffer-query-functions nil))
+            (kill-buffer))))))
   (dolist (function (if kept
                         (reverse (org-mcp--txn-on-keep transaction))
                       (org-mcp--txn-on-undo transaction)))

@@ -84,7 +84,8 @@ impl FileSettings {
         let mut settings = Self::default();
         settings.gather(text, outline, setup);
         let own = ["TYP_TODO", "TODO", "SEQ_TODO"].into_iter().flat_map(|key| settings.values(key));
-        let own: Vec<Vec<&str>> = own.map(|value| value.split_whitespace().collect()).collect();
+        let own: Vec<Vec<&str>> =
+            own.map(|value| value.split_ascii_whitespace().collect()).collect();
         settings.todo = if own.is_empty() {
             Todo::new(
                 config

@@ -119,6 +119,7 @@ fn what_orgize_alone_gets_wrong() {
             "* A\n:properties:\n:id: x\n:end:\n* B\n:PROPERTIES:\n:ID: x\n:ID+: y\n:END:\n",
             "#+todo: NEXT(n) WAIT(w@/!) | OK\n#+SEQ_TODO: A B\n* NEXT a\n* TODO b\n* B c\n#+begin_src org\n#+todo: NOT\n#+end_src\n* NOT d\n",
             "* A\n:LOGBOOK:\n- l\n:END:\n\n:NOTE1:\nn\n:END:\n:ЗАМЕТКИ:\n:END:\nCLOCK: [2031-01-02 Thu 09:00]\n\nbody\n* B\n:OPEN:\nbody\n",
+            "#+todo: A\u{a0}B | C\n* A a\n* C c\n",
             "\u{feff}* A\nx\r* not one\n* B\n",
             "* COMMENT a\n* TODO [#A] COMMENT b\n* COMMENTARY\n* c :हिन्दी:e\u{301}:\n* a :x: :y:\n* TODO\ta\n* TODO\t:t:\n",
             "* A\n*************** TODO inline\n*************** END\ntext",
