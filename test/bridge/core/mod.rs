@@ -3,6 +3,7 @@
 mod access;
 mod against_org;
 mod edit_body;
+mod layout;
 mod lifecycle;
 mod reading;
 mod running_emacs;

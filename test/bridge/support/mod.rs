@@ -1,5 +1,6 @@
 //! A scratch home with notes in it, and the programs that work on them.
 
+pub mod awkward;
 pub mod cases;
 mod client;
 mod emacs;

@@ -1,0 +1,64 @@
+//! The rules about the source tree that the manual states.
+
+use std::path::Path;
+
+use regex::Regex;
+
+use crate::support::ROOT;
+
+const LAYERS: [&[&str]; 9] = [
+    &["bridge"],
+    &["module"],
+    &["tools"],
+    &["change"],
+    &["index"],
+    &["patch"],
+    &["document"],
+    &["markdown", "org"],
+    &["error", "text"],
+];
+
+fn files(folder: &str) -> impl Iterator<Item = (String, String)> {
+    let root = Path::new(ROOT).join(folder);
+    let entries = walkdir::WalkDir::new(&root)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
+    entries.map(move |entry| {
+        (
+            entry.path().strip_prefix(&root).unwrap().display().to_string(),
+            std::fs::read_to_string(entry.path()).unwrap(),
+        )
+    })
+}
+
+#[test]
+fn imports_point_down() {
+    let layer = |path: &str| {
+        LAYERS.iter().position(|names| names.contains(&path.split(['/', '.']).next().unwrap()))
+    };
+    let import = Regex::new(r"crate::(\w+)").unwrap();
+    for (name, text) in files("src") {
+        let Some(own) = layer(&name) else { continue };
+        for (_, [used]) in import.captures_iter(&text).map(|found| found.extract()) {
+            assert!(layer(used).is_none_or(|other| other >= own), "{name} uses {used}");
+        }
+        assert!(name.starts_with("module") || !text.contains("use emacs::"), "{name} knows Emacs");
+    }
+}
+
+#[test]
+fn named_tests_exist() {
+    let named = Regex::new(r"=([a-z]+)::(\w+)::(\w+)=").unwrap();
+    let mut count = 0;
+    for (page, text) in files("docs") {
+        for (whole, [folder, file, test]) in named.captures_iter(&text).map(|found| found.extract())
+        {
+            let source = std::fs::read_to_string(format!("{ROOT}/test/bridge/{folder}/{file}.rs"))
+                .unwrap_or_default();
+            assert!(source.contains(&format!("#[test]\nfn {test}()")), "{page} names {whole}");
+            count += 1;
+        }
+    }
+    assert!(count > 40);
+}
