@@ -140,6 +140,19 @@
   (should-not (seq-difference org-mcp-setup--clients
                               (org-mcp-manual-test--rows "docs/clients.org" "\\([^=]+\\)="))))
 
+(ert-deftest org-mcp-manual-test-links-lead-somewhere-and-readme-to-every-page ()
+  (let* ((default-directory org-mcp-test--root)
+         (pages (directory-files "docs" t "\\`[a-z].*\\.org\\'"))
+         (targets (lambda (page)
+                    (mapcan (lambda (link)
+                              (when (equal (org-element-property :type link) "file")
+                                (list (expand-file-name (org-element-property :path link)
+                                                        (file-name-directory page)))))
+                            (org-mcp-test--elements page 'link))))
+         (readme (funcall targets "README.org")))
+    (should-not (seq-difference pages readme))
+    (should-not (seq-remove #'file-exists-p (append readme (mapcan targets pages))))))
+
 (ert-deftest org-mcp-manual-test-there-is-one-version ()
   (should (equal (lm-version (expand-file-name "org-mcp.el" org-mcp--lisp-directory)) org-mcp-version))
   (should (equal (org-mcp-manual-test--run "org-mcp --version") (format "org-mcp %s\n" org-mcp-version))))
