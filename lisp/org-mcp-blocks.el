@@ -141,7 +141,7 @@
       ('stuck (org-agenda-list-stuck-projects)))))
 
 (defun org-mcp--block-lines ()
-  "Return a vector of the entries that the current agenda buffer shows."
+  "Return a vector of the entries on view in the current agenda buffer."
   (goto-char (point-min))
   (let (lines)
     (while (not (eobp))

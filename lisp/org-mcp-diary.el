@@ -46,7 +46,7 @@ REST is the text after it."
              (string-trim (substring text end)))))))
 
 (defun org-mcp--date-texts (call text date)
-  "Return the texts that CALL gives on DATE, for an entry that says TEXT.
+  "Return the texts that CALL gives on DATE, for an entry with TEXT.
 CALL is from `org-mcp--read-date-sexp'.  Signal an error if it fails."
   (require 'diary-lib)
   ;; Anniversaries take TEXT for a format, in which a width could fill the memory.
@@ -61,9 +61,9 @@ CALL is from `org-mcp--read-date-sexp'.  Signal an error if it fails."
     (_ (list text))))
 
 (defun org-mcp--sexp-days (sexps days)
-  "Return a vector that tells on which of DAYS each of SEXPS holds.
-Its elements are vectors of [DAY TEXTS], or nil for a sexp that is
-not permitted or that fails."
+  "Return, for each of SEXPS, those of DAYS on which it is true.
+The value is a vector of vectors of [DAY TEXTS], with nil for a sexp
+that is not permitted or that fails."
   (let ((dates (mapcar #'calendar-gregorian-from-absolute days)))
     (vconcat
      (mapcar (lambda (sexp)
