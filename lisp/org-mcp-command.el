@@ -112,16 +112,6 @@ It follows the headline when Org moves it.")
     ;; With no clock running, this only clears the mode line.
     (org-clock-out nil t)))
 
-(defun org-mcp--guard-new-buffer ()
-  "Let the current buffer, a new file's, be killed without a question.
-An undone transaction kills it while the clock may still be in it."
-  (let ((buffer (current-buffer)))
-    (remove-hook 'kill-buffer-hook #'org-check-running-clock t)
-    (org-mcp--on-keep (lambda ()
-                        (when (buffer-live-p buffer)
-                          (with-current-buffer buffer
-                            (add-hook 'kill-buffer-hook #'org-check-running-clock nil t)))))))
-
 ;;;; Buffers
 
 (defun org-mcp--fold-spec-p (spec)
@@ -166,8 +156,6 @@ Org counts on `save-buffer' to add it."
                                 (with-current-buffer buffer (org-mcp--follow-settings)))))))
       (when (org-mcp--dry-run-p)
         (org-mcp--silence-hooks))
-      (unless (file-exists-p buffer-file-name)
-        (org-mcp--guard-new-buffer))
       ;; Folded text has no columns, so tags in it would be aligned wrongly.
       (when (consp buffer-invisibility-spec)
         (org-mcp--set-for-now 'buffer-invisibility-spec
