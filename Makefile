@@ -83,7 +83,7 @@ lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 
-lint-lisp: | emacs
+lint-lisp: lisp
 	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/lisp/*.el test/install/*.el)
 
 lint-scripts: target/venv/ready
