@@ -198,7 +198,8 @@ impl Workspace<'_> {
                 .error(format!("No node in the allowed files has the ID {id}"))
                 .suggest([
                     "Find the node with org-query or org-grep, and use the `uri` that it gives",
-                ]));
+                ])
+                .suggest(self.survey()?.warnings));
         }
         Ok(nodes)
     }

@@ -22,6 +22,8 @@ pub struct Note {
     /// The hash of each ID, in document order, with its node.
     pub(super) ids: Vec<(u64, Option<usize>)>,
     pub(super) derived: Derived,
+    /// Why Org, and so org-mcp, reads it otherwise than its author would expect.
+    pub caution: Option<String>,
     setup_files: Vec<(PathBuf, Option<Stamp>)>,
 }
 
@@ -52,6 +54,7 @@ impl Note {
             .chain(document.encrypted_ids().map(|(id, node)| (text::hash(id), node)))
             .collect();
         Ok(Self {
+            caution: mixed_line_ends(path, &document),
             path: path.into(),
             document,
             ids,
@@ -75,6 +78,18 @@ impl Note {
     pub(super) fn setup_is_current(&self) -> bool {
         self.setup_files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
+}
+
+/// Emacs hides CRs only if every line has one. Otherwise they are text, and spoil Org's syntax.
+fn mixed_line_ends(path: &Path, document: &Document) -> Option<String> {
+    document.org()?;
+    let first = memchr::memmem::find(document.text.as_bytes(), b"\r\n")?;
+    Some(format!(
+        "{} mixes CRLF (first on line {}) and LF line ends, so Org does not see tags or drawers on its CRLF lines. \
+        Ask the user to convert it to one kind",
+        path.display(),
+        document.line(first)
+    ))
 }
 
 fn encrypted_headings(

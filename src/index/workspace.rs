@@ -27,6 +27,8 @@ struct State {
     /// Whether this request has checked every file, or has chosen to trust the last check.
     ids_checked: bool,
     ever_surveyed: bool,
+    /// The caution of the last note that has one, of those that this request opened by name.
+    caution: Option<String>,
 }
 
 thread_local! {
@@ -69,7 +71,7 @@ impl<'a> Workspace<'a> {
             if *state.settings != settings || state.allowed.entries != allowed.entries {
                 *state = State { settings: Arc::new(settings), ..State::default() };
             }
-            (state.allowed, state.ids_checked) = (allowed, false);
+            (state.allowed, state.ids_checked, state.caution) = (allowed, false, None);
         });
     }
 
@@ -95,11 +97,20 @@ impl<'a> Workspace<'a> {
 
     /// The note with the true name `path`, which the caller has checked is allowed.
     pub fn open(&self, path: &Path) -> Result<Arc<Note>> {
-        match self.live_buffers()?.into_iter().find(|buffer| buffer.file == path) {
+        let note = match self.live_buffers()?.into_iter().find(|buffer| buffer.file == path) {
             Some(buffer) => self.open_buffer(&buffer),
             None if !path.exists() => Err(self.allowed.not_found(path)),
             None => self.open_disk(path),
+        }?;
+        if note.caution.is_some() {
+            STATE.with_borrow_mut(|state| state.caution.clone_from(&note.caution));
         }
+        Ok(note)
+    }
+
+    /// What this request's reply should warn of, about a note that it opened.
+    pub fn caution(&self) -> Option<String> {
+        STATE.with_borrow(|state| state.caution.clone())
     }
 
     /// The note as it is on disk, whatever its buffer holds.
@@ -133,7 +144,10 @@ impl<'a> Workspace<'a> {
         for (path, look) in paths.iter().zip(looks) {
             match look.map_or_else(|buffer| self.open_buffer(buffer), |disk| self.take(path, disk?))
             {
-                Ok(note) => notes.push(note),
+                Ok(note) => {
+                    warnings.extend(note.caution.clone());
+                    notes.push(note);
+                }
                 Err(error) if error.code == Code::EmacsUnavailable => return Err(error),
                 Err(error) if error.message.contains(&*path.to_string_lossy()) => {
                     warnings.push(error.message)

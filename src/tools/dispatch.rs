@@ -54,7 +54,7 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Answers the JSON of a [`Request`].
 pub fn serve(workspace: &Workspace, request: &[u8]) -> Reply {
-    guarded(|| {
+    let reply = guarded(|| {
         ensure_request_size(request.len())?;
         let request: Request = serde_json::from_slice(request)
             .map_err(|error| invalid(format!("Not a request: {error}")))?;
@@ -67,8 +67,19 @@ pub fn serve(workspace: &Workspace, request: &[u8]) -> Reply {
             return Err(Code::ReadOnly.error("This server was started with --read-only"));
         }
         write(workspace, tool, arguments).map(Reply::Json)
-    })
-    .unwrap_or_else(Reply::from)
+    });
+    match (reply, workspace.caution()) {
+        (Ok(Reply::Json(mut result)), Some(caution)) => {
+            let mut warnings = result["warnings"].as_array().cloned().unwrap_or_default();
+            if !warnings.iter().any(|warning| *warning == caution) {
+                warnings.push(caution.into());
+            }
+            result["warnings"] = warnings.into();
+            result.into()
+        }
+        (Ok(reply), _) => reply,
+        (Err(error), caution) => error.suggest(caution).into(),
+    }
 }
 
 /// Runs `tool` on checked `arguments`, if it is registered.

@@ -37,6 +37,21 @@ fn results_and_refusals() {
     ]));
 }
 
+#[test]
+fn mixed_line_ends_are_named_as_the_cause() {
+    let notes = Notes::new(&[("n.org", "* A :t:\r\n:PROPERTIES:\r\n:ID: x\r\n:END:\r\n* B\nb\n")]);
+    let mut client = notes.client();
+    let replies = [
+        client.fails("ID_NOT_FOUND", "org-read-by-id", json!({"uuid": "x"})),
+        client.ok("org-read-outline", json!({"file": "n.org"})),
+        client.ok("org-query", json!({"tags": ["t"]})),
+        client.edit("org-headline://n.org#B", "b", "c"),
+    ];
+    for reply in replies {
+        assert_eq!(reply.to_string().matches("mixes CRLF (first on line 1)").count(), 1, "{reply}");
+    }
+}
+
 /// The nodes of an outline's pages, in the order they stand there.
 fn flattened(headings: &Value, out: &mut Vec<Value>) {
     for heading in headings.as_array().unwrap() {
