@@ -62,3 +62,12 @@ pub fn text(text: &str, offset: usize, budget: usize) -> Result<&str> {
         Some((_, whole_lines)) => &rest[..whole_lines],
     })
 }
+
+/// The first few of `all` warnings, and one that counts the rest.
+pub fn warnings(all: &[String]) -> Vec<Value> {
+    const MOST: usize = 5;
+    let first = all.iter().take(MOST).map(|warning| super::clip(warning, 500).into());
+    first
+        .chain((all.len() > MOST).then(|| format!("And {} more", all.len() - MOST).into()))
+        .collect()
+}

@@ -61,7 +61,7 @@ struct AllowedFiles {
 }
 
 fn allowed_files(workspace: &Workspace, arguments: AllowedFiles) -> Result<Value> {
-    let (files, mut warnings) = if arguments.list {
+    let (files, warnings) = if arguments.list {
         workspace.allowed.list()
     } else {
         (workspace.allowed.entries.clone(), Vec::new())
@@ -76,8 +76,7 @@ fn allowed_files(workspace: &Workspace, arguments: AllowedFiles) -> Result<Value
         result["next_cursor"] = page::cursor(next, &subject).into();
     }
     if !warnings.is_empty() {
-        warnings.truncate(5);
-        result["warnings"] = warnings.into();
+        result["warnings"] = page::warnings(&warnings).into();
     }
     Ok(result)
 }
