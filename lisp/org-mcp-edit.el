@@ -44,6 +44,12 @@
   (let ((default-directory "/"))
     (org-id-new)))
 
+(defun org-mcp--recount (file positions)
+  "Have Org update the cookies of FILE's headlines at POSITIONS, of either kind."
+  (dolist (position positions)
+    (org-mcp--at file position
+      (org-update-statistics-cookies nil))))
+
 (defun org-mcp--ensure-id ()
   "Return the ID of the entry at point, making one if it has none."
   (or (org-string-nw-p (org-entry-get nil "ID"))

@@ -61,7 +61,7 @@ impl Workspace<'_> {
             .iter()
             .map(|edit| Edit::replace(edit.range.clone(), before.with_own_line_ends(&edit.text)))
             .collect();
-        let mut after = self.splice(note, &edits)?;
+        let mut after = self.splice_with(note, &edits, headings)?;
         let headings_removed = verify::check(before, &after.document, &edits, headings)?;
 
         let placed = verify::placed(&edits);
@@ -76,6 +76,10 @@ impl Workspace<'_> {
 
     /// Makes `edits` to the enlisted `note` just as they are, and gives the note that results.
     pub fn splice(&self, note: &Note, edits: &[Edit]) -> Result<Arc<Note>> {
+        self.splice_with(note, edits, Headings::Keep)
+    }
+
+    fn splice_with(&self, note: &Note, edits: &[Edit], headings: Headings) -> Result<Arc<Note>> {
         let before = &note.document;
         let growth: isize =
             edits.iter().map(|edit| edit.text.len() as isize - edit.range.len() as isize).sum();
@@ -83,7 +87,12 @@ impl Workspace<'_> {
         let mut steps = Vec::with_capacity(edits.len());
         for edit in coalesced(&before.text, edits).iter().rev() {
             before.ensure_clear(edit.range.clone())?;
-            let edit = edit.trimmed(&before.text);
+            // A replaced heading goes whole, or what points at it would point at its successor.
+            let last = before.outline.node_at(edit.range.end.saturating_sub(1));
+            let replaces_heading = headings == Headings::AsWritten
+                && last.is_some()
+                && edit.range.contains(&before.heading(last).start);
+            let edit = if replaces_heading { edit.clone() } else { edit.trimmed(&before.text) };
             steps.push(json!([
                 before.position(edit.range.start),
                 before.position(edit.range.end),

@@ -10,6 +10,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, loose_title, verify};
+use crate::org::checkbox::COOKIE;
 use crate::text::diff::Diff;
 use crate::text::{self, Edit, line_end, line_start};
 
@@ -51,6 +52,9 @@ struct Anchor {
     /// For a hunk that adds or removes whole entries: the deepest heading that may
     /// follow it. Anything else there would change its parent if the hunk were undone.
     follower: Option<usize>,
+    /// For a hunk that removed entries: the level of the shallowest, and the key of its parent.
+    #[serde(default)]
+    parent: Option<(usize, u32)>,
     /// The score of the best look-alike.
     rival: usize,
     /// `old` stood next to it even then.
@@ -107,6 +111,15 @@ impl<'a> Sheet<'a> {
     fn section(&mut self, span: &Range<usize>) -> u32 {
         let offset = if span.is_empty() { span.start.checked_sub(1) } else { Some(span.start) };
         self.key(offset.and_then(|offset| self.document.outline.node_at(offset)))
+    }
+
+    /// The key of the section that a heading of `level` at `offset` would be a child of.
+    fn parent(&mut self, offset: usize, level: usize) -> u32 {
+        let outline = &self.document.outline;
+        let previous = offset.checked_sub(1).and_then(|offset| outline.node_at(offset));
+        self.key(previous.and_then(|index| {
+            outline.lineage(index).find(|&index| outline.headings[index].level < level)
+        }))
     }
 
     fn above(&self, offset: usize) -> impl Iterator<Item = u32> {
@@ -188,15 +201,18 @@ impl<'a> Sheet<'a> {
         };
         let mut scored = Vec::new();
         for span in starts.into_iter().map(|start| start..start + hunk.new.len()) {
-            if anchor
-                .follower
-                .is_none_or(|deepest| self.follower(span.end).is_some_and(|level| level <= deepest))
-            {
-                let neighbours = shared(&mut self.above(span.start), &anchor.above)
-                    + shared(&mut self.below(span.end), &anchor.below);
-                let at_home = ends.binary_search(&span.start).is_ok()
-                    || self.section(&span) == anchor.section;
-                scored.push((neighbours + if at_home { SAME_SECTION } else { 0 }, span));
+            let fits = anchor.follower.is_none_or(|deepest| {
+                self.follower(span.end).is_some_and(|level| level <= deepest)
+            }) && anchor
+                .parent
+                .is_none_or(|(level, key)| self.parent(span.start, level) == key);
+            let above = shared(&mut self.above(span.start), &anchor.above);
+            let below = shared(&mut self.below(span.end), &anchor.below);
+            let at_home =
+                ends.binary_search(&span.start).is_ok() || self.section(&span) == anchor.section;
+            // Away from its section, a gap is known only by both its sides.
+            if fits && (at_home || !span.is_empty() || above.min(below) > 0) {
+                scored.push((above + below + if at_home { SAME_SECTION } else { 0 }, span));
             }
         }
         scored
@@ -260,7 +276,37 @@ fn differences(old: &Sheet, new: &Sheet) -> Vec<Edit> {
             Edit::replace(from.start + edit.range.start..from.start + edit.range.end, edit.text)
         })
     };
-    olds.into_iter().zip(news).flat_map(compare).collect()
+    let apart = |edit: Edit| {
+        // A cookie's line is a hunk of its own, which an undo can pass over.
+        let (old_end, new_end) = (line_end(&old.text, edit.range.start), line_end(&edit.text, 0));
+        if old_end >= edit.range.end
+            || !only_cookies_differ(&old.text[edit.range.start..old_end], &edit.text[..new_end])
+        {
+            return vec![edit];
+        }
+        vec![
+            Edit::replace(edit.range.start..old_end, &edit.text[..new_end]),
+            Edit::replace(old_end..edit.range.end, &edit.text[new_end..]),
+        ]
+    };
+    olds.into_iter().zip(news).flat_map(compare).flat_map(apart).collect()
+}
+
+/// Whether two texts are one Org headline with other statistics.
+fn only_cookies_differ(old: &str, new: &str) -> bool {
+    let headline = old.starts_with('*') && old.lines().count() == 1 && COOKIE.is_match(old);
+    headline
+        && COOKIE
+            .replace_all(old, "[]")
+            .split_whitespace()
+            .eq(COOKIE.replace_all(new, "[]").split_whitespace())
+}
+
+impl Hunk {
+    /// Whether it only kept a headline's statistics up to date.
+    pub fn is_cookie(&self) -> bool {
+        only_cookies_differ(&self.old, &self.new)
+    }
 }
 
 impl Step {
@@ -288,6 +334,11 @@ impl Step {
                     below: new.below(span.end).collect(),
                     follower: shallowest
                         .and_then(|&level| Some(level.max(new.follower(span.end)?))),
+                    parent: removed
+                        .iter()
+                        .min()
+                        .filter(|_| removed.len() > added.len())
+                        .map(|&level| (level, new.parent(span.start, level))),
                     rival: 0,
                     twin: new.has_beside(&span, &hunk.old),
                 };
@@ -304,6 +355,11 @@ impl Step {
             hunks.push(hunk);
         }
         Self { before: text::short_hash(&before.text), after: text::short_hash(&after.text), hunks }
+    }
+
+    /// Whether `document` is exactly what the step left.
+    pub fn left(&self, document: &Document) -> bool {
+        text::short_hash(&document.text) == self.after
     }
 
     pub fn standing(&self, document: &Document) -> Standing {

@@ -1,15 +1,19 @@
 //! Listing recorded changes, and taking one back as a new change.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::journal::{Entry, FileChange, Journal};
-use super::step::{Standing, Step};
+use super::step::{Hunk, Standing, Step};
 use super::{OPEN, Terms};
+use crate::document::{Document, verify};
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Note, Workspace, allowed};
-use crate::text::{Edit, clip};
+use crate::org::checkbox::COOKIE;
+use crate::text::{Edit, Position, clip};
 
 const MOST_FILES_NAMED: usize = 10;
 const LOG_DIFF_BYTES: usize = 20_000;
@@ -50,7 +54,7 @@ pub fn summary(workspace: &Workspace, entry: &Entry) -> Value {
             .hunks
             .iter()
             .flat_map(|hunk| hunk.new.lines())
-            .find(|line| !line.trim().is_empty())?;
+            .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(':'))?;
         workspace.open(&file.path).ok()?.document.text.contains(line).then(|| clip(line, 120))
     });
     json!({
@@ -183,19 +187,65 @@ fn revert(
         note = workspace.splice(&note, &edits.into_iter().flatten().collect::<Vec<_>>())?;
     }
     let Standing::Made(edits) = file.edits.standing(&note.document) else { return Ok(None) };
-    if let Some(lost) = edits.iter().position(Option::is_none) {
+    let hunks = &file.edits.hunks;
+    let conflict = |hunk: &Hunk, what: &str| {
         let place = match is_allowed(workspace, file) {
-            true => format!("line {} of {}", file.edits.hunks[lost].line, note.file()),
+            true => format!("line {} of {}", hunk.line, file.path.display()),
             false => "the archive".into(),
         };
-        return Err(Code::Conflict
-            .error(format!("The text of this change, then at {place}, has changed since"))
-            .suggest(["Undo the later changes first", "Or read the note, and edit it back"]));
+        Code::Conflict
+            .error(format!("{what} this change, then at {place}, has changed since"))
+            .suggest(["Undo the later changes first", "Or read the note, and edit it back"])
+    };
+    // A cookie that has moved on is counted again instead.
+    let has_cookies = note.document.org().is_some() && !hunks.iter().all(Hunk::is_cookie);
+    let lost: Vec<&Hunk> =
+        hunks.iter().zip(&edits).filter(|(_, edit)| edit.is_none()).map(|(hunk, _)| hunk).collect();
+    if let Some(hunk) = lost.iter().find(|hunk| !(has_cookies && hunk.is_cookie())) {
+        return Err(conflict(hunk, "The text or the place of"));
     }
     let edits: Vec<Edit> = edits.into_iter().flatten().collect();
-    let note = workspace.splice(&note, &edits)?;
+    let (before, placed) = (note, verify::placed(&edits));
+    let mut note = workspace.splice(&before, &edits)?;
+    if !file.edits.left(&before.document) && strays(&note.document) > strays(&before.document) {
+        return Err(conflict(&hunks[0], "The planning line or property drawer around"));
+    }
+    if !lost.is_empty() {
+        workspace.editor.call(
+            "org-mcp--recount",
+            &[json!(file.path), json!(counters_over(&note.document, &placed))],
+        )?;
+        note = workspace.open(&file.path)?;
+    }
     if !file.existed {
         super::remove_if_empty(&file.path);
     }
     Ok(Some((note, edits.first().map_or(0, |edit| edit.range.start))))
+}
+
+/// How many planning and property lines of `document` stand where Org ignores them.
+fn strays(document: &Document) -> usize {
+    let Some(org) = document.org() else { return 0 };
+    let count = |node| {
+        org.meta(node)
+            .strays(&document.text, document.heading(node).line_end..document.heading(node).own_end)
+    };
+    document.nodes().map(count).sum()
+}
+
+/// Where the headlines with a cookie begin that hold, or come just before, any of `spans`; last first.
+fn counters_over(document: &Document, spans: &[Range<usize>]) -> Vec<Position> {
+    let nodes = spans
+        .iter()
+        .flat_map(|span| [span.start.saturating_sub(1), span.start])
+        .filter_map(|at| document.outline.node_at(at));
+    let counters: BTreeSet<usize> = nodes
+        .flat_map(|index| document.outline.lineage(index))
+        .filter(|&index| COOKIE.is_match(document.heading_line(index)))
+        .collect();
+    counters
+        .into_iter()
+        .rev()
+        .map(|index| document.position(document.outline.headings[index].start))
+        .collect()
 }

@@ -44,6 +44,17 @@ impl Meta {
         Planning { scheduled, deadline, closed }
     }
 
+    /// How many lines in `section` look like planning or properties, but stand where Org ignores them.
+    pub fn strays(&self, text: &str, section: Range<usize>) -> usize {
+        let placed = |start: usize| self.planning.contains(&start) || self.drawer.contains(&start);
+        let looks_so = |line: &str| {
+            PLANNING_WORDS.iter().any(|word| begins_with(line, word))
+                || begins_with(line, ":PROPERTIES:")
+                || split_property(line).is_some_and(|(_, value)| !value.is_empty())
+        };
+        lines(text, section).filter(|(span, line)| !placed(span.start) && looks_so(line)).count()
+    }
+
     /// Each property line's key and value as written, `KEY+` lines too.
     pub fn property_lines<'a>(
         &self,

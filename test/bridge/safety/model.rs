@@ -83,7 +83,7 @@ fn choose(
             "org-clock",
             json!({"action": "log", "uri": uri, "start": "2026-03-04 09:00", "end": format!("2026-03-04 10:{:02}", picks[1] % 60)}),
         ),
-        _ if picks[0] % 2 == 0 && !changes.is_empty() => {
+        _ if picks[0].is_multiple_of(2) && !changes.is_empty() => {
             ("org-undo", json!({"change": changes[picks[1] % changes.len()]}))
         }
         _ => {

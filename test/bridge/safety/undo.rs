@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{append, edit};
-use crate::support::{Notes, code};
+use crate::support::{Client, Notes, code};
 
 /// A file, a call, what is then made of the file from outside, and the file after the undo; `None` for a conflict.
 type Story = (&'static str, &'static str, Value, fn(&str) -> String, Option<&'static str>);
@@ -130,16 +130,65 @@ fn after_other_edits() {
     for (before, tool, arguments, meanwhile, expected) in stories {
         notes.write("n.org", before);
         let change = client.ok(tool, arguments)["change"].clone();
-        let later = meanwhile(&notes.read("n.org"));
-        notes.write("n.org", &later);
-        let result = client.call("org-undo", json!({"change": change}));
-        let outcome = expected.map_or(("CONFLICT", later.as_str()), |text| ("", text));
-        assert_eq!(
-            (code(&result), notes.read("n.org").as_str()),
-            outcome,
-            "from {before:?} by way of {later:?}: {result}"
-        );
+        notes.write("n.org", meanwhile(&notes.read("n.org")));
+        undo_gives(&notes, &mut client, &change, expected);
     }
+}
+
+#[test]
+fn the_last_but_one() {
+    let at = |fragment: &str| format!("org-headline://n.org#{fragment}");
+    let tick = |item: &str| {
+        ("org-edit-body", edit(&at("A"), &format!("[ ] {item}"), &format!("[X] {item}")))
+    };
+    let finish =
+        |title: &str| ("org-update-todo-state", json!({"uri": at(title), "new_state": "DONE"}));
+    let delete =
+        |title: &str| ("org-delete-subtree", json!({"uri": at(title), "current_title": title}));
+    let plan = |key: &str, value: Value| ("org-set-planning", json!({"uri": at("A"), key: value}));
+    let set = |key: &str, value: Value| {
+        ("org-edit-headline", json!({"uri": at("A"), "properties": {key: value}}))
+    };
+    let stories = [
+        (
+            "* A [0/2]\n- [ ] a\n- [ ] b\n",
+            [tick("a"), tick("b")],
+            Some("* A [1/2]\n- [ ] a\n- [X] b\n"),
+        ),
+        (
+            "* A [0%]\n** TODO a\n** TODO b\n",
+            [finish("a"), finish("b")],
+            Some("* A [50%]\n** TODO a\n** DONE b\n"),
+        ),
+        ("* A\n** a\n* B\n** x\n* C\n", [delete("x"), delete("B")], None),
+        (
+            "* A\na\n* B\nx\n* C\nc\n",
+            [("org-edit-body", edit(&at("B"), "x\n", "")), delete("B")],
+            None,
+        ),
+        (
+            "* A\nSCHEDULED: <2031-01-02 Thu>\n",
+            [plan("clear_scheduled", json!(true)), plan("deadline", json!("2031-02-03"))],
+            None,
+        ),
+        ("* A\n:PROPERTIES:\n:K: v\n:END:\n", [set("K", json!(null)), set("L", json!("w"))], None),
+    ];
+    let notes = Notes::new(&[]);
+    let mut client = notes.client();
+    for (before, calls, expected) in stories {
+        notes.write("n.org", before);
+        let [first, _] = calls.map(|(tool, arguments)| client.ok(tool, arguments));
+        undo_gives(&notes, &mut client, &first["change"], expected);
+    }
+}
+
+/// Checks that undoing `change` makes the note `expected`, or without that is a conflict that changes nothing.
+#[track_caller]
+fn undo_gives(notes: &Notes, client: &mut Client, change: &Value, expected: Option<&str>) {
+    let before = notes.read("n.org");
+    let result = client.call("org-undo", json!({"change": change}));
+    let outcome = expected.map_or(("CONFLICT", before.as_str()), |text| ("", text));
+    assert_eq!((code(&result), notes.read("n.org").as_str()), outcome, "from {before:?}: {result}");
 }
 
 #[test]
