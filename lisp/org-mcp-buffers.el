@@ -25,8 +25,12 @@
   "Return the true name of the local file that BUFFER visits, or nil."
   (when-let* ((name (and (buffer-file-name buffer)
                          (buffer-local-value 'buffer-file-truename buffer))))
-    (let ((file-name-handler-alist nil))
-      (expand-file-name name))))
+    (let* ((file-name-handler-alist nil)
+           (name (expand-file-name name)))
+      ;; Emacs keeps it abbreviated, and as it was at the visit.
+      (if (and (not directory-abbrev-alist) (equal name (buffer-file-name buffer)))
+          name
+        (or (ignore-errors (file-truename (buffer-file-name buffer))) name)))))
 
 (defun org-mcp--file-buffers (file)
   "Return the buffers that visit FILE under any name, unsaved ones first."

@@ -60,7 +60,8 @@ the end, and SAVED whether we write it.  PLACE is the user's in it."
     (while (stringp (setq owner (file-locked-p file)))
       (when (< (cl-decf tries) 0)
         (org-mcp--refuse-lock file owner))
-      (sleep-for 0.05))))
+      ;; `sleep-for' would run the user's timers inside the transaction.
+      (org-mcp--native 'pause 50))))
 
 (defun org-mcp--check-buffer-modifications (file)
   "Fail if the state of the current buffer, that of FILE, bars a write."
@@ -92,6 +93,12 @@ It need not exist if CREATE."
         (known (car (org-mcp--file-buffers file))))
     (unless (or exists create (and known (buffer-modified-p known)))
       (org-mcp--native 'not-found file))
+    (when (and known (not exists) (not (buffer-modified-p known))
+               (buffer-local-value 'buffer-display-time known) (> (buffer-size known) 0))
+      (org-mcp--fail "CONFLICT" (concat file " was deleted, and its buffer may be the last copy")
+                     "Ask the user to save or kill that buffer"))
+    (when (find-file-name-handler file 'write-region)
+      (org-mcp--fail "WRITE_FAILED" (concat file " is compressed or otherwise encoded by Emacs")))
     (org-mcp--wait-for-lock file)
     (org-mcp--native 'stamp file)
     (with-current-buffer (or known (org-mcp--visit file org))
@@ -196,9 +203,11 @@ Return the outcome."
                                       (org-mcp--native 'record (org-mcp--txn-tool org-mcp--transaction))))))
       (when save
         (let ((inhibit-quit t) (org-mcp--uninterruptible t))
-          (dolist (member members)
-            (setf (org-mcp--member-saved member) t))
-          (mapc #'org-mcp--save files))
+          (dolist (file files)
+            (org-mcp--save file)
+            (setf (org-mcp--member-saved
+                   (cl-find file members :key #'org-mcp--member-file :test #'equal))
+                  t)))
         (dolist (file (seq-filter #'file-exists-p files))
           (org-mcp--run-save-hook file 'after-save-hook)))
       (append outcome (list :saved save :files files)))))

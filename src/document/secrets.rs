@@ -41,15 +41,22 @@ impl Document {
             return self.outline.children(None).collect();
         }
         let marked = format!(":{tag}:");
-        let mut found: Vec<usize> = memchr::memmem::find_iter(self.text.as_bytes(), &marked)
-            .filter_map(|at| self.outline.node_at(at))
-            .collect();
+        // The line may be an inline task's, and then the entry around it goes.
+        let is_tagged = |line: &str| {
+            let last_word = line.trim_end().rsplit(BLANKS).next().unwrap_or_default();
+            org::headline_level(line, &org::Config::default()).is_some()
+                && last_word.ends_with(':')
+                && last_word.contains(&marked)
+        };
+        let (mut found, mut from) = (Vec::new(), 0);
+        while let Some(at) = memchr::memmem::find(&self.text.as_bytes()[from..], marked.as_bytes())
+        {
+            let start = text::line_start(&self.text, from + at);
+            from = text::line_end(&self.text, start);
+            found
+                .extend(self.outline.node_at(start).filter(|_| is_tagged(&self.text[start..from])));
+        }
         found.dedup();
-        found.retain(|&index| {
-            let last_word =
-                self.heading_line(index).trim_end().rsplit(BLANKS).next().unwrap_or_default();
-            last_word.ends_with(':') && last_word.contains(&marked)
-        });
         found
     }
 

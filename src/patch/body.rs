@@ -30,7 +30,7 @@ pub fn plan(
             )
             .suggest([
                 "Quote the text to replace in oldBody",
-                "Add to a body with patch_content",
+                "To add a line, repeat the last one in oldBody and newBody, or append with patch_content (which goes after any children)",
             ]));
         }
         (false, false) => {}

@@ -18,7 +18,7 @@ const NAME: &str = "org-edit-body";
 
 pub(super) fn tools() -> Vec<Tool> {
     let description = "Replace literal, case-sensitive text in one Org node's body: the text after its planning \
-        and drawers, up to its first child. Cannot add headlines.";
+        and drawers, up to its first child. Cannot add headlines. To add text use patch_content; for Markdown, patch_content_v2.";
     vec![Tool::new(NAME, Effect::Changes, description, call_handler)]
 }
 

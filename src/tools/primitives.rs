@@ -43,6 +43,10 @@ pub fn run(workspace: &Workspace, name: &str, arguments: Vec<Value>) -> Result<V
             arguments.next::<Option<Terms>>()?.unwrap_or_default(),
         ),
         "not-found" => Err(workspace.allowed.not_found(&arguments.next::<PathBuf>()?)),
+        "pause" => arguments
+            .next()
+            .map(|millis| std::thread::sleep(std::time::Duration::from_millis(millis)))
+            .map(done),
         "stamp" => arguments.next::<PathBuf>().map(|path| change::stamp(&path)).map(done),
         "in-step" => change::in_step(workspace, &arguments.next::<PathBuf>()?).map(Value::from),
         "enlisted" => change::enlisted(workspace, &arguments.next::<PathBuf>()?).map(done),

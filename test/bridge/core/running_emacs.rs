@@ -44,6 +44,19 @@ fn a_buffer_visited_through_a_link_is_the_one_that_counts() {
 }
 
 #[test]
+fn so_is_one_whose_name_emacs_has_abbreviated() {
+    let notes = Notes::new(&[("n.org", NOTE)]);
+    std::os::unix::fs::symlink(&notes.dir, notes.home.join("org")).unwrap();
+    let emacs = notes.emacs(r#"(setq directory-abbrev-alist (list (cons (concat "\\`" (expand-file-name "~/notes")) (expand-file-name "~/org"))))"#);
+    emacs.eval_in("n.org", r#"(goto-char (point-max)) (insert "typed\n") nil"#);
+    assert_eq!(
+        notes.socket_client().edit("org-headline://n.org#C", "typed", "edited")["saved"],
+        false
+    );
+    assert_eq!(notes.read("n.org"), NOTE);
+}
+
+#[test]
 fn one_undo_takes_an_edit_back() {
     let notes = Notes::new(&[("n.org", NOTE)]);
     let emacs = notes.emacs("");

@@ -130,3 +130,15 @@ fn a_matcher_that_org_cannot_apply_closes_the_file() {
         json!({"file": "n.org"}),
     );
 }
+
+#[test]
+fn an_inline_task_takes_its_entry_with_it() {
+    let notes = Notes::new(&[(
+        "n.org",
+        "* A\n*************** Task :crypt:\nhush\n*************** END\n* B\n",
+    )]);
+    let read = notes
+        .client_with("(require 'org-inlinetask)")
+        .ok("org-read-file", json!({"file": "n.org"}));
+    assert_eq!(read["text"], "* (encrypted entry)\n* B\n");
+}

@@ -93,3 +93,38 @@ fn a_file_that_changes_during_the_write() {
     assert_eq!(notes.read("a.org"), "* A\nsynced\n");
     assert_eq!(client.ok("org-read-file", json!({"file": "a.org"}))["text"], "* A\nsynced\n");
 }
+
+#[test]
+fn emacs_still_knows_of_a_change_that_stopped_a_save() {
+    let notes = Notes::new(FILES);
+    let emacs = notes.emacs(r#"(add-hook 'before-save-hook (lambda () (call-process "sh" nil nil nil "-c" "echo synced >> ~/notes/a.org")))"#);
+    assert_eq!(code(&notes.socket_client().edit("org-headline://a.org#A", "x", "y")), "CONFLICT");
+    assert_eq!(emacs.eval_in("a.org", "(verify-visited-file-modtime)"), json!(null));
+}
+
+#[test]
+fn a_compressed_note_is_not_saved_as_plain_text() {
+    let notes = Notes::new(FILES);
+    assert!(notes.command("gzip").arg(notes.path("a.org")).status().unwrap().success());
+    let before = notes.snapshot();
+    let mut command = notes.headless("");
+    command.args(["--allow", "notes/a.org.gz"]);
+    assert_eq!(
+        code(&Client::start(command).edit("org-headline://a.org.gz#A", "x", "y")),
+        "WRITE_FAILED"
+    );
+    assert_eq!(notes.snapshot(), before);
+}
+
+#[test]
+fn the_last_copy_of_a_deleted_file_is_not_erased() {
+    let notes = Notes::new(FILES);
+    let emacs = notes.emacs("");
+    emacs.eval(r#"(find-file "~/notes/a.org") (delete-file buffer-file-name) nil"#);
+    notes.socket_client().fails(
+        "CONFLICT",
+        "org-create-note",
+        json!({"file": "a.org", "dry_run": true}),
+    );
+    assert_eq!(emacs.eval_in("a.org", "(buffer-string)"), FILES[0].1);
+}
