@@ -178,6 +178,9 @@ Return the :skeleton that has tokens, and the :filled template."
   (let* ((template (org-capture-get :template))
          (token (org-mcp--token text))
          (cursor (string-search "%?" template))
+         ;; The user's kills are out of sight, and Org fails on %c if there is none.
+         (kill-ring (and (string-search "%c" template) (list "")))
+         (kill-ring-yank-pointer kill-ring)
          (skeleton (funcall fill template (if cursor "" token)))
          (typed (string-search "%?" skeleton)))
     (org-mcp--check-answers answers)
@@ -218,6 +221,23 @@ CLOCK is as for `org-mcp--take-clock', or t if it is out of reach."
                        "Ask the user to stop the clock"))
       (org-mcp--take-clock clock))))
 
+(defun org-mcp--clock-shown-p (clock)
+  "Return non-nil if Org's own clock is on CLOCK, which a client may know of.
+CLOCK is as for `org-mcp--prepare-capture'."
+  (and (consp clock)
+       (marker-buffer org-clock-marker)
+       (equal (org-mcp--true-name (marker-buffer org-clock-marker)) (plist-get clock :file))
+       (org-with-point-at org-clock-marker
+         (<= (line-beginning-position) (plist-get clock :position) (line-end-position)))))
+
+(defun org-mcp--without-clock (body)
+  "Call BODY as if no clock were running, so that %k and %K are empty."
+  (let ((org-clock-marker (make-marker))
+        (org-clock-hd-marker (make-marker))
+        (org-clock-heading "")
+        (org-clock-current-task nil))
+    (funcall body)))
+
 (defun org-mcp--find-id (id &optional as-marker)
   "Stand in for `org-id-find' of ID, AS-MARKER or not, in the allowed files.
 Org's table may not know it, as in a headless Emacs."
@@ -226,10 +246,12 @@ Org's table may not know it, as in a headless Emacs."
       (let ((position (org-find-entry-with-id id)))
         (if as-marker (copy-marker position) (cons buffer-file-name position))))))
 
-(defun org-mcp--run-capture (key text answers)
+(defun org-mcp--run-capture (key text answers clock)
   "Run `org-capture' for KEY with TEXT and ANSWERS.
+The template sees the running clock only if that is CLOCK.
 Return what `org-mcp--fill-template' does."
   (cl-letf* ((made nil)
+             (shield (if (org-mcp--clock-shown-p clock) #'funcall #'org-mcp--without-clock))
              (expand (symbol-function 'org-capture-expand-file))
              ((symbol-function 'org-capture-expand-file)
               (lambda (file)
@@ -258,7 +280,8 @@ Return what `org-mcp--fill-template' does."
                     (progn
                       (unless (buffer-local-value 'org-mcp--prepared (org-capture-get :buffer))
                         (org-mcp--fail "FILE_NOT_ALLOWED" "This template's function left its target file"))
-                      (plist-get (setq made (org-mcp--fill-template fill text answers)) :filled))
+                      (setq made (funcall shield (lambda () (org-mcp--fill-template fill text answers))))
+                      (plist-get made :filled))
                   ((error quit) (throw 'org-mcp--failure failure)))))
              ;; What is left of %? by now is the caller's.
              ((symbol-function 'org-capture--position-cursor)
@@ -302,7 +325,8 @@ CALL has the :text, :fields and :date, and CLOCK is as for
                           (org-mcp--run-capture
                            key (or (plist-get call :text) "")
                            (org-mcp--make-answers :fields (plist-get call :fields)
-                                                  :date (plist-get call :date))))))
+                                                  :date (plist-get call :date))
+                           clock))))
               (org-with-point-at org-capture-last-stored-marker
                 (org-mcp--follow (point)))
               (append made (org-mcp--whereabouts)))

@@ -154,6 +154,9 @@ Org counts on `save-buffer' to add it."
           (org-mcp--on-undo (lambda ()
                               (when (buffer-live-p buffer)
                                 (with-current-buffer buffer (org-mcp--follow-settings)))))))
+      (dolist (hook '(before-change-functions after-change-functions))
+        (add-hook hook #'org-mcp--watch-settings nil t)
+        (org-mcp--defer (lambda () (remove-hook hook #'org-mcp--watch-settings t))))
       (when (org-mcp--dry-run-p)
         (org-mcp--silence-hooks))
       ;; Folded text has no columns, so tags in it would be aligned wrongly.

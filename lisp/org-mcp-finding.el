@@ -10,7 +10,7 @@
 ;;; Code:
 
 (require 'org-mcp-agenda)
-(require 'org-mcp-blocks)
+(require 'org-mcp-agenda-blocks)
 
 (defun org-mcp--today ()
   "Return Org's today as a day number, and the time now."

@@ -6,7 +6,9 @@
 
 ;; Org reads a file's #+todo and #+startup lines when it is visited, and
 ;; not again.  The module reads them at every change, and the two must
-;; agree before Org's commands run.
+;; agree before Org's commands run.  Searching a large buffer for those
+;; lines takes as long as a command does, so it is not done again while
+;; all changes since are known to have missed them.
 
 ;;; Code:
 
@@ -22,22 +24,46 @@
 (defvar-local org-mcp--setting-lines 'unread
   "The value of `org-mcp--find-settings' when Org last read them for us.")
 
-(defun org-mcp--find-settings ()
-  "Return each setting in the buffer as (KEY VALUE), and a setup file's time."
-  (let ((case-fold-search t) (file-name-handler-alist nil) lines)
+(defvar-local org-mcp--settings-tick nil
+  "The `buffer-chars-modified-tick' at which `org-mcp--setting-lines' held.")
+
+(defun org-mcp--search-settings ()
+  "Return each setting in the buffer as (KEY VALUE)."
+  (let ((case-fold-search t) lines)
     (org-with-wide-buffer
      (goto-char (point-min))
      ;; A literal search is many times quicker than one for the whole pattern.
      (while (search-forward "#+" nil t)
        (when (looking-at org-mcp--setting-regexp)
-         (let ((key (downcase (match-string-no-properties 1)))
-               (value (match-string-no-properties 2)))
-           (push (list key value
-                       (and (equal key "setupfile")
-                            (file-attribute-modification-time
-                             (file-attributes (org-strip-quotes (org-trim value))))))
-                 lines)))))
+         (push (list (downcase (match-string-no-properties 1)) (match-string-no-properties 2))
+               lines))))
     lines))
+
+(defun org-mcp--find-settings ()
+  "Return each setting in the buffer as (KEY VALUE), and a setup file's time."
+  (let ((file-name-handler-alist nil))
+    (mapcar (pcase-lambda (`(,key ,value . ,_))
+              (list key value
+                    (and (equal key "setupfile")
+                         (file-attribute-modification-time
+                          (file-attributes (org-strip-quotes (org-trim value)))))))
+            (if (eql org-mcp--settings-tick (buffer-chars-modified-tick))
+                org-mcp--setting-lines
+              (org-mcp--search-settings)))))
+
+(defun org-mcp--watch-settings (start end &optional replaced)
+  "Keep `org-mcp--settings-tick' up with a change from START to END.
+This runs before the change, and with the length REPLACED after it.
+One that it did not see, or on a line with #+, calls for a new search."
+  (setq org-mcp--settings-tick
+        (and org-mcp--settings-tick
+             (or replaced (eql org-mcp--settings-tick (buffer-chars-modified-tick)))
+             (not (save-match-data
+                    (org-with-wide-buffer
+                     (goto-char end)
+                     (forward-line)
+                     (search-backward "#+" (save-excursion (goto-char start) (forward-line 0) (point)) t))))
+             (buffer-chars-modified-tick))))
 
 (defun org-mcp--variables-set-by (line)
   "Return the variables that would outlast LINE, from `org-mcp--find-settings'."
@@ -54,6 +80,7 @@
 Return non-nil if they have, since the last call."
   (let ((old org-mcp--setting-lines)
         (new (org-mcp--find-settings)))
+    (setq org-mcp--settings-tick nil)
     (unless (equal old new)
       (dolist (line (and (listp old) old))
         (mapc #'kill-local-variable (org-mcp--variables-set-by line)))
@@ -62,8 +89,9 @@ Return non-nil if they have, since the last call."
       (pcase-dolist (`(,variable . ,value) file-local-variables-alist)
         (when (string-prefix-p "org-" (symbol-name variable))
           (set (make-local-variable variable) value)))
-      (setq org-mcp--setting-lines new)
-      (listp old))))
+      (setq org-mcp--setting-lines new))
+    (setq org-mcp--settings-tick (buffer-chars-modified-tick))
+    (and (listp old) (not (equal old new)))))
 
 (defun org-mcp--note-settings ()
   "Remember the buffer's settings before an edit that may remove one."

@@ -27,6 +27,13 @@ pub enum Destination {
     Name(Box<str>),
     /// The link's own file.
     Here,
+    /// One of the tools' addresses, which no editor can follow.
+    Address,
+}
+
+/// Whether `target` is an address for the tools, written where a link should be.
+pub fn is_address(target: &str) -> bool {
+    target.starts_with("org-id://") || target.starts_with("org-headline://")
 }
 
 /// Where in that a link leads.
@@ -41,8 +48,9 @@ pub enum Anchor {
     Fuzzy(Box<str>),
 }
 
-static START: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[\[|id:|file:").expect("a valid pattern"));
+static START: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[\[|id:|file:|org-(?:id|headline)://").expect("a valid pattern")
+});
 
 /// The bracket, angle and plain links of `text`, in order. Those to the web and the like are left out.
 pub fn scan(text: &str, outline: &Outline) -> Vec<Link> {
@@ -112,6 +120,7 @@ fn destination(target: &str) -> Option<(Destination, Anchor)> {
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
     };
     Some(match target.split_once(':') {
+        _ if is_address(target) => (Destination::Address, Anchor::Top),
         _ if is_path => (Destination::Path(name.into()), anchor(search)),
         Some(("id", _)) => (Destination::Id(name.get(3..)?.trim().into()), anchor(search)),
         Some(("roam", title)) => (Destination::Name(title.into()), Anchor::Top),

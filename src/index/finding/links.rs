@@ -54,6 +54,7 @@ impl Workspace<'_> {
                 Destination::Here => note.path.as_os_str() == node.note.path.as_os_str(),
                 Destination::Name(name) => names.may_include(name),
                 Destination::Path(_) => true,
+                Destination::Address => false,
             })
             .collect();
         let (resolver, mut seen) = (Resolver::new(self, notes), HashSet::new());

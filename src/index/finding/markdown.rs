@@ -3,7 +3,7 @@
 use crate::document::{Document, Syntax};
 use crate::index::address::decode;
 use crate::markdown::front_matter::{items, scalar_text};
-use crate::org::links::{Anchor, Destination, Link};
+use crate::org::links::{Anchor, Destination, Link, is_address};
 
 /// No link or tag is longer, and the bound keeps unclosed links cheap.
 const LINK_BYTES: usize = 1_000;
@@ -83,8 +83,11 @@ fn wikilink(text: &str, start: usize) -> Option<Link> {
     // In a table the bar has a backslash before it.
     let target = rest[..len].split('|').next()?.trim_end_matches('\\').trim();
     let (name, fragment) = target.split_once('#').unwrap_or((target, ""));
-    let place =
-        if name.is_empty() { Destination::Here } else { Destination::Name(name.trim_end().into()) };
+    let place = match name {
+        "" => Destination::Here,
+        _ if is_address(name) => Destination::Address,
+        _ => Destination::Name(name.trim_end().into()),
+    };
     (rest[len..].starts_with("]]") && !target.is_empty()).then(|| Link {
         span: start..start + len + 4,
         place,
@@ -112,6 +115,9 @@ fn plain_link(text: &str, start: usize, close: usize) -> Option<Link> {
     let end = crate::text::range_in(text, url).end;
     let end = end + text[end..].bytes().take(2).take_while(|byte| b">)".contains(byte)).count();
     let span = start..end;
+    if is_address(url) {
+        return Some(Link { span, place: Destination::Address, anchor: Anchor::Top });
+    }
     let (path, fragment) = url.split_once('#').unwrap_or((url, ""));
     let is_outside = path.split('/').next()?.contains(':') || path.starts_with("//");
     let place =

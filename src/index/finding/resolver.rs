@@ -119,6 +119,7 @@ impl<'a> Resolver<'a> {
     pub fn start(&self, source: &Arc<Note>, link: &Link) -> Lead {
         match &link.place {
             Destination::Here => Lead::To(Node::new(source, None)),
+            Destination::Address => Lead::Broken,
             Destination::Id(id) => {
                 let files = self.workspace.files_with_id(id).unwrap_or_default();
                 let note = files.iter().min().and_then(|file| self.note(file));

@@ -12,6 +12,7 @@ use super::NODES_PER_TASK;
 use super::fold::Folded;
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Note};
+use crate::org::blocks::{drawer_name, is_drawer_end};
 use crate::org::keywords::split_keyword;
 use crate::text::{lines, range_in};
 
@@ -183,7 +184,7 @@ impl Terms {
         }
     }
 
-    /// The line of `node`, below its heading, that has the most terms.
+    /// The line of `node`, below its heading, that has the most terms: one of its prose, if any has one.
     pub fn snippet(&self, node: &Node) -> Option<String> {
         let (text, heading) = (&node.document().text, node.heading());
         let end = text.floor_char_boundary(heading.own_end.min(heading.line_end + SNIPPET_REACH));
@@ -191,10 +192,18 @@ impl Terms {
             let Folded(part) = Folded::of(part);
             self.0.iter().filter(|term| term.find(&part).is_some()).count()
         };
-        let counted = lines(text, heading.line_end..end).map(|(_, line)| (terms_in(line), line));
-        let (_, mut part) = counted
-            .filter(|(terms, _)| *terms > 0)
-            .min_by_key(|(terms, _)| std::cmp::Reverse(*terms))?;
+        let mut in_drawer = false;
+        let ranked = lines(text, heading.line_end..end).filter_map(|(span, line)| {
+            if node.document().org().is_some() && drawer_name(line).is_some() {
+                in_drawer = !is_drawer_end(line);
+                return None;
+            }
+            // An ID is not searched, so it is never why a node was found.
+            let is_id = in_drawer && line.trim_start().starts_with(":ID:");
+            let (is_aside, terms) = (in_drawer || span.start < heading.meta_end, terms_in(line));
+            (terms > 0 && !is_id).then_some(((is_aside, std::cmp::Reverse(terms)), line))
+        });
+        let (_, mut part) = ranked.min_by_key(|(rank, _)| *rank)?;
         // Overlapping halves close in on the place in a long line.
         while part.len() > super::EXCERPT_BYTES / 2 {
             let third = part.floor_char_boundary(part.len() / 3);

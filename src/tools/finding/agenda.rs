@@ -17,7 +17,7 @@ const DAY_BYTES: usize = 24;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
-    /// day, week, month, or a custom command's key
+    /// day, week (the calendar week holding date), month, or a custom command's key
     view: String,
     /// YYYY-MM-DD; default today. A month starts on it
     date: Option<String>,

@@ -18,8 +18,6 @@ use crate::index::{Node, Note, Survey, Workspace};
 use crate::text::{clip, page};
 
 const DEFAULT_LIMIT: usize = 50;
-const MOST_WARNINGS: usize = 5;
-const WARNING_BYTES: usize = 400;
 /// What one item's `body` or `properties` may take, and one value of those.
 const INCLUDED_BYTES: usize = 2_000;
 const VALUE_BYTES: usize = 500;
@@ -102,13 +100,8 @@ impl Listing {
         if shown > 0 && self.from + shown < self.total {
             result["next_cursor"] = page::cursor(self.from + shown, &self.subject).into();
         }
-        let first = warnings.iter().take(MOST_WARNINGS);
-        let mut listed: Vec<_> = first.map(|warning| clip(warning, WARNING_BYTES)).collect();
-        if warnings.len() > listed.len() {
-            listed.push(format!("And {} more", warnings.len() - listed.len()).into());
-        }
-        if !listed.is_empty() {
-            result["warnings"] = json!(listed);
+        if !warnings.is_empty() {
+            result["warnings"] = page::warnings(warnings).into();
         }
         result
     }

@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::date::Date;
-use super::{Whereabouts, clock, words};
-use crate::document::Document;
+use super::{Whereabouts, clock, org_details, words};
+use crate::document::{Document, Format};
 use crate::error::{Code, Result, invalid};
-use crate::index::Workspace;
+use crate::index::{Note, Workspace};
+use crate::org;
 use crate::text::page::{self, PAGE_BYTES};
 
 /// A prompt such as `%^{Who|me|you}` or `%^t`, after any backslashes.
@@ -28,7 +29,7 @@ pub(super) struct Capture {
     /// Answers to its prompts, by name
     #[serde(default)]
     fields: Map<String, Value>,
-    /// For a date tree and time stamps; default now
+    /// For a date tree and time stamps; default now. It does not schedule
     date: Option<String>,
     cursor: Option<String>,
 }
@@ -168,6 +169,44 @@ impl Captured {
         }
         Ok(())
     }
+
+    /// Fails if a new headline in `note` has no title, or took its state from the start of one.
+    fn check_headlines(&self, note: &Note, text: &str, fields: &[Value]) -> Result<()> {
+        let config = org::Config {
+            todo_sequences: vec![org_details(note)?.settings.todo.all.clone()],
+            inline_task_level: None,
+        };
+        let [frame, filled] = [&self.skeleton, &self.filled]
+            .map(|text| Document::parse(text.replace('\t', " "), Format::Org, &config, &mut ()));
+        let answers = || fields.iter().filter_map(|field| field["value"].as_str());
+        // An answer that is a keyword and no more is to a prompt for the state.
+        let is_unasked = |state: &str| {
+            answers().all(|answer| answer != state)
+                && answers()
+                    .chain([text])
+                    .any(|text| words::leading_keyword(note, text) == Some(state))
+        };
+        for index in 0..filled.outline.headings.len().min(frame.outline.headings.len()) {
+            let headline = filled.headline(index);
+            if let Some(state) = headline.keyword
+                && frame.headline(index).keyword.is_none()
+                && is_unasked(state)
+            {
+                return Err(invalid(format!(
+                    "The text begins with {state}, which would become the headline's state"
+                ))
+                .suggest([
+                    "Reword it, or leave that out and use org-update-todo-state afterwards",
+                ]));
+            }
+            // Further down, a template may leave a heading for the user to name.
+            if headline.title.trim().is_empty() && (index == 0 || text.trim().is_empty()) {
+                return Err(invalid("The capture would make a headline without a title")
+                    .suggest(["Give the title in `text`, or in the template's field for it"]));
+            }
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn capture(workspace: &Workspace, arguments: Capture) -> Result<Value> {
@@ -181,13 +220,18 @@ pub(super) fn capture(workspace: &Workspace, arguments: Capture) -> Result<Value
     };
     words::ensure_short("`text`", text.as_deref().unwrap_or_default())?;
     let fields = fields.iter().filter(|(_, value)| !value.is_null());
+    let fields = fields.map(field).collect::<Result<Vec<_>>>()?;
+    let text = text.unwrap_or_default().replace("\r\n", "\n");
     let call = json!({
-        "text": text.map(|text| text.replace("\r\n", "\n").trim_matches('\n').to_owned()),
-        "fields": fields.map(field).collect::<Result<Vec<_>>>()?,
+        "text": text.trim_matches('\n'),
+        "fields": fields,
         "date": date.map(|date| Date::moment("date", &date)).transpose()?.map(|date| date.input()),
     });
     let arguments = [json!(key), call, clock::for_capture(workspace)?];
     let captured: Captured = workspace.ask("org-mcp--capture", &arguments)?;
     captured.check(workspace)?;
+    if let Some(node) = captured.whereabouts.node(workspace)? {
+        captured.check_headlines(&node.note, &text, &fields)?;
+    }
     captured.whereabouts.reply(workspace, json!({"file": captured.whereabouts.file}))
 }

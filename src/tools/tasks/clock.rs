@@ -39,7 +39,7 @@ enum Action {
 pub(super) struct Arguments {
     action: Action,
     uri: Option<String>,
-    /// Like 2031-03-04 09:00
+    /// Like 2031-03-04 09:00 or mon 9:00 (the latest). For report a day; omit both for all time
     start: Option<String>,
     end: Option<String>,
     group_by: Option<Grouping>,
@@ -276,7 +276,7 @@ fn moment(
     text: &str,
     after: Option<DateTime>,
 ) -> Result<DateTime> {
-    let date = Date::moment(name, text)?;
+    let date = Date::past(workspace, name, text)?;
     if !date.has_time() {
         return Err(
             invalid(format!("`{name}` needs a time of day")).suggest([format!("{text} 09:00")])

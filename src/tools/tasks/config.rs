@@ -71,7 +71,7 @@ pub(super) struct TagConfig {
 }
 
 pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Value> {
-    let (notes, mut warnings) = match &arguments.file {
+    let (notes, warnings) = match &arguments.file {
         Some(file) => (vec![workspace.open_named(file)?], Vec::new()),
         None => workspace.survey().map(|survey| (survey.notes, survey.warnings))?,
     };
@@ -91,9 +91,8 @@ pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Value>
     counts.sort_unstable_by_key(|&(tag, count)| (std::cmp::Reverse(count), tag));
     let subject = format!("{counts:?}");
     let from = page::resume(arguments.cursor.as_deref(), &subject)?;
-    warnings.truncate(5);
     if !warnings.is_empty() {
-        result["warnings"] = warnings.into();
+        result["warnings"] = page::warnings(&warnings).into();
     }
     let pairs = counts.iter().skip(from).map(|(tag, count)| json!([clip(tag, TAG_BYTES), count]));
     let shown = page::items(pairs, PAGE_BYTES.saturating_sub(result.to_string().len()));

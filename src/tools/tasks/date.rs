@@ -94,6 +94,16 @@ impl Date {
         Ok(date)
     }
 
+    /// Reads the argument `name`, a moment that has been: a weekday is the latest one, today included.
+    pub(super) fn past(workspace: &Workspace, name: &str, text: &str) -> Result<Self> {
+        let mut date = Self::moment(name, text)?;
+        if let Some(weekday) = date.day.as_deref().and_then(weekday) {
+            let today = Self::parse(name, "today")?.resolve(workspace)?;
+            date.day = Some(format!("-{}d", today.weekday().since(weekday)));
+        }
+        Ok(date)
+    }
+
     fn read(text: &str) -> Option<Self> {
         if let Ok(instant) = text.parse::<jiff::Timestamp>()
             && text.contains(['T', 't'])
@@ -108,7 +118,7 @@ impl Date {
         let found = GRAMMAR.captures(&spaced)?;
         let part = |name: &str| found.name(name).map(|part| part.as_str());
         // Only a copied stamp has its day's name in any language.
-        if stamp.is_none() && part("name").is_some_and(|name| !names_a_day(name)) {
+        if stamp.is_none() && part("name").is_some_and(|name| weekday(name).is_none()) {
             return None;
         }
         let day = match (part("iso"), part("relative")) {
@@ -175,10 +185,11 @@ impl Date {
     }
 }
 
-fn names_a_day(word: &str) -> bool {
+fn weekday(word: &str) -> Option<civil::Weekday> {
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
         .iter()
-        .any(|day| word.len() > 2 && day.starts_with(word))
+        .zip(civil::Weekday::Monday.cycle_forward())
+        .find_map(|(name, day)| (word.len() > 2 && name.starts_with(word)).then_some(day))
 }
 
 /// A time as replies have it, and as Org reads it.

@@ -15,6 +15,7 @@ pub(super) struct Add {
     title: String,
     /// A file's uri for the top level
     parent_uri: String,
+    /// Such as TODO; without it, a plain heading
     todo_state: Option<String>,
     #[serde(default)]
     tags: Vec<String>,
@@ -115,6 +116,10 @@ pub(super) fn edit(workspace: &Workspace, arguments: Edit) -> Result<Value> {
             .call("org-mcp--edit-file-properties", &[json!(node.note.path), changes])?;
         return Ok(workspace.describe(&Node::new(&workspace.open(&node.note.path)?, None)));
     };
+    if priority == Some("") && title.is_none() && node.document().headline(index).keyword.is_none()
+    {
+        words::ensure_title_may_lead(&node.note, index)?;
+    }
     // To `org-edit-headline`, COMMENT is part of the title.
     let comment = if node.document().headline(index).commented { "COMMENT " } else { "" };
     changes["title"] = json!(title.transpose()?.map(|title| format!("{comment}{title}")));

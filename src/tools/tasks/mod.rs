@@ -81,7 +81,8 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new(
             "org-create-note",
             Adds,
-            "Create an .org or .md file. An Org note gets an ID, as in org-roam.",
+            "Create an .org or .md file. An Org note gets an ID, as in org-roam. \
+             To link to it, write the returned link: a uri is not a link.",
             note::create,
         ),
         Tool::new(

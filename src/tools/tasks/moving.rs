@@ -1,14 +1,18 @@
 //! `org-refile-headline`, `org-archive-subtree` and `org-delete-subtree`, and
 //! the places among a parent's children where a headline may go.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Whereabouts, clock, command, ensure_title, headline_target, org_target};
+use super::{
+    Whereabouts, clock, command, ensure_title, headline_target, org_details, org_target, words,
+};
 use crate::error::{Result, invalid};
 use crate::index::finding::Backlink;
-use crate::index::{Node, Workspace};
+use crate::index::{Node, Note, Workspace};
 use crate::text::{Position, page};
 
 /// What the links that a deletion breaks may take of its reply.
@@ -98,6 +102,30 @@ pub(super) struct Refile {
     if_rev: Option<String>,
 }
 
+/// A warning for each word in the subtree of `node` that would mean something else in `target`.
+fn changed_states(node: &Node, target: &Note) -> Result<Vec<String>> {
+    let (old, new) = (&org_details(&node.note)?.settings.todo, &org_details(target)?.settings.todo);
+    let warning = |index| {
+        let headline = node.document().headline(index);
+        let (word, change) = match headline.keyword {
+            Some(word) if !new.contains(word) => {
+                (word, "is not a TODO keyword, so it is no longer a task")
+            }
+            Some(word) if old.is_done(word) == new.is_done(word) => return None,
+            Some(word) if new.is_done(word) => (word, "is a done state, so it is no longer open"),
+            Some(word) => (word, "is not a done state, so it is open again"),
+            None if headline.priority.is_some() || headline.commented => return None,
+            None => (
+                words::leading_keyword(target, headline.title)?,
+                "is a TODO keyword, so it is now a task",
+            ),
+        };
+        Some(format!("A moved headline begins with {word}. In the target file that {change}"))
+    };
+    let subtree = node.index.into_iter().chain(node.document().outline.descendants(node.index));
+    Ok(subtree.filter_map(warning).collect::<BTreeSet<_>>().into_iter().collect())
+}
+
 pub(super) fn refile(workspace: &Workspace, arguments: Refile) -> Result<Value> {
     let Refile { uri, target_parent_uri, current_title, position, after_uri, if_rev } = arguments;
     let node = subtree(workspace, &uri, current_title.as_deref(), if_rev.as_deref())?;
@@ -115,8 +143,13 @@ pub(super) fn refile(workspace: &Workspace, arguments: Refile) -> Result<Value> 
         None => json!({"parent": parent.index.map(|_| parent.position())}),
     };
     let (source, target) = (&node.note.path, &parent.note.path);
+    let mut result = json!({"source_file": source, "target_file": target});
+    let warnings = changed_states(&node, &parent.note)?;
+    if !warnings.is_empty() {
+        result["warnings"] = page::warnings(&warnings).into();
+    }
     command::<Whereabouts>(workspace, "org-mcp--refile", &node, &[json!(target), place])?
-        .reply(workspace, json!({"source_file": source, "target_file": target}))
+        .reply(workspace, result)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -72,6 +72,27 @@ fn give_ids(workspace: &Workspace, path: &Path) -> Result<()> {
     workspace.editor.call("org-mcp--give-ids", &[json!(path), json!(copied)]).map(drop)
 }
 
+/// What to write in another note of its format to link to the file `node`.
+fn link(node: &Node) -> String {
+    if let Some(id) = node.document().org().and_then(|_| node.document().id(None)) {
+        let id = id.replace('[', "\\[").replace(']', "\\]");
+        // Org's own way to keep a description from closing its link.
+        let title = node.title().replace(']', "]\u{200b}");
+        return format!("[[id:{id}][{title}]]");
+    }
+    let name = node.note.path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_syntax = |c: char| "[]#|^".contains(c);
+    if !name.contains(is_syntax) {
+        return format!("[[{name}]]");
+    }
+    let encode = |c: char| match is_syntax(c) || " %():<>".contains(c) {
+        true => format!("%{:02X}", u32::from(c)),
+        false => c.into(),
+    };
+    let file = node.note.path.file_name().unwrap_or_default().to_string_lossy();
+    format!("[{}]({})", name.replace(['[', ']'], ""), file.chars().map(encode).collect::<String>())
+}
+
 pub(super) fn create(workspace: &Workspace, arguments: Create) -> Result<Value> {
     let Create { file, title, content, tags, template_file } = arguments;
     let path = workspace.allowed.resolve(&file)?;
@@ -97,5 +118,7 @@ pub(super) fn create(workspace: &Workspace, arguments: Create) -> Result<Value> 
         give_ids(workspace, &path)?;
     }
     let node = Node::new(&workspace.open(&path)?, None);
-    Ok(json!({"file": path, "uri": workspace.uri(&node), "rev": node.document().rev(None)}))
+    Ok(
+        json!({"file": path, "uri": workspace.uri(&node), "link": link(&node), "rev": node.document().rev(None)}),
+    )
 }

@@ -66,16 +66,23 @@ impl Period {
     ) -> Result<Self> {
         let day_start = SignedDuration::from_hours(day_start_hour.into());
         let mut period = Self { start: None, end: None, day_start, zone: TimeZone::system() };
-        let bound = |name, text: Option<String>, days: i64| -> Result<Option<DateTime>> {
+        // Each bound, and how the caller would write it.
+        let bound = |name, text: Option<String>, days: i64| -> Result<Option<(DateTime, String)>> {
             let Some(text) = text else { return Ok(None) };
-            let date = Date::moment(name, &text)?;
+            let date = Date::past(workspace, name, &text)?;
             let time = date.resolve(workspace)?;
-            Ok(Some(if date.has_time() { time } else { period.dawn(time.date(), days) }))
+            Ok(Some(match date.has_time() {
+                true => (time, shown(time)),
+                false => (period.dawn(time.date(), days), time.date().to_string()),
+            }))
         };
-        (period.start, period.end) = (bound("start", start, 0)?, bound("end", end, 1)?);
-        if period.start.zip(period.end).is_some_and(|(start, end)| end <= start) {
-            return Err(invalid("`end` comes before `start`"));
+        let (start, end) = (bound("start", start, 0)?, bound("end", end, 1)?);
+        if let (Some((start, from)), Some((end, to))) = (&start, &end)
+            && end <= start
+        {
+            return Err(invalid(format!("`end` ({to}) comes before `start` ({from})")));
         }
+        (period.start, period.end) = (start.map(|bound| bound.0), end.map(|bound| bound.0));
         Ok(period)
     }
 
@@ -276,7 +283,7 @@ pub(super) fn run(
     grouping: Grouping,
     cursor: Option<&str>,
 ) -> Result<Value> {
-    let mut survey = workspace.survey()?;
+    let survey = workspace.survey()?;
     let scope = uri.map(|uri| Scope::new(workspace.locate(uri)?)).transpose()?;
     let entries = entries(workspace, &survey.notes, scope.as_ref(), period);
     let mut groups = match grouping {
@@ -313,9 +320,8 @@ pub(super) fn run(
     if next < groups.len() {
         result["next_cursor"] = page::cursor(next, &subject).into();
     }
-    survey.warnings.truncate(5);
     if !survey.warnings.is_empty() {
-        result["warnings"] = survey.warnings.into();
+        result["warnings"] = page::warnings(&survey.warnings).into();
     }
     Ok(result)
 }

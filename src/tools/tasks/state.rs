@@ -18,7 +18,7 @@ pub(super) struct Update {
     current_state: Option<String>,
     /// Logged with the change
     note: Option<String>,
-    /// When it happened, if not now
+    /// When it happened, if not now: yesterday 18:00, -2h, mon (the latest), 2031-03-04
     at: Option<String>,
     if_rev: Option<String>,
 }
@@ -95,8 +95,11 @@ pub(super) fn update(workspace: &Workspace, arguments: Update) -> Result<Value> 
             .suggest(["Read it again with org-read-headline"]));
     }
     let state = words::state(&node.note, &arguments.new_state)?;
+    if state.is_empty() && node.document().headline(index).priority.is_none() {
+        words::ensure_title_may_lead(&node.note, index)?;
+    }
     let note = arguments.note.map(|note| log_note(workspace, &note)).transpose()?;
-    let at = arguments.at.map(|at| Date::moment("at", &at)).transpose()?;
+    let at = arguments.at.map(|at| Date::past(workspace, "at", &at)).transpose()?;
     clock::resume_if_within(workspace, &node)?;
 
     let options =
@@ -118,7 +121,7 @@ pub(super) fn update(workspace: &Workspace, arguments: Update) -> Result<Value> 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Plan {
     uri: String,
-    /// Like 2031-03-04, 2031-03-04 10:00 +1w -2d, +3d or fri
+    /// Like 2031-03-04, 2031-03-04 10:00 +1w -2d, +3d or fri (the next, never today). A date alone drops the old time
     scheduled: Option<String>,
     deadline: Option<String>,
     #[serde(default)]

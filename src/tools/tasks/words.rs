@@ -75,6 +75,25 @@ pub(super) fn title<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
     Err(invalid(format!("The title `{}` {part}", clip(title, 200))).suggest([instead]))
 }
 
+/// The first word of `text`, if it is one of the TODO keywords of `note`.
+pub(super) fn leading_keyword<'a>(note: &Note, text: &'a str) -> Option<&'a str> {
+    let todo = &note.document.org()?.settings.todo;
+    text.split_ascii_whitespace().next().filter(|word| todo.contains(word))
+}
+
+/// Fails if a headline's title would be read as a state once no keyword or priority is before it.
+pub(super) fn ensure_title_may_lead(note: &Note, index: usize) -> Result<()> {
+    let headline = note.document.headline(index);
+    match leading_keyword(note, headline.title).filter(|_| !headline.commented) {
+        Some(word) => Err(invalid(format!(
+            "The title `{}` begins with {word}, which would become the headline's state",
+            clip(headline.title, 200)
+        ))
+        .suggest(["Reword the title first, with org-edit-headline"])),
+        None => Ok(()),
+    }
+}
+
 /// `text` as one of the TODO keywords of `note`; empty for none.
 pub(super) fn state<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
     let (todo, text) = (&org_details(note)?.settings.todo, text.trim());

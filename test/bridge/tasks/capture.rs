@@ -20,6 +20,8 @@ const TEMPLATES: &str = r##"
         ("f" "Function" entry (function ignore) "* %?")
         ("m" "Missing" entry (file+olp "n.org" "No" "Such") "* %?")
         ("s" "Secret" entry (file+headline "s.org" "Keys") "* %?")
+        ("h" "Heading" entry (file "n.org") "* %?")
+        ("k" "Keyword" entry (file "n.org") "* %^{State} %?")
         ("a" "Asks" entry (file "n.org") "* %(read-string \"Name\")")))"##;
 
 #[test]
@@ -79,6 +81,14 @@ fn the_callers_text_is_never_expanded() {
 }
 
 #[test]
+fn a_template_may_ask_for_the_state() {
+    let notes = Notes::new(&[("n.org", "")]);
+    let arguments = json!({"template": "k", "text": "DONE deal", "fields": {"State": "TODO"}});
+    notes.client_with(TEMPLATES).ok("org-capture", arguments);
+    assert_eq!(notes.read("n.org"), "* TODO DONE deal\n");
+}
+
+#[test]
 fn refusals_change_nothing() {
     let notes = Notes::new(&[("n.org", "* Other\n"), ("s.org", "* Keys :crypt:\n")]);
     let before = notes.snapshot();
@@ -102,6 +112,18 @@ fn refusals_change_nothing() {
         ("INVALID_ARGUMENT", "wt (Task)", json!({"template": "w"})),
         ("INVALID_ARGUMENT", "`template`", json!({"text": "lost"})),
         ("INVALID_ARGUMENT", "target", json!({"template": "f"})),
+        ("INVALID_ARGUMENT", "begins with DONE", json!({"template": "h", "text": "DONE deal"})),
+        (
+            "INVALID_ARGUMENT",
+            "begins with TODO",
+            json!({"template": "e", "fields": {"Title": "TODO list", "Source": "x"}}),
+        ),
+        ("INVALID_ARGUMENT", "without a title", json!({"template": "h"})),
+        (
+            "INVALID_ARGUMENT",
+            "without a title",
+            json!({"template": "wt", "text": " ", "fields": {"Due": "fri", "Who": "x"}}),
+        ),
         ("STRUCTURE_VIOLATION", "* b", json!({"template": "p", "text": "a\n* b"})),
         ("STRUCTURE_VIOLATION", "#+begin_src", json!({"template": "p", "text": "#+begin_src"})),
         ("STRUCTURE_VIOLATION", "#+end_quote", json!({"template": "q", "text": "#+end_quote"})),

@@ -1,4 +1,4 @@
-;;; org-mcp-blocks.el --- Org's own agenda, out of sight -*- lexical-binding: t; -*-
+;;; org-mcp-agenda-blocks.el --- Org's own agenda, out of sight -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
@@ -228,5 +228,5 @@ or a number of :days.  NOTES are lists of a file and its text."
          (org-mcp--with-settings settings
                                  (lambda () (org-mcp--run-block type match start notes))))))))
 
-(provide 'org-mcp-blocks)
-;;; org-mcp-blocks.el ends here
+(provide 'org-mcp-agenda-blocks)
+;;; org-mcp-agenda-blocks.el ends here
