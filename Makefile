@@ -82,6 +82,8 @@ lint: lint-rust lint-lisp lint-scripts ## Run every linter
 lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
+	$(CARGO) clippy $(CARGO_FLAGS) --manifest-path fuzz/Cargo.toml -- -D warnings
 
 lint-lisp: lisp
 	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/lisp/*.el test/install/*.el)

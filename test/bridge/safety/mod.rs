@@ -4,6 +4,7 @@ mod batch;
 mod crashes;
 mod encrypted;
 mod failures;
+mod fuzzed;
 mod interruptions;
 mod journal;
 mod limits;
