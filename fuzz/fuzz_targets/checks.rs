@@ -1,4 +1,4 @@
-//! What must hold for any input. The bridge tests run past finds through these same functions.
+//! What must hold for any input. The bridge tests call these too, which is where to keep a find.
 
 use org_mcp::change::step::{Standing, Step};
 use org_mcp::document::{Document, Format, Nesting, Syntax, verify};
