@@ -204,11 +204,16 @@ impl Workspace<'_> {
         Ok(nodes)
     }
 
+    fn is_unique(&self, id: &str) -> bool {
+        // A file that the node has just left is still counted until it is looked at again.
+        let once_looked_at = || self.nodes_with_id(id).is_ok_and(|nodes| nodes.len() == 1);
+        self.files_with_id(id)
+            .is_ok_and(|files| files.len() == 1 || (files.len() == 2 && once_looked_at()))
+    }
+
     /// An address that leads back to `node`: by ID if it has one that is unique.
     pub fn uri(&self, node: &Node) -> String {
-        let unique = |id: &str| {
-            id.len() <= STAMP_BYTES && self.files_with_id(id).is_ok_and(|files| files.len() == 1)
-        };
+        let unique = |id: &str| id.len() <= STAMP_BYTES && self.is_unique(id);
         match node.document().id(node.index).filter(|id| unique(id)) {
             Some(id) => Address::Id { id: id.into() }.to_string(),
             None => node.path_uri(),

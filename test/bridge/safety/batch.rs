@@ -52,6 +52,25 @@ fn addresses_references_and_refusals() {
 }
 
 #[test]
+fn an_id_that_moves_to_another_file_is_still_unique() {
+    let notes =
+        Notes::new(&[("n.org", "* A\n:PROPERTIES:\n:ID: x\n:END:\na\n"), ("m.org", "* B\n")]);
+    let refile = call(
+        "org-refile-headline",
+        json!({"uri": "org-id://x", "target_parent_uri": "org-headline://m.org#B"}),
+    );
+    let mut client = notes.client();
+    let moved = client.ok("org-refile-headline", refile["arguments"].clone());
+    assert_eq!(moved["uri"], "org-id://x");
+    client.ok("org-undo", json!({"change": moved["change"]}));
+    client.ok(
+        "org-batch",
+        json!({"calls": [refile, call("org-edit-body", edit("org-id://x", "a", "b"))]}),
+    );
+    assert_eq!(notes.read("m.org"), "* B\n** A\n:PROPERTIES:\n:ID: x\n:END:\nb\n");
+}
+
+#[test]
 fn one_save_a_file_and_one_undo() {
     let notes = Notes::new(&[("n.org", "* A\nx\n"), ("m.md", "# M\n")]);
     let before = notes.snapshot();
