@@ -11,8 +11,8 @@
 ;;; Code:
 
 (require 'org-mcp-agenda)
-(require 'org-mcp-buffers)
 (require 'org-mcp-diary)
+(require 'org-mcp-request)
 
 (defvar org-element-cache-persistent)
 
@@ -167,49 +167,48 @@ NOTES are lists of a file and its text, and Org sees no other file."
   (let ((copies (make-hash-table :test #'equal))
         (output (current-buffer))
         refused)
-    (cl-letf (((symbol-function 'org-agenda-files) (lambda (&rest _) (mapcar #'car notes)))
-              ((symbol-function 'org-get-agenda-file-buffer) (lambda (file) (gethash file copies)))
-              ((symbol-function 'org-agenda-prepare-window) (lambda (&rest _) (set-buffer output)))
-              ((symbol-function 'org-agenda-fit-window-to-buffer) #'ignore)
-              ((symbol-function 'easy-menu-change) #'ignore)
-              ((symbol-function 'org-diary-sexp-entry)
-               (lambda (sexp text date)
-                 (condition-case nil
-                     (org-mcp--date-texts (or (org-mcp--read-date-sexp sexp) (error "Refused"))
-                                          text date)
-                   (error (cl-pushnew (org-mcp--place (current-buffer) (point)) refused
-                                      :test #'equal)
-                          nil))))
-              (org-agenda-buffer-name (buffer-name))
-              (org-agenda-buffer-tmp-name (buffer-name))
-              (org-agenda-start-day (or start org-agenda-start-day))
-              (org-agenda-sticky nil)
-              (org-agenda-multi nil)
-              (org-agenda-restrict nil)
-              (org-agenda-overriding-arguments nil)
-              (org-agenda-persistent-filter nil)
-              (org-agenda-keep-modes nil)
-              (org-agenda-include-diary nil)
-              (org-agenda-text-search-extra-files nil)
-              (org-agenda-start-with-clockreport-mode nil)
-              (org-agenda-start-with-entry-text-mode nil)
-              (org-agenda-view-columns-initially nil)
-              (org-agenda-mode-hook nil)
-              (org-agenda-finalize-hook nil)
-              (org-element-cache-persistent nil)
-              (current-prefix-arg nil))
-      (unwind-protect
-          (progn
-            (cl-loop for (file text) in notes for number from 0
-                     do (with-current-buffer (puthash file (generate-new-buffer " *org-mcp*" t) copies)
-                          (org-mcp--fill-copy file text number)))
-            (delay-mode-hooks (org-mcp--list-block type match))
-            (set-buffer output)
-            (list :header (org-mcp--block-header)
-                  :start (and (memq type '(agenda agenda*)) org-starting-day)
-                  :lines (org-mcp--block-lines)
-                  :refused (vconcat (nreverse (delq nil refused)))))
-        (maphash (lambda (_ buffer) (org-mcp--kill-copy buffer)) copies)))))
+    (org-mcp--overriding
+        ((org-agenda-files (lambda (&rest _) (mapcar #'car notes)))
+         (org-get-agenda-file-buffer (lambda (_get file &rest _) (gethash file copies)))
+         (org-agenda-prepare-window (lambda (&rest _) (set-buffer output)))
+         (org-agenda-fit-window-to-buffer #'ignore)
+         (easy-menu-change #'ignore)
+         (org-diary-sexp-entry
+          (lambda (_evaluate sexp text date &rest _)
+            (condition-case nil
+                (org-mcp--date-texts (or (org-mcp--read-date-sexp sexp) (error "Refused")) text date)
+              (error (cl-pushnew (org-mcp--place (current-buffer) (point)) refused :test #'equal)
+                     nil)))))
+      (let ((org-agenda-buffer-name (buffer-name))
+            (org-agenda-buffer-tmp-name (buffer-name))
+            (org-agenda-start-day (or start org-agenda-start-day))
+            (org-agenda-sticky nil)
+            (org-agenda-multi nil)
+            (org-agenda-restrict nil)
+            (org-agenda-overriding-arguments nil)
+            (org-agenda-persistent-filter nil)
+            (org-agenda-keep-modes nil)
+            (org-agenda-include-diary nil)
+            (org-agenda-text-search-extra-files nil)
+            (org-agenda-start-with-clockreport-mode nil)
+            (org-agenda-start-with-entry-text-mode nil)
+            (org-agenda-view-columns-initially nil)
+            (org-agenda-mode-hook nil)
+            (org-agenda-finalize-hook nil)
+            (org-element-cache-persistent nil)
+            (current-prefix-arg nil))
+        (unwind-protect
+            (progn
+              (cl-loop for (file text) in notes for number from 0
+                       do (with-current-buffer (puthash file (generate-new-buffer " *org-mcp*" t) copies)
+                            (org-mcp--fill-copy file text number)))
+              (delay-mode-hooks (org-mcp--list-block type match))
+              (set-buffer output)
+              (list :header (org-mcp--block-header)
+                    :start (and (memq type '(agenda agenda*)) org-starting-day)
+                    :lines (org-mcp--block-lines)
+                    :refused (vconcat (nreverse (delq nil refused)))))
+          (maphash (lambda (_ buffer) (org-mcp--kill-copy buffer)) copies))))))
 
 (defun org-mcp--agenda-block (block start notes)
   "Return what Org lists for BLOCK from the day START, over NOTES.
@@ -221,7 +220,8 @@ or a number of :days.  NOTES are lists of a file and its text."
                                  (org-agenda-start-on-weekday nil)
                                  (org-agenda-start-with-log-mode nil)
                                  (org-agenda-start-with-archives-mode nil)))
-                 (nth (plist-get block :nth) (org-mcp--command-blocks (plist-get block :key))))))
+                 (nth (plist-get block :nth) (org-mcp--command-blocks (plist-get block :key)))))
+              (notes (mapcar (pcase-lambda (`(,file ,text)) (list (org-mcp--local-name file) text)) notes)))
     (with-temp-buffer
       (org-mcp--keeping-agenda-state
        (lambda ()

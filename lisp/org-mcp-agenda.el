@@ -22,7 +22,7 @@
 (defun org-mcp--agenda-files ()
   "Return the local files of the variable `org-agenda-files', if it is set."
   (let ((file-name-handler-alist nil))
-    (list :names (and org-agenda-files (vconcat (org-agenda-files t)))
+    (list :names (and org-agenda-files (vconcat (mapcar #'org-mcp--module-name (org-agenda-files t))))
           :archives (or (eq org-agenda-archives-mode t)
                         (eq (bound-and-true-p org-agenda-start-with-archives-mode) t)))))
 

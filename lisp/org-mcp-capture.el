@@ -28,7 +28,7 @@
           :file (and (string-prefix-p "file" (format "%s" kind))
                      (not (functionp file))
                      (let ((file-name-handler-alist nil))
-                       (ignore-errors (expand-file-name (org-capture-expand-file file)))))
+                       (ignore-errors (org-mcp--module-name (expand-file-name (org-capture-expand-file file))))))
           :text (pcase text
                   (`(file ,name) (org-file-contents (expand-file-name name org-directory)))
                   (`(function ,_) nil)
@@ -121,40 +121,39 @@ Without one, return FALLBACK, and if that is nil note what is missing."
 
 (defun org-mcp--answering (answers body)
   "Call BODY with each question of a capture answered from ANSWERS."
-  (cl-letf* ((text (lambda (prompt default)
-                     (org-mcp--token (or (org-mcp--answer answers prompt :value default) ""))))
-             (minibuffer-default-prompt-format " [%s]")
-             (text-quoting-style 'grave)
-             ((symbol-function 'org-completing-read)
-              (lambda (prompt &optional _choices _predicate _match _initial _history default &rest _)
-                (funcall text (string-remove-suffix (format " [%s]: " default) prompt) default)))
-             ((symbol-function 'org-read-property-value)
-              (lambda (property &optional _where default) (funcall text property default)))
-             ((symbol-function 'org-global-tags-completion-table) #'ignore)
-             ((symbol-function 'completing-read-multiple)
-              (lambda (prompt &rest _)
-                (setf (org-mcp--answers-tagged answers) t)
-                (split-string (or (org-mcp--answer answers prompt :tags nil) ""))))
-             (read-date (symbol-function 'org-read-date))
-             ((symbol-function 'org-read-date)
-              (lambda (&optional with-time to-time from prompt &rest more)
-                (apply read-date with-time to-time
-                       (or from
-                           (org-mcp--date-input
-                            (or (org-mcp--answer answers
-                                                 (if (member prompt '(nil "Date for tree entry:")) "date" prompt)
-                                                 :date (org-mcp--answers-date answers))
-                                "+0")))
-                       prompt more)))
-             ;; The user's own %(...) gets the real text, and what it makes of it is text too.
-             ;; If it fails, so does the capture; Org would write the error into the note.
-             ((symbol-function 'org-eval)
-              (lambda (form)
-                (let* ((real (org-mcp--with-texts form))
-                       (value (eval real)))
-                  (if (and (stringp value) (not (equal real form))) (org-mcp--token value) value))))
-             ((symbol-function 'org-get-x-clipboard) #'ignore))
-    (funcall body)))
+  (let ((text (lambda (prompt default)
+                (org-mcp--token (or (org-mcp--answer answers prompt :value default) ""))))
+        (minibuffer-default-prompt-format " [%s]")
+        (text-quoting-style 'grave))
+    (org-mcp--overriding
+        ((org-completing-read
+          (lambda (_read prompt &optional _choices _predicate _match _initial _history default &rest _)
+            (funcall text (string-remove-suffix (format " [%s]: " default) prompt) default)))
+         (org-read-property-value
+          (lambda (_read property &optional _where default &rest _) (funcall text property default)))
+         (org-global-tags-completion-table #'ignore)
+         (completing-read-multiple
+          (lambda (_read prompt &rest _)
+            (setf (org-mcp--answers-tagged answers) t)
+            (split-string (or (org-mcp--answer answers prompt :tags nil) ""))))
+         (org-read-date
+          (lambda (read &optional with-time to-time from prompt &rest more)
+            (apply read with-time to-time
+                   (or from
+                       (org-mcp--date-input
+                        (or (org-mcp--answer answers
+                                             (if (member prompt '(nil "Date for tree entry:")) "date" prompt)
+                                             :date (org-mcp--answers-date answers))
+                            "+0")))
+                   prompt more)))
+         ;; What the user's %(...) makes of the caller's text is text too.
+         (org-eval
+          (lambda (_eval form &rest _)
+            (let* ((real (org-mcp--with-texts form))
+                   (value (eval real)))
+              (if (and (stringp value) (not (equal real form))) (org-mcp--token value) value))))
+         (org-get-x-clipboard #'ignore))
+      (funcall body))))
 
 (defun org-mcp--check-answers (answers)
   "Fail if ANSWERS lacked a field, or have one that was not asked for."
@@ -207,24 +206,35 @@ Return the :skeleton that has tokens, and the :filled template."
                  '(:hook nil :prepare-finalize nil :before-finalize nil :after-finalize nil))
             (nthcdr 5 template))))
 
-(defun org-mcp--prepare-capture (entry clock)
-  "Check ENTRY's kind of target, and take CLOCK if ENTRY has to do with it.
-CLOCK is as for `org-mcp--take-clock', or t if it is out of reach."
-  (let ((kind (car-safe (nth 3 entry))))
+(defun org-mcp--uses-clock-p (entry)
+  "Return non-nil if the template ENTRY captures to the running clock, or stops it."
+  (and (or (eq (car-safe (nth 3 entry)) 'clock) (plist-get (nthcdr 5 entry) :clock-in)) t))
+
+(defun org-mcp--capture-target (key input)
+  "Return the :file or the :id that the template KEY captures to, given INPUT.
+The value also says whether it :uses-clock."
+  (pcase-let* ((entry (org-mcp--capture-entry key))
+               (`(,kind ,target) (and (consp (nth 3 entry)) (nth 3 entry)))
+               (org-overriding-default-time (org-mcp--time (plist-get input :date)))
+               (org-capture-plist (copy-sequence (nthcdr 5 entry)))
+               (org-mcp--texts nil))
     ;; Such a function may write anywhere before it says where.
     (when (memq kind '(nil here function))
       (org-mcp--fail "INVALID_ARGUMENT" "This template's target is not a file that can be checked beforehand"
                      "Use org-add-todo, or ask the user to capture it in Emacs"))
-    (when (or (eq kind 'clock) (plist-get (nthcdr 5 entry) :clock-in))
-      (when (eq clock t)
-        (org-mcp--fail "FILE_NOT_ALLOWED" "This template needs the running clock, which is out of reach"
-                       "Ask the user to stop the clock"))
-      (org-mcp--take-clock clock))))
+    (list :uses-clock (org-mcp--uses-clock-p entry)
+          :id (and (eq kind 'id) (format "%s" target))
+          :file (and (string-prefix-p "file" (symbol-name kind))
+                     (let ((name (org-mcp--answering
+                                  (org-mcp--make-answers :fields (plist-get input :fields)
+                                                         :date (plist-get input :date))
+                                  (lambda () (org-mcp--with-texts (org-capture-expand-file target)))))
+                           (file-name-handler-alist nil))
+                       (org-mcp--module-name (expand-file-name name)))))))
 
 (defun org-mcp--clock-shown-p (clock)
-  "Return non-nil if Org's own clock is on CLOCK, which a client may know of.
-CLOCK is as for `org-mcp--prepare-capture'."
-  (and (consp clock)
+  "Return non-nil if Org's own clock is at CLOCK, a location or nil."
+  (and clock
        (marker-buffer org-clock-marker)
        (equal (org-mcp--true-name (marker-buffer org-clock-marker)) (plist-get clock :file))
        (org-with-point-at org-clock-marker
@@ -238,101 +248,85 @@ CLOCK is as for `org-mcp--prepare-capture'."
         (org-clock-current-task nil))
     (funcall body)))
 
-(defun org-mcp--find-id (id &optional as-marker)
-  "Stand in for `org-id-find' of ID, AS-MARKER or not, in the allowed files.
-Org's table may not know it, as in a headless Emacs."
-  (let ((address (org-mcp--native 'parse-uri (format "org-id://%s" id))))
-    (with-current-buffer (org-mcp--prepare (plist-get address :file))
-      (let ((position (org-find-entry-with-id id)))
-        (if as-marker (copy-marker position) (cons buffer-file-name position))))))
-
-(defun org-mcp--run-capture (key text answers clock)
-  "Run `org-capture' for KEY with TEXT and ANSWERS.
-The template sees the running clock only if that is CLOCK.
+(defun org-mcp--run-capture (key text answers target clock)
+  "Run `org-capture' for KEY with TEXT and ANSWERS, into the buffer TARGET.
+The template sees the running clock only if that is at CLOCK.
 Return what `org-mcp--fill-template' does."
-  (cl-letf* ((made nil)
-             (shield (if (org-mcp--clock-shown-p clock) #'funcall #'org-mcp--without-clock))
-             (expand (symbol-function 'org-capture-expand-file))
-             ((symbol-function 'org-capture-expand-file)
-              (lambda (file)
-                (buffer-file-name
-                 (org-mcp--prepare-unnamed
-                  (let ((name (funcall expand file)) (file-name-handler-alist nil))
-                    (expand-file-name name))
-                  '(:create t) "This template's target"
-                  "Ask the user to add that file to org-mcp-allowed-files"))))
-             ((symbol-function 'org-id-find)
-              (if (eq (car (nth 3 org-capture-entry)) 'id) #'org-mcp--find-id (symbol-function 'org-id-find)))
-             (find (symbol-function 'org-find-olp))
-             ((symbol-function 'org-find-olp)
-              (lambda (path &rest options)
-                (condition-case nil
-                    (apply find path options)
-                  (error (org-mcp--fail "HEADING_NOT_FOUND"
-                                        (format "The template's target %s is missing from %s, or is there twice"
-                                                (string-join (cdr path) " / ") (car path))
-                                        "Add it with org-add-todo, or ask the user")))))
-             (fill (symbol-function 'org-capture-fill-template))
-             ((symbol-function 'org-capture-fill-template)
-              (lambda (&rest _)
-                ;; Org would turn any error into a plain one.
-                (condition-case failure
-                    (progn
-                      (unless (buffer-local-value 'org-mcp--prepared (org-capture-get :buffer))
-                        (org-mcp--fail "FILE_NOT_ALLOWED" "This template's function left its target file"))
-                      (setq made (funcall shield (lambda () (org-mcp--fill-template fill text answers))))
-                      (plist-get made :filled))
-                  ((error quit) (throw 'org-mcp--failure failure)))))
-             ;; What is left of %? by now is the caller's.
-             ((symbol-function 'org-capture--position-cursor)
-              (lambda (start _end)
-                (goto-char start)
-                (when (and (org-mcp--answers-tagged answers) (org-at-heading-p))
-                  (org-align-tags))))
-             ;; The selected window may be one that cannot be split or switched.
-             (select (lambda (buffer &rest _) (set-buffer (get-buffer-create buffer))))
-             ((symbol-function 'pop-to-buffer) select)
-             ((symbol-function 'switch-to-buffer-other-window) select)
-             ((symbol-function 'delete-other-windows) #'ignore))
-    (when-let* ((failure (catch 'org-mcp--failure
-                           (org-mcp--answering answers (lambda () (org-capture nil key)))
-                           nil)))
-      (signal (car failure) (cdr failure)))
+  (let ((made nil)
+        (shield (if (org-mcp--clock-shown-p clock) #'funcall #'org-mcp--without-clock))
+        (select (lambda (_show buffer &rest _) (set-buffer (get-buffer-create buffer)))))
+    (org-mcp--overriding
+        ((org-capture-expand-file (lambda (&rest _) (buffer-file-name target)))
+         (org-id-find
+          (lambda (find id &optional as-marker &rest more)
+            (if (not (equal (format "%s" id) (format "%s" (cadr (nth 3 org-capture-entry)))))
+                (apply find id as-marker more)
+              (with-current-buffer target
+                (let ((position (org-find-entry-with-id id)))
+                  (if as-marker (copy-marker position) (cons buffer-file-name position)))))))
+         (org-find-olp
+          (lambda (find path &rest options)
+            (condition-case nil
+                (apply find path options)
+              (error (org-mcp--fail "HEADING_NOT_FOUND"
+                                    (format "The template's target %s is missing from %s, or is there twice"
+                                            (string-join (cdr path) " / ") (car path))
+                                    "Add it with org-add-todo, or ask the user")))))
+         (org-capture-fill-template
+          (lambda (fill &rest _)
+            ;; Org would turn any error into a plain one.
+            (condition-case failure
+                (progn
+                  (unless (memq (org-capture-get :buffer) org-mcp--prepared)
+                    (org-mcp--fail "FILE_NOT_ALLOWED" "This template's function left its target file"))
+                  (setq made (funcall shield (lambda () (org-mcp--fill-template fill text answers))))
+                  (plist-get made :filled))
+              ((error quit) (throw 'org-mcp--failure failure)))))
+         (org-capture--position-cursor
+          (lambda (_position start &rest _)
+            (goto-char start)
+            (when (and (org-mcp--answers-tagged answers) (org-at-heading-p))
+              (org-align-tags))))
+         (pop-to-buffer select)
+         (switch-to-buffer-other-window select)
+         (delete-other-windows #'ignore))
+      (when-let* ((failure (catch 'org-mcp--failure
+                             (org-mcp--answering answers (lambda () (org-capture nil key)))
+                             nil)))
+        (signal (car failure) (cdr failure))))
     made))
 
-(defun org-mcp--capture (key call clock)
-  "Capture with the template KEY, and return the whereabouts of the new text.
-CALL has the :text, :fields and :date, and CLOCK is as for
-`org-mcp--prepare-capture'.  The value has the keys of
-`org-mcp--fill-template' too."
-  (with-temp-buffer
-    (org-mcp--at nil nil
-      (let ((buffers (buffer-list))
-            (org-capture-entry (org-mcp--capture-entry key))
-            (org-capture-plist nil)
-            (org-capture-initial nil)
-            (org-capture-clock-keep org-capture-clock-keep)
-            (org-capture-link-is-already-stored t)
-            (org-capture--prompt-history nil)
-            (org-capture--prompt-history-table (make-hash-table :test #'equal))
-            (org-store-link-plist nil)
-            (org-overriding-default-time (org-mcp--time (plist-get call :date)))
-            (org-mcp--texts nil))
-        (org-mcp--prepare-capture org-capture-entry clock)
-        (org-mcp--guard-marker org-capture-last-stored-marker)
-        (unwind-protect
-            (let ((made (cl-progv (and (org-mcp--dry-run-p) '(org-capture-after-finalize-hook)) '(nil)
-                          (org-mcp--run-capture
-                           key (or (plist-get call :text) "")
-                           (org-mcp--make-answers :fields (plist-get call :fields)
-                                                  :date (plist-get call :date))
-                           clock))))
-              (org-with-point-at org-capture-last-stored-marker
-                (org-mcp--follow (point)))
-              (append made (org-mcp--whereabouts)))
-          (dolist (buffer (seq-difference (buffer-list) buffers #'eq))
-            (when (string-match-p "\\`\\(?:\\*Capture\\*\\|CAPTURE-\\)" (buffer-name buffer))
-              (kill-buffer buffer))))))))
+(defun org-mcp--capture (key input file clock)
+  "Capture with the template KEY to FILE, or to the running CLOCK if that is nil.
+INPUT has the :text, :fields and :date.  Return the :location of the
+new text, and what `org-mcp--fill-template' does."
+  ;; Org fills every template in the one buffer *Capture*.
+  (when (org-mcp--interrupted-in-p 'org-capture)
+    (org-mcp--fail "BUSY" "The user is at the prompt of a capture" "Try again when they have answered it"))
+  (cl-destructuring-bind (&key text fields date) input
+    (let ((buffers (buffer-list))
+          (org-capture-entry (org-mcp--capture-entry key))
+          (org-capture-plist nil)
+          (org-capture-initial nil)
+          (org-capture-clock-keep org-capture-clock-keep)
+          (org-capture-last-stored-marker (make-marker))
+          (org-capture-link-is-already-stored t)
+          (org-capture--prompt-history nil)
+          (org-capture--prompt-history-table (make-hash-table :test #'equal))
+          (org-store-link-plist nil)
+          (org-overriding-default-time (org-mcp--time date))
+          (org-mcp--texts nil))
+      (when (org-mcp--uses-clock-p org-capture-entry)
+        (org-mcp--take-clock clock))
+      (unwind-protect
+          (let ((made (org-mcp--run-capture key text (org-mcp--make-answers :fields fields :date date)
+                                            (and file (org-mcp--copy-of file)) clock)))
+            (org-with-point-at org-capture-last-stored-marker
+              (org-mcp--follow (point)))
+            (cl-list* :location (org-mcp--subject-location) made))
+        (dolist (buffer (seq-difference (buffer-list) buffers #'eq))
+          (when (string-match-p "\\`\\(?:\\*Capture\\*\\|CAPTURE-\\)" (buffer-name buffer))
+            (kill-buffer buffer)))))))
 
 (provide 'org-mcp-capture)
 ;;; org-mcp-capture.el ends here

@@ -34,7 +34,7 @@ If it is nil, none is running, whatever Org's markers say."
   (if (not clock)
       (progn (move-marker org-clock-marker nil)
              (move-marker org-clock-hd-marker nil))
-    (with-current-buffer (org-mcp--prepare (plist-get clock :file))
+    (with-current-buffer (org-mcp--copy-of (plist-get clock :file))
       (save-excursion
         (goto-char (plist-get clock :position))
         (unless (and (org-match-line org-clock-line-re)
@@ -52,55 +52,54 @@ If it is nil, none is running, whatever Org's markers say."
 
 (defun org-mcp--resume-clock (clock)
   "Make CLOCK, as for `org-mcp--take-clock', Org's running one."
-  (org-mcp--at (plist-get clock :file) (plist-get clock :position)
-    (org-mcp--take-clock clock)))
+  (ignore (org-mcp--take-clock clock)))
 
-(defun org-mcp--clock-in (file position start clock stop)
-  "Clock in at POSITION in FILE, now or from the date START.
+(defun org-mcp--clock-in (headline start clock stop)
+  "Clock in at the location HEADLINE, now or from the date START.
 CLOCK is the running one.  It ends now, or at the date STOP."
-  (org-mcp--at file position
-    (org-mcp--take-clock clock)
-    (when stop
-      (let ((org-clock-clocking-in t))
-        (org-clock-out nil t (org-mcp--time stop)))
-      (org-mcp--flush-log))
-    (goto-char org-mcp--subject)
-    ;; A start that was asked for beats both of these.
-    (let ((org-clock-continuously (and org-clock-continuously (not start)))
-          (org-clock-in-resume (and org-clock-in-resume (not start))))
-      (org-clock-in nil (org-mcp--time start)))
-    (org-mcp--whereabouts)))
+  (org-mcp--go-to headline)
+  (org-mcp--take-clock clock)
+  (when stop
+    (let ((org-clock-clocking-in t))
+      (org-clock-out nil t (org-mcp--time stop)))
+    (org-mcp--flush-log))
+  (goto-char org-mcp--subject)
+  ;; A start that was asked for beats both of these.
+  (let ((org-clock-continuously (and org-clock-continuously (not start)))
+        (org-clock-in-resume (and org-clock-in-resume (not start))))
+    (org-clock-in nil (org-mcp--time start)))
+  (org-mcp--subject-location))
 
 (defun org-mcp--clock-out (clock end cancel)
   "Stop CLOCK, now or at the date END, or CANCEL it.
-Return its headline's whereabouts."
-  (org-mcp--at (plist-get clock :file) (plist-get clock :position)
-    (org-mcp--take-clock clock)
-    (org-back-to-heading t)
-    (org-mcp--follow (point))
-    (if cancel
-        (org-clock-cancel)
-      (org-clock-out nil nil (org-mcp--time end)))
-    (org-mcp--whereabouts)))
+Return its headline's location."
+  (org-mcp--go-to clock)
+  (org-mcp--take-clock clock)
+  (org-back-to-heading t)
+  (org-mcp--follow (point))
+  (if cancel
+      (org-clock-cancel)
+    (org-clock-out nil nil (org-mcp--time end)))
+  (org-mcp--subject-location))
 
-(defun org-mcp--clock-log (file position start end line)
-  "Record the dates START to END on the headline at POSITION in FILE.
+(defun org-mcp--clock-log (headline start end line)
+  "Record the dates START to END on the headline at the location HEADLINE.
 LINE is the position of a CLOCK line that this corrects, or nil."
-  (org-mcp--at file position
-    (if line
-        (progn (goto-char line)
-               (back-to-indentation)
-               (delete-region (point) (line-end-position)))
-      (org-clock-find-position nil)
-      (insert-before-markers "\n")
-      (backward-char))
-    (let ((stamp (lambda (date) (format-time-string (org-time-stamp-format t t) (org-mcp--time date))))
-          (minutes (floor (float-time (time-subtract (org-mcp--time end) (org-mcp--time start))) 60)))
-      (insert (format "%s %s--%s => %2d:%02d" org-clock-string (funcall stamp start) (funcall stamp end)
-                      (/ minutes 60) (% minutes 60))))
-    (unless line
-      (org-indent-line))
-    (org-mcp--whereabouts)))
+  (org-mcp--go-to headline)
+  (if line
+      (progn (goto-char line)
+             (back-to-indentation)
+             (delete-region (point) (line-end-position)))
+    (org-clock-find-position nil)
+    (insert-before-markers "\n")
+    (backward-char))
+  (let ((stamp (lambda (date) (format-time-string (org-time-stamp-format t t) (org-mcp--time date))))
+        (minutes (floor (float-time (time-subtract (org-mcp--time end) (org-mcp--time start))) 60)))
+    (insert (format "%s %s--%s => %2d:%02d" org-clock-string (funcall stamp start) (funcall stamp end)
+                    (/ minutes 60) (% minutes 60))))
+  (unless line
+    (org-indent-line))
+  (org-mcp--subject-location))
 
 (provide 'org-mcp-clock)
 ;;; org-mcp-clock.el ends here

@@ -1,14 +1,13 @@
-;;; org-mcp-command.el --- Running an Org command inside a transaction -*- lexical-binding: t; -*-
+;;; org-mcp-command.el --- Running an Org command on private copies -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
 ;;; Commentary:
 
 ;; Org's commands expect a command loop and a user.  They leave log
-;; lines for `post-command-hook', save files, set bookmarks, look at what
-;; is folded, and move markers that no undo puts back.  `org-mcp--at'
-;; runs one so that it does to the text what it would for the user, and
-;; nothing that the transaction cannot take back.
+;; lines for `post-command-hook', save files and set bookmarks.
+;; `org-mcp--run-command' runs one on private copies, so that it does to
+;; their text what it would for the user, and nothing else.
 
 ;;; Code:
 
@@ -16,7 +15,6 @@
 (require 'org-capture)
 (require 'org-clock)
 (require 'org-id)
-(require 'org-mcp-settings)
 (require 'org-mcp-transaction)
 (require 'org-refile)
 
@@ -35,89 +33,30 @@ It follows the headline when Org moves it.")
               (with-current-buffer buffer (funcall function))))
           org-mcp--cleanups)))
 
-(defun org-mcp--set-for-now (symbol value)
-  "Give SYMBOL the local VALUE until the running command ends."
-  (let ((local (local-variable-p symbol)) (old (symbol-value symbol)))
-    (org-mcp--defer (lambda () (if local (set symbol old) (kill-local-variable symbol))))
-    (set (make-local-variable symbol) value)))
-
 ;;;; Dry runs
 
-(defconst org-mcp--command-hooks
-  '( org-after-demote-entry-hook org-after-note-stored-hook org-after-promote-entry-hook
-     org-after-refile-insert-hook org-after-tags-change-hook org-after-todo-state-change-hook
-     org-after-todo-statistics-hook org-archive-hook org-blocker-hook
-     org-capture-after-finalize-hook org-capture-before-finalize-hook org-capture-mode-hook
-     org-capture-prepare-finalize-hook org-checkbox-statistics-hook org-clock-cancel-hook
-     org-clock-in-hook org-clock-in-prepare-hook org-clock-out-hook org-insert-heading-hook
-     org-property-changed-functions org-todo-get-default-hook org-todo-repeat-hook
-     org-todo-statistics-hook org-trigger-hook)
-  "The hooks that Org's task commands run.")
+(defun org-mcp--command-hooks ()
+  "Return the hooks that Org's commands may run, whatever its version."
+  (cons 'org-property-changed-functions
+        (mapcar #'intern (all-completions "org-" obarray
+                                          (lambda (symbol)
+                                            (and (boundp symbol)
+                                                 (listp (symbol-value symbol))
+                                                 (string-suffix-p "-hook" (symbol-name symbol))))))))
 
-(defun org-mcp--silence-hooks ()
-  "Leave only Org's own blockers on the current buffer's command hooks."
-  (dolist (hook (seq-filter #'boundp org-mcp--command-hooks))
-    (org-mcp--set-for-now
-     hook (and (eq hook 'org-blocker-hook)
-               (seq-intersection (default-value hook)
-                                 '(org-block-todo-from-children-or-siblings-or-parent
-                                   org-block-todo-from-checkboxes))))))
-
-;;;; What undo does not put back
-
-(defun org-mcp--guard-marker (marker)
-  "Have MARKER go back to its text if the transaction is undone."
-  (let ((shadow (copy-marker marker)))
-    (org-mcp--on-keep (lambda () (set-marker shadow nil)))
-    (org-mcp--on-undo (lambda ()
-                        (set-marker marker (marker-position shadow) (marker-buffer shadow))
-                        (set-marker shadow nil)))))
-
-(defconst org-mcp--clock-variables
-  '( frame-title-format global-mode-string org-clock-current-task org-clock-effort
-     org-clock-has-been-used org-clock-heading org-clock-history org-clock-idle-timer
-     org-clock-mode-line-timer org-clock-notification-was-shown org-clock-out-time
-     org-clock-start-time org-clock-task-overrun org-clock-total-time
-     org-frame-title-format-backup org-mode-line-string)
-  "The variables that clocking in and out sets.")
-
-(defun org-mcp--clock-timers ()
-  "Return the timers of Org's clock."
-  (remq nil (list org-clock-mode-line-timer org-clock-idle-timer)))
-
-(defun org-mcp--guard-clock ()
-  "Have Org's clock be as it is now if the transaction is undone."
-  (let ((values (mapcar (lambda (symbol)
-                          (let ((value (default-value symbol)))
-                            (cons symbol (if (proper-list-p value) (copy-sequence value) value))))
-                        (seq-filter #'boundp org-mcp--clock-variables))))
-    (mapc #'org-mcp--guard-marker
-          (cl-list* org-clock-marker org-clock-hd-marker org-clock-interrupted-task org-clock-history))
-    (org-mcp--on-undo
-     (let ((active (seq-intersection (org-mcp--clock-timers) timer-list #'eq)))
-       (lambda ()
-         (mapc #'cancel-timer (org-mcp--clock-timers))
-         (pcase-dolist (`(,symbol . ,value) values)
-           (set-default symbol value))
-         (mapc #'timer-activate active))))))
-
-(defun org-mcp--drop-lost-clock ()
-  "Stop Org's clock if it is no longer on an open CLOCK line."
-  (when (and (org-clocking-p)
-             (not (org-with-point-at org-clock-marker
-                    (org-match-line (concat org-clock-line-re "[^]\n]*\\][ \t]*$")))))
-    (move-marker org-clock-marker nil)
-    (move-marker org-clock-hd-marker nil)
-    (mapc #'cancel-timer (org-mcp--clock-timers))
-    ;; With no clock running, this only clears the mode line.
-    (org-clock-out nil t)))
+(defun org-mcp--without-hooks (copies body)
+  "Call BODY with only Org's own blockers on its hooks, in general and in COPIES."
+  (let* ((hooks (org-mcp--command-hooks))
+         (blockers (seq-intersection (default-value 'org-blocker-hook)
+                                     '(org-block-todo-from-children-or-siblings-or-parent
+                                       org-block-todo-from-checkboxes))))
+    ;; No copy is used again after a dry run.
+    (dolist (copy copies)
+      (with-current-buffer copy (mapc #'kill-local-variable hooks)))
+    (cl-progv hooks (mapcar (lambda (hook) (and (eq hook 'org-blocker-hook) blockers)) hooks)
+      (funcall body))))
 
 ;;;; Buffers
-
-(defun org-mcp--fold-spec-p (spec)
-  "Return non-nil if SPEC, from `buffer-invisibility-spec', hides whole lines."
-  (memq (or (car-safe spec) spec)
-        '(outline org-fold-outline org-hide-block org-fold-block org-hide-drawer org-fold-drawer)))
 
 (defun org-mcp--end-line ()
   "End the buffer's last line if it lacks a newline, and then return non-nil."
@@ -138,48 +77,38 @@ Org counts on `save-buffer' to add it."
                          (delete-region (point) (point-max))))
                     #'org-mcp--end-line)))
 
-(defvar-local org-mcp--prepared nil
-  "Non-nil while this buffer is ready for the running command.")
+(defvar org-mcp--prepared nil
+  "The copies that are ready for the running command.")
 
-(defun org-mcp--prepare (file &optional terms)
-  "Enlist FILE on TERMS, make it ready for the running command; return its buffer."
-  (with-current-buffer (org-mcp--enlist file terms)
-    (unless (derived-mode-p 'org-mode)
-      (org-mcp--fail "INVALID_ARGUMENT" "Org's commands need a file that is in Org mode"))
+(defun org-mcp--copy-of (file)
+  "Return the private copy of FILE, ready for the running command."
+  (with-current-buffer (org-mcp--file-copy (org-mcp--find-file file))
     (widen)
-    (unless org-mcp--prepared
-      (org-mcp--set-for-now 'org-mcp--prepared t)
-      (when (org-mcp--follow-settings)
-        (let ((buffer (current-buffer)))
-          (org-mcp--on-undo (lambda ()
-                              (when (buffer-live-p buffer)
-                                (with-current-buffer buffer (org-mcp--follow-settings)))))))
-      (dolist (hook '(before-change-functions after-change-functions))
-        (add-hook hook #'org-mcp--watch-settings nil t)
-        (org-mcp--defer (lambda () (remove-hook hook #'org-mcp--watch-settings t))))
-      (when (org-mcp--dry-run-p)
-        (org-mcp--silence-hooks))
-      ;; Folded text has no columns, so tags in it would be aligned wrongly.
-      (when (consp buffer-invisibility-spec)
-        (org-mcp--set-for-now 'buffer-invisibility-spec
-                              (seq-remove #'org-mcp--fold-spec-p buffer-invisibility-spec)))
+    (unless (memq (current-buffer) org-mcp--prepared)
+      (push (current-buffer) org-mcp--prepared)
       (org-mcp--keep-file-end))
     (current-buffer)))
 
-(defun org-mcp--prepare-unnamed (file terms what &rest suggestions)
-  "Call `org-mcp--prepare' on FILE and TERMS, for a file that no caller named.
-If it may not be written, fail with WHAT for its name, and SUGGESTIONS."
-  (condition-case failure
-      (org-mcp--prepare file terms)
-    (org-mcp-error
-     (if (member (nth 2 failure) '("FILE_NOT_ALLOWED" "ENCRYPTED"))
-         (apply #'org-mcp--fail (nth 2 failure) (concat what " is not an allowed file") suggestions)
-       (signal (car failure) (cdr failure))))))
-
-(defun org-mcp--enlisted-buffer (file)
-  "Return the enlisted buffer of FILE, which may be any of its names, or nil."
+(defun org-mcp--copy-visiting (name)
+  "Return the private copy of the file NAME, which may be any of its names, or nil."
   (let ((file-name-handler-alist nil))
-    (cdr (assoc (file-truename file) org-mcp--enlisted))))
+    (when-let* ((file (org-mcp--find-file (org-mcp--module-name (file-truename name)))))
+      (org-mcp--file-copy file))))
+
+(defun org-mcp--hiding-user-buffers (body)
+  "Call BODY while the user's buffers that have a private copy visit no file.
+Org and hooks then find the copy, however they look for a file's buffer."
+  (let (hidden)
+    (unwind-protect
+        (progn
+          (dolist (file (org-mcp--write-files org-mcp--write))
+            (when (and (org-mcp--file-buffer file) (org-mcp--file-copy file))
+              (with-current-buffer (org-mcp--file-buffer file)
+                (push (cons (current-buffer) (org-mcp--swap-file)) hidden))))
+          (funcall body))
+      (pcase-dolist (`(,buffer . ,identity) hidden)
+        (when (buffer-live-p buffer)
+          (with-current-buffer buffer (org-mcp--swap-file identity)))))))
 
 ;;;; Log lines
 
@@ -202,90 +131,90 @@ If it may not be written, fail with WHAT for its name, and SUGGESTIONS."
   ;; Past the first star, text that is put before the headline stays before it.
   (move-marker org-mcp--subject (1+ position) (or (buffer-base-buffer) (current-buffer))))
 
-(defun org-mcp--whereabouts ()
+(defun org-mcp--go-to (location)
+  "Go to LOCATION, a plist of :file and :position, and make that the subject."
+  (cl-destructuring-bind (&key file position) location
+    (set-buffer (org-mcp--copy-of file))
+    (goto-char position)
+    (org-mcp--follow position)))
+
+(defun org-mcp--subject-location ()
   "Write any pending log line; return the :file and :position of the subject."
   (org-mcp--flush-log)
-  (list :file (org-mcp--true-name (marker-buffer org-mcp--subject))
-        :position (marker-position org-mcp--subject)))
+  (let* ((buffer (marker-buffer org-mcp--subject))
+         (file (cl-find buffer (org-mcp--write-files org-mcp--write) :key #'org-mcp--file-copy)))
+    (list :file (if file (org-mcp--file-name file) (org-mcp--true-name buffer))
+          :position (marker-position org-mcp--subject))))
 
 (defun org-mcp--unattended (body)
-  "Call BODY with Org kept from saving, from the ID table and from the folds."
-  (cl-letf* ((save (symbol-function 'basic-save-buffer))
-             ((symbol-function 'basic-save-buffer)
-              (lambda (&rest arguments)
-                (unless (or (org-mcp--dry-run-p)
-                            (rassq (or (buffer-base-buffer) (current-buffer)) org-mcp--enlisted))
-                  (apply save arguments))))
-             ;; Many users have `org-save-all-org-buffers' follow a refile.
-             ((symbol-function 'save-some-buffers) #'ignore)
-             (visit (symbol-function 'find-file-noselect))
-             ((symbol-function 'find-file-noselect)
-              (lambda (file &rest options)
-                (or (org-mcp--enlisted-buffer file) (apply visit file options))))
-             (add-location (symbol-function 'org-id-add-location))
-             ((symbol-function 'org-id-add-location)
-              (lambda (id file) (org-mcp--on-keep (lambda () (funcall add-location id file)))))
-             (save-markers (symbol-function 'org-save-markers-in-region))
-             ((symbol-function 'org-save-markers-in-region)
-              (lambda (start end)
-                (funcall save-markers start end)
-                (dolist (moving org-markers-to-move)
-                  (org-mcp--guard-marker (car moving)))
-                (org-check-and-save-marker org-mcp--subject start end)))
-             ((symbol-function 'org-invisible-p) #'ignore)
-             (back (symbol-function 'org-back-to-heading))
-             ((symbol-function 'org-back-to-heading) (lambda (&optional _) (funcall back t)))
-             ((symbol-function 'org-decrypt-entry)
-              (lambda () (org-mcp--fail "ENCRYPTED" "That would reach an entry which org-crypt protects")))
-             ((default-value 'post-command-hook) (default-value 'post-command-hook)))
-    (funcall body)))
+  "Call BODY with Org kept from saving, folding, decrypting and its table of IDs."
+  (org-mcp--overriding
+      ((save-some-buffers #'ignore)
+       (find-file-noselect (lambda (visit name &rest options)
+                             (or (org-mcp--copy-visiting name) (apply visit name options))))
+       (org-id-add-location (lambda (add &rest arguments)
+                              (org-mcp--on-keep (lambda () (apply add arguments)))))
+       (org-save-markers-in-region (lambda (save start end &rest more)
+                                     (apply save start end more)
+                                     (org-check-and-save-marker org-mcp--subject start end)))
+       (org-decrypt-entry (lambda (&rest _)
+                            (org-mcp--fail "ENCRYPTED" "That would reach an entry which org-crypt protects")))
+       (outline-flag-region #'ignore)
+       (org-flag-region #'ignore)
+       (org-fold-core-region #'ignore))
+    (cl-letf (((default-value 'post-command-hook) (default-value 'post-command-hook)))
+      (org-mcp--unseen (org-mcp--hiding-user-buffers body)))))
 
-(defun org-mcp--run-command (file position body)
-  "Call BODY, an Org command, at POSITION in FILE, and return its value.
-Without a FILE, BODY must call `org-mcp--prepare' itself."
+(defconst org-mcp--command-state
+  '( current-prefix-arg org-bookmark-names-plist org-clock-auto-clock-resolution
+     org-clock-leftover-time org-markers-to-move org-read-date-force-compatible-dates
+     org-subtree-clip org-subtree-clip-folded
+     ;; The user may be writing a log note of their own.
+     org-log-note-effective-time org-log-note-extra org-log-note-how org-log-note-previous-state
+     org-log-note-purpose org-log-note-recursion-depth org-log-note-state org-log-note-this-command
+     org-log-note-window-configuration org-log-post-message org-log-setup org-note-abort
+     ;; A command that is waiting at a prompt may have bound these.
+     org-inhibit-blocking org-inhibit-logging org-overriding-default-time org-refile-keep
+     ;; org-crypt decrypts whichever entry Org reveals.
+     org-fold-reveal-start-hook org-reveal-start-hook)
+  "The variables that are nil when a command begins, and are put back after it.")
+
+(defun org-mcp--call-command (function arguments)
+  "Apply FUNCTION, which runs Org's commands, to ARGUMENTS; return its value."
   (let ((org-mcp--subject (make-marker))
         (org-mcp--cleanups nil)
-        ;; The user may be in the middle of writing a note of their own.
+        (org-mcp--prepared nil)
         (org-log-note-marker (make-marker))
-        (org-log-note-return-to (make-marker))
-        (org-log-setup nil)
-        (org-note-abort nil)
-        (org-markers-to-move nil)
-        (org-subtree-clip nil)
-        (org-subtree-clip-folded nil)
-        (org-bookmark-names-plist nil)
-        (org-clock-auto-clock-resolution nil)
-        (org-clock-leftover-time nil)
-        (org-read-date-force-compatible-dates nil)
-        (current-prefix-arg nil))
-    (cl-progv '( org-log-note-purpose org-log-note-state org-log-note-previous-state
-                 org-log-note-how org-log-note-extra org-log-note-effective-time
-                 org-log-note-this-command org-log-note-recursion-depth
-                 org-log-note-window-configuration org-log-post-message)
-        (make-list 10 nil)
-      (org-mcp--guard-clock)
-      (unwind-protect
-          (condition-case failure
-              (org-mcp--unattended
-               (lambda ()
-                 (with-current-buffer (if file (org-mcp--prepare file) (current-buffer))
-                   (when file
-                     (goto-char position)
-                     (org-mcp--follow position))
-                   (prog1 (funcall body)
-                     (org-mcp--flush-log)))))
-            ((org-mcp-error inhibited-interaction) (signal (car failure) (cdr failure)))
-            (error (org-mcp--fail (if (eq (car failure) 'user-error) "INVALID_ARGUMENT" "WRITE_FAILED")
-                                  (concat "Org, or a hook of the user's, stopped the command: "
-                                          (aref (org-mcp--explain failure) 0)))))
-        (mapc #'funcall org-mcp--cleanups)
-        (dolist (marker (list org-mcp--subject org-log-note-marker org-log-note-return-to))
-          (set-marker marker nil))))))
+        (org-log-note-return-to (make-marker)))
+    (cl-progv org-mcp--command-state (mapcar #'ignore org-mcp--command-state)
+      (condition-case failure
+          (org-mcp--unattended
+           (lambda ()
+             (prog1 (apply function arguments)
+               (org-mcp--flush-log)
+               (mapc #'funcall org-mcp--cleanups)
+               (set-marker org-mcp--subject nil))))
+        ((org-mcp-error inhibited-interaction) (signal (car failure) (cdr failure)))
+        (error (org-mcp--fail (if (eq (car failure) 'user-error) "INVALID_ARGUMENT" "WRITE_FAILED")
+                              (concat "Org, or a hook of the user's, stopped the command: "
+                                      (aref (org-mcp--explain failure) 0))))))))
 
-(defmacro org-mcp--at (file position &rest body)
-  "Run BODY, an Org command, at POSITION in FILE, which it enlists."
-  (declare (indent 2) (debug t))
-  `(org-mcp--run-command ,file ,position (lambda () ,@body)))
+(defun org-mcp--run-command (updates function arguments)
+  "Apply the function named FUNCTION to ARGUMENTS, once the copies have UPDATES.
+Each update has the arguments of `org-mcp--update-copy'.  Return a
+plist of the :value, in a vector, and the :changes to each copy."
+  (org-mcp--guard-clock)
+  (let* ((copies (mapcar (lambda (update) (apply #'org-mcp--update-copy update)) updates))
+         (logs (mapcar (lambda (copy) (with-current-buffer copy (org-mcp--start-log))) copies))
+         (command (lambda () (org-mcp--call-command (intern function) arguments)))
+         (value (with-temp-buffer
+                  (if (org-mcp--dry-run-p) (org-mcp--without-hooks copies command) (funcall command)))))
+    (list :value (vector value)
+          :changes (vconcat (cl-mapcar (lambda (copy log)
+                                         (with-current-buffer copy
+                                           (org-mcp--stop-log)
+                                           (org-mcp--logged-changes log)))
+                                       copies logs)))))
 
 (provide 'org-mcp-command)
 ;;; org-mcp-command.el ends here

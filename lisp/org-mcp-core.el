@@ -1,12 +1,11 @@
-;;; org-mcp-core.el --- Errors, and calls to and from the module -*- lexical-binding: t; -*-
+;;; org-mcp-core.el --- Errors, and calls from the module -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
 ;;; Commentary:
 
-;; What every request stands on: the error type, the two directions of a
-;; call between Lisp and Rust, and a dynamic extent in which nothing can
-;; prompt or reach the network.
+;; The error type, the way in which the module calls Lisp, and the
+;; conversions of text and of file names between the two.
 
 ;;; Code:
 
@@ -15,10 +14,7 @@
 (require 'org-mcp-loader)
 (require 'subr-x)
 
-(declare-function org-mcp-module-call "ext:org-mcp-module")
 (defvar org-crypt-tag-matcher)
-(defvar org-inlinetask-min-level)
-(defvar org-mcp-allowed-files)
 
 ;;;; Errors
 
@@ -50,20 +46,16 @@ FAILURE is any condition, as `condition-case' binds it."
 
 ;;;; Between Lisp and Rust
 
-(defvar org-mcp--uninterruptible nil
-  "Non-nil while files are being saved or put back, when quitting must wait.")
-
-(defun org-mcp--native (primitive &rest arguments)
-  "Run the module's PRIMITIVE, a symbol, on ARGUMENTS."
-  (org-mcp--load-module)
-  (let ((inhibit-quit t))
-    (org-mcp-module-call (symbol-name primitive) (vconcat arguments))))
+(defvar org-mcp--context-sent nil
+  "Non-nil if the module knows the state of Emacs for the running request.")
 
 (defun org-mcp--callback (function &rest arguments)
   "Apply FUNCTION to ARGUMENTS for the module.
 Return (t . VALUE), or (nil . FAILURE) as `org-mcp--explain' gives it."
   (condition-case failure
-      (let ((inhibit-quit org-mcp--uninterruptible))
+      (let ((inhibit-quit (get function 'org-mcp-uninterruptible))
+            ;; A hook that calls the module from here makes a request of its own.
+            (org-mcp--context-sent nil))
         (cons t (apply function arguments)))
     ((error quit) (cons nil (org-mcp--explain failure)))))
 
@@ -84,79 +76,24 @@ Return (t . VALUE), or (nil . FAILURE) as `org-mcp--explain' gives it."
                     (if (>= char #x10ff80) (+ char org-mcp--raw-byte-shift) char))
                   string)))
 
+(defun org-mcp--file-name-coding ()
+  "Return the coding system in which Emacs spells file names."
+  (or file-name-coding-system default-file-name-coding-system 'utf-8-unix))
+
+(defun org-mcp--module-name (name)
+  "Return the module's spelling of the file NAME: its bytes, read as UTF-8.
+Emacs's own may differ, as it does for accents on macOS."
+  (decode-coding-string (encode-coding-string name (org-mcp--file-name-coding)) 'utf-8-unix))
+
+(defun org-mcp--local-name (file)
+  "Return Emacs's spelling of FILE, a name from the module."
+  (decode-coding-string (encode-coding-string file 'utf-8-unix) (org-mcp--file-name-coding)))
+
 ;;;; Settings
 
 (defun org-mcp--crypt-matcher ()
   "Return org-crypt's matcher, or its default before it is loaded."
   (or (bound-and-true-p org-crypt-tag-matcher) "crypt"))
-
-(defun org-mcp--settings ()
-  "Return the snapshot of the settings that the module needs."
-  (let ((keywords (default-value 'org-todo-keywords))
-        (file-name-handler-alist nil))
-    (list :home (expand-file-name "~")
-          :allowed-files (mapcar (lambda (file) (expand-file-name file org-directory))
-                                 (ensure-list org-mcp-allowed-files))
-          :org (list :todo-sequences
-                     (vconcat (if (stringp (car keywords))
-                                  (list keywords)
-                                (mapcar (lambda (sequence) (vconcat (cdr sequence))) keywords)))
-                     :inline-task-level (and (featurep 'org-inlinetask) org-inlinetask-min-level))
-          :crypt-matcher (org-mcp--crypt-matcher))))
-
-;;;; A request's extent
-
-(defvar org-mcp--in-request nil
-  "Non-nil while a request is being served.")
-
-(defun org-mcp--refuse-prompt (&rest _)
-  "Stand in for a function that would wait for the user."
-  (signal 'inhibited-interaction nil))
-
-(defun org-mcp--refuse-lock (file owner)
-  "Fail because FILE is locked by OWNER."
-  (org-mcp--fail "FILE_LOCKED"
-                 (format "%s has unsaved changes in another Emacs: %s" file owner)
-                 "Ask the user to save it there, then try again"))
-
-(defun org-mcp--as-request (body)
-  "Call BODY as one request, with the settings current and no way to prompt.
-`inhibit-interaction' is not enough: some readers spin or block under it."
-  (if org-mcp--in-request
-      (funcall body)
-    (cl-letf* ((org-mcp--in-request t)
-               (inhibit-interaction t)
-               (inhibit-message t)
-               (use-dialog-box nil)
-               (debug-on-error nil)
-               (debug-on-quit nil)
-               (case-fold-search t)
-               ((symbol-function 'read-key) #'org-mcp--refuse-prompt)
-               ((symbol-function 'read-multiple-choice) #'org-mcp--refuse-prompt)
-               ((symbol-function 'read-char-choice) #'org-mcp--refuse-prompt)
-               ((symbol-function 'read-passwd) #'org-mcp--refuse-prompt)
-               ((symbol-function 'y-or-n-p) #'org-mcp--refuse-prompt)
-               ((symbol-function 'map-y-or-n-p) #'org-mcp--refuse-prompt)
-               ((symbol-function 'sit-for) #'always)
-               ((symbol-function 'ask-user-about-lock) #'org-mcp--refuse-lock)
-               ;; The transaction compares buffer and file itself.
-               ((symbol-function 'userlock--ask-user-about-supersession-threat) #'ignore)
-               ;; Setup files are read only if they are plain local files.
-               (contents (symbol-function 'org-file-contents))
-               ((symbol-function 'org-file-contents)
-                (lambda (file &rest options)
-                  (if (and (not (org-url-p file)) (file-regular-p file))
-                      (apply contents file options)
-                    "")))
-               (collect (symbol-function 'org-collect-keywords))
-               ((symbol-function 'org-collect-keywords)
-                (lambda (&rest arguments)
-                  (let ((file-name-handler-alist nil))
-                    (apply collect arguments)))))
-      (org-mcp--native 'configure (org-mcp--settings))
-      (save-match-data
-        (save-current-buffer
-          (funcall body))))))
 
 (provide 'org-mcp-core)
 ;;; org-mcp-core.el ends here

@@ -53,7 +53,7 @@
       (accept-process-output bridge))
     (condition-case failure
         (let ((inhibit-interaction t))
-          (org-mcp-headless--set-up (org-mcp--native 'parse-json (process-get bridge :init)))
+          (org-mcp-headless--set-up (org-mcp--call-module 'org-mcp-module-parse-json (process-get bridge :init)))
           (org-mcp--send bridge "ready" 0))
       (error (org-mcp--send bridge "failed" 0
                             (encode-coding-string

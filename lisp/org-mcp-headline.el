@@ -10,8 +10,44 @@
 
 ;;; Code:
 
-(require 'org-mcp-edit)
 (require 'org-mcp-state)
+
+;;;; Cookies and IDs
+
+(defun org-mcp--update-cookies (file positions)
+  "Have Org recount the checkboxes of FILE's sections at POSITIONS."
+  (set-buffer (org-mcp--copy-of file))
+  ;; A hook may change a headline above, which moves the sections below it.
+  (dolist (section (mapcar #'copy-marker positions))
+    (goto-char section)
+    (org-update-checkbox-count)
+    (org-mcp--flush-log)
+    (set-marker section nil)))
+
+(defun org-mcp--recount (file positions)
+  "Have Org update the cookies of FILE's headlines at POSITIONS, last first."
+  (dolist (position positions)
+    (org-mcp--go-to (list :file file :position position))
+    (org-update-statistics-cookies nil)
+    (org-mcp--flush-log)))
+
+(defun org-mcp--new-id ()
+  "Return a new ID, made by `org-id-method'."
+  ;; Org runs uuidgen in the note's folder, which may not exist yet.
+  (let ((default-directory "/"))
+    (org-id-new)))
+
+(defun org-mcp--ensure-id ()
+  "Give the entry at point an ID, unless it has one.  Return nil."
+  (unless (org-string-nw-p (org-entry-get nil "ID"))
+    (let ((id (org-mcp--new-id)))
+      (org-entry-put nil "ID" id)
+      (ignore (org-id-add-location id buffer-file-name)))))
+
+(defun org-mcp--create-id (headline)
+  "Give an ID to the headline at the location HEADLINE."
+  (org-mcp--go-to headline)
+  (org-mcp--ensure-id))
 
 ;;;; Parts
 
@@ -58,46 +94,47 @@ A VALUE of nil removes one."
       (when (equal (upcase key) "ID")
         (org-id-add-location value buffer-file-name)))))
 
-(defun org-mcp--change-line (edit)
-  "Make the subject's line as in EDIT; see `org-mcp--edit-headline'."
-  (cl-destructuring-bind (&key title priority add-tags remove-tags &allow-other-keys) edit
-    (goto-char org-mcp--subject)
-    (when title (org-edit-headline title))
-    (when priority (org-mcp--change-priority priority))
-    (when (or add-tags remove-tags) (org-mcp--change-tags add-tags remove-tags))))
+(cl-defun org-mcp--change-line (&key title priority add-tags remove-tags)
+  "Give the subject TITLE, PRIORITY and ADD-TAGS, and take away REMOVE-TAGS."
+  (goto-char org-mcp--subject)
+  (when title (org-edit-headline title))
+  (when priority (org-mcp--change-priority priority))
+  (when (or add-tags remove-tags) (org-mcp--change-tags add-tags remove-tags)))
 
-(defun org-mcp--edit-headline (file position edit)
-  "Make EDIT to the headline at POSITION in FILE; return its whereabouts.
-It is a plist of :title, :priority, :add-tags, :remove-tags,
-:properties and :ensure-id."
-  (org-mcp--at file position
-    (org-mcp--change-line edit)
-    (org-mcp--change-properties (plist-get edit :properties))
-    (when (plist-get edit :ensure-id)
-      (org-mcp--ensure-id))
-    (org-mcp--whereabouts)))
+(cl-defun org-mcp--change-drawer (&key properties ensure-id)
+  "Set PROPERTIES on the entry at point, and give it an ID if ENSURE-ID."
+  (org-mcp--change-properties properties)
+  (when ensure-id
+    (org-mcp--ensure-id)))
 
-(defun org-mcp--edit-file-properties (file edit)
-  "Apply the :properties and :ensure-id of EDIT to the drawer of FILE itself."
-  (org-mcp--at file 1
-    ;; Org would take the top of the file for a headline that begins there.
-    (let ((room (org-at-heading-p)))
-      (when room
-        (save-excursion (insert "\n")))
-      (org-mcp--change-properties (plist-get edit :properties))
-      (when (plist-get edit :ensure-id)
-        (org-mcp--ensure-id))
-      (when room
-        (outline-next-heading)
-        (delete-char -1)))))
+(defun org-mcp--edit-headline (headline line drawer)
+  "Change the entry at the location HEADLINE, and return its location.
+LINE has the arguments of `org-mcp--change-line', and DRAWER those of
+`org-mcp--change-drawer'."
+  (org-mcp--go-to headline)
+  (apply #'org-mcp--change-line line)
+  (apply #'org-mcp--change-drawer drawer)
+  (org-mcp--subject-location))
+
+(defun org-mcp--edit-file-properties (file drawer)
+  "Apply DRAWER, the arguments of `org-mcp--change-drawer', to FILE itself."
+  (org-mcp--go-to (list :file file :position 1))
+  ;; Org would take the top of the file for a headline that begins there.
+  (let ((room (org-at-heading-p)))
+    (when room
+      (save-excursion (insert "\n")))
+    (apply #'org-mcp--change-drawer drawer)
+    (when room
+      (outline-next-heading)
+      (delete-char -1))))
 
 (defun org-mcp--give-ids (file copied)
   "Give the new FILE an ID, and new ones to its nodes at the positions COPIED.
 Those come last first.  Org's table hears of every ID in the file."
-  (org-mcp--at file 1
-    (dolist (position copied)
-      (org-entry-put position "ID" (org-mcp--new-id)))
-    (org-id-paste-tracker (buffer-string)))
+  (set-buffer (org-mcp--copy-of file))
+  (dolist (position copied)
+    (org-entry-put position "ID" (org-mcp--new-id)))
+  (org-id-paste-tracker (buffer-string))
   (org-mcp--edit-file-properties file '(:ensure-id t)))
 
 ;;;; New headlines
@@ -129,35 +166,35 @@ at NEIGHBOR, but none are removed.  Return a marker at its end."
         (copy-marker (point) t)))))
 
 (defun org-mcp--add-headline (file place entry)
-  "Add ENTRY to FILE at PLACE, and return its whereabouts and :level.
+  "Add ENTRY to FILE at PLACE, and return its :location and :level.
 PLACE has the positions of the :parent (nil for the top level), of a
 :neighbor, and :at which to insert.  ENTRY has a :title, :state and
-:body, and what `org-mcp--edit-headline' and `org-mcp--plan' take."
-  (org-mcp--at file (or (plist-get place :parent) 1)
-    (let* ((level (if (plist-get place :parent) (org-get-valid-level (org-outline-level) 1) 1))
-           (state (plist-get entry :state))
-           (logged (and state org-treat-insert-todo-heading-as-state-change))
-           (end (progn
-                  (goto-char (plist-get place :at))
-                  (unless (bolp) (forward-line))
-                  (setq level (org-mcp--level-here level))
-                  (org-mcp--open-headline level (plist-get place :neighbor)
-                                          (concat (and state (not logged) (concat state " "))
-                                                  (plist-get entry :title))))))
-      (goto-char org-mcp--subject)
-      (end-of-line)
-      (save-excursion (run-hooks 'org-insert-heading-hook))
-      (cond (logged (org-todo state) (org-mcp--flush-log))
-            (org-provide-todo-statistics (org-update-parent-todo-statistics)))
-      (org-mcp--change-line (org-plist-delete entry :title))
-      (org-mcp--plan entry)
-      (org-mcp--change-properties (plist-get entry :properties))
-      (org-mcp--ensure-id)
-      (when-let* ((body (plist-get entry :body)))
-        (goto-char end)
-        (insert-before-markers body "\n"))
-      (set-marker end nil)
-      (append (list :level level) (org-mcp--whereabouts)))))
+:body, the :line and :drawer of `org-mcp--edit-headline', and the
+:planning of `org-mcp--plan'."
+  (cl-destructuring-bind (&key parent at neighbor) place
+    (cl-destructuring-bind (&key title state line planning drawer body) entry
+      (org-mcp--go-to (list :file file :position (or parent 1)))
+      (let* ((level (if parent (org-get-valid-level (org-outline-level) 1) 1))
+             (logged (and state org-treat-insert-todo-heading-as-state-change))
+             (end (progn
+                    (goto-char at)
+                    (unless (bolp) (forward-line))
+                    (setq level (org-mcp--level-here level))
+                    (org-mcp--open-headline level neighbor
+                                            (concat (and state (not logged) (concat state " ")) title)))))
+        (goto-char org-mcp--subject)
+        (end-of-line)
+        (save-excursion (run-hooks 'org-insert-heading-hook))
+        (cond (logged (org-todo state) (org-mcp--flush-log))
+              (org-provide-todo-statistics (org-update-parent-todo-statistics)))
+        (apply #'org-mcp--change-line line)
+        (apply #'org-mcp--plan planning)
+        (apply #'org-mcp--change-drawer drawer)
+        (when body
+          (goto-char end)
+          (insert-before-markers body "\n"))
+        (set-marker end nil)
+        (list :level level :location (org-mcp--subject-location))))))
 
 (provide 'org-mcp-headline)
 ;;; org-mcp-headline.el ends here

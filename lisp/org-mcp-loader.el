@@ -84,6 +84,9 @@
       (user-error "The org-mcp module is out of date; run M-x org-mcp-setup"))
     file))
 
+(defvar org-mcp--loaded-version nil
+  "The version of the module, once it is loaded.")
+
 (defun org-mcp--load-module ()
   "Load the module unless it is loaded, and check its version."
   (unless (featurep 'org-mcp-module)
@@ -94,9 +97,10 @@
          (user-error "The org-mcp module does not load (%s); run M-x org-mcp-setup"
                      (error-message-string failure))))
       (setq org-mcp--loaded-stamp (org-mcp--module-stamp file))))
-  (unless (equal (org-mcp-module-version) org-mcp-version)
+  (unless (equal (or org-mcp--loaded-version (setq org-mcp--loaded-version (org-mcp-module-version)))
+                 org-mcp-version)
     (user-error "The org-mcp module is version %s, not %s; run M-x org-mcp-setup and restart Emacs"
-                (org-mcp-module-version) org-mcp-version)))
+                org-mcp--loaded-version org-mcp-version)))
 
 (provide 'org-mcp-loader)
 ;;; org-mcp-loader.el ends here

@@ -14,6 +14,8 @@
 (require 'org-mcp-transaction)
 (require 'text-property-search)
 
+(declare-function org-mcp-module-log "ext:org-mcp-module")
+(declare-function org-mcp-module-undo "ext:org-mcp-module")
 (defvar org-mcp-read-only)
 
 (defconst org-mcp-log--length 200
@@ -48,7 +50,7 @@
                          'org-mcp-log-heading t)
     (dolist (file (plist-get change :files))
       (dolist (hunk (or (plist-get file :hunks) '((:line 1 :diff ""))))
-        (let ((place (cons (plist-get file :file) (plist-get hunk :line))))
+        (let ((place (cons (org-mcp--local-name (plist-get file :file)) (plist-get hunk :line))))
           (org-mcp-log--insert (format "%s:%d" (abbreviate-file-name (car place)) (cdr place))
                                'diff-hunk-header 'org-mcp-log-place place)
           (dolist (line (split-string (plist-get hunk :diff) "\n" t))
@@ -59,7 +61,7 @@
 
 (defun org-mcp-log--refresh (&rest _)
   "Fill the log buffer from the journal, staying at the same change."
-  (let ((changes (org-mcp--as-request (lambda () (org-mcp--native 'log org-mcp-log--length))))
+  (let ((changes (org-mcp--call-module #'org-mcp-module-log org-mcp-log--length))
         (current (get-text-property (point) 'org-mcp-log-change))
         (inhibit-read-only t))
     (erase-buffer)
@@ -105,7 +107,7 @@
   (pcase-let ((`(,file . ,line)
                (seq-some (lambda (at) (get-text-property at 'org-mcp-log-place))
                          (list (point) (line-beginning-position 0) (line-beginning-position 2)))))
-    (unless (or (file-exists-p file) (org-mcp--buffer file))
+    (unless (or (file-exists-p file) (get-file-buffer file))
       (user-error "%s no longer exists" file))
     (find-file-other-window file)
     (widen)
@@ -121,7 +123,8 @@
         ;; That option restrains clients, not the user.
         (org-mcp-read-only nil))
     (condition-case failure
-        (org-mcp--transact "org-undo" nil (lambda () (org-mcp--native 'undo change)))
+        (org-mcp--as-request
+         (lambda () (org-mcp--writing (lambda () (org-mcp--call-module #'org-mcp-module-undo change)))))
       (org-mcp-error (user-error "%s" (cadr failure))))
     (org-mcp-log--refresh)
     (message "Undid %s" change)))

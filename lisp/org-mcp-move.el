@@ -4,41 +4,39 @@
 
 ;;; Commentary:
 
-;; Both files of a move are enlisted before Org touches either, so the
-;; transaction can save the destination first, or put both back.
+;; Org moves a subtree between the private copies of two files.  The
+;; module opens both beforehand, and so it first asks where an archive is.
 
 ;;; Code:
 
 (require 'org-mcp-headline)
 
-(defun org-mcp--refile (file position target place)
-  "Refile the subtree at POSITION in FILE to the file TARGET.
-PLACE has the position of the new :parent (nil for the top level) and,
-unless Org is to choose, the one :at which to insert.  Return the
-subtree's whereabouts."
-  (org-mcp--at file position
-    (let* ((buffer (org-mcp--prepare target))
-           (at (when-let* ((at (plist-get place :at)))
-                 (with-current-buffer buffer
-                   (org-with-point-at at
-                     (unless (bolp) (forward-line))
-                     (point-marker)))))
-           (org-refile-keep nil)
-           (paste (symbol-function 'org-paste-subtree)))
-      (cl-letf (((symbol-function 'find-buffer-visiting) (lambda (&rest _) nil))
-                ((symbol-function 'org-paste-subtree)
-                 (lambda (level &rest options)
-                   ;; Only Org's own paste is redirected, not one by a hook.
-                   (fset 'org-paste-subtree paste)
-                   (when at (goto-char at))
-                   (apply paste (org-mcp--level-here level) options))))
-        (org-refile nil nil (list "" (buffer-file-name buffer) nil (plist-get place :parent))))
-      (when at (set-marker at nil)))
-    (org-mcp--whereabouts)))
+(defun org-mcp--refile (headline target parent at)
+  "Refile the subtree at the location HEADLINE to the file TARGET.
+PARENT is the position of its new parent, or nil for the top level.
+AT is where to insert it, or nil for Org to choose.  Return its location."
+  (org-mcp--go-to headline)
+  (let* ((buffer (org-mcp--copy-of target))
+         (place (and at (with-current-buffer buffer
+                          (org-with-point-at at
+                            (unless (bolp) (forward-line))
+                            (point-marker)))))
+         (pasted nil))
+    (org-mcp--overriding
+        ((org-paste-subtree (lambda (paste &optional level &rest options)
+                              ;; Only Org's own paste is redirected, not one by a hook.
+                              (unless (cl-shiftf pasted t)
+                                (when place (goto-char place))
+                                (setq level (org-mcp--level-here level)))
+                              (apply paste level options))))
+      (org-refile nil nil (list "" (buffer-file-name buffer) nil parent)))
+    (when place (set-marker place nil)))
+  (org-mcp--subject-location))
 
-(defun org-mcp--prepare-archive ()
-  "Enlist the file to which Org would archive the entry at point.
-A file's own setting cannot name one that is not allowed."
+(defun org-mcp--archive-file (headline)
+  "Return the :file to which Org would archive the entry at the location HEADLINE.
+It is :global if the user's own setting names it, and not the note."
+  (org-mcp--go-to headline)
   (let* ((location (or (org-entry-get nil "ARCHIVE" 'inherit) org-archive-location))
          (archive (condition-case nil
                       (let ((file-name-handler-alist nil))
@@ -48,14 +46,11 @@ A file's own setting cannot name one that is not allowed."
                                                   location))))))
     (when (file-remote-p archive)
       (org-mcp--fail "FILE_NOT_ALLOWED" "The archive for this entry is on another machine"))
-    (org-mcp--prepare-unnamed
-     archive (list :create t
-                   :unlisted (and (equal location (default-value 'org-archive-location))
-                                  ;; A link among the notes is no part of that setting.
-                                  (not (and (file-symlink-p archive)
-                                            (file-equal-p (file-name-directory archive) default-directory)))))
-     "This entry's archive"
-     "Ask the user to allow that file, or to archive the entry in Emacs")))
+    (list :file (org-mcp--module-name archive)
+          :global (and (equal location (default-value 'org-archive-location))
+                       ;; A link among the notes is no part of that setting.
+                       (not (and (file-symlink-p archive)
+                                 (file-equal-p (file-name-directory archive) default-directory)))))))
 
 (defun org-mcp--begin-archive ()
   "Give the current buffer, an empty archive, the mode line that Org would.
@@ -64,30 +59,30 @@ Org does so when it finds a buffer in another mode, and this one is not."
     (unless (and (symbolp mode) (provided-mode-derived-p mode 'org-mode))
       (insert "#    -*- mode: org -*-\n\n"))))
 
-(defun org-mcp--archive (file position)
-  "Archive the subtree at POSITION in FILE, and return its whereabouts."
-  (org-mcp--at file position
-    (let* ((archive (org-mcp--prepare-archive))
-           (empty (zerop (buffer-size archive)))
-           ;; Org looks for the file, which is not there until the transaction ends.
-           (org-archive-file-header-format (and empty org-archive-file-header-format))
-           (org-archive-subtree-save-file-p nil))
-      (when empty
-        (with-current-buffer archive (org-mcp--begin-archive)))
-      (cl-letf (((symbol-function 'find-buffer-visiting) (lambda (&rest _) nil)))
-        (org-archive-subtree)))
-    (org-mcp--whereabouts)))
+(defun org-mcp--archive (headline archive)
+  "Move the subtree at the location HEADLINE to ARCHIVE, its archive file.
+Return its location."
+  (org-mcp--go-to headline)
+  (let* ((buffer (org-mcp--copy-of archive))
+         (empty (zerop (buffer-size buffer)))
+         ;; Org looks for the file, which is not there until the commit.
+         (org-archive-file-header-format (and empty org-archive-file-header-format))
+         (org-archive-subtree-save-file-p nil))
+    (when empty
+      (with-current-buffer buffer (org-mcp--begin-archive)))
+    (org-archive-subtree))
+  (org-mcp--subject-location))
 
-(defun org-mcp--delete (file position)
-  "Delete the subtree at POSITION in FILE.
+(defun org-mcp--delete (headline)
+  "Delete the subtree at the location HEADLINE.
 Return non-nil if that cancelled the running clock."
-  (org-mcp--at file position
-    (let ((clocked (and (eq (marker-buffer org-clock-marker) (current-buffer))
-                        (<= (point) org-clock-marker (1- (save-excursion (org-end-of-subtree t t)))))))
-      (when clocked
-        (org-clock-cancel))
-      (org-cut-subtree)
-      clocked)))
+  (org-mcp--go-to headline)
+  (let ((clocked (and (eq (marker-buffer org-clock-marker) (current-buffer))
+                      (<= (point) org-clock-marker (1- (save-excursion (org-end-of-subtree t t)))))))
+    (when clocked
+      (org-clock-cancel))
+    (org-cut-subtree)
+    clocked))
 
 (provide 'org-mcp-move)
 ;;; org-mcp-move.el ends here

@@ -13,7 +13,9 @@
 (require 'org-mcp-transaction)
 
 (declare-function org-mcp--status "org-mcp-status")
+(declare-function org-mcp-module-reply "ext:org-mcp-module")
 (declare-function org-mcp-module-serve "ext:org-mcp-module")
+(defvar org-mcp--handlers)
 
 (defconst org-mcp--confirm-patience 5
   "Seconds to wait for the program to say that a write is still wanted.")
@@ -35,14 +37,21 @@
 
 ;;;; Requests
 
+(defun org-mcp--call-handler (tool arguments)
+  "Apply the Lisp handler of TOOL to ARGUMENTS; return its alist as a plist."
+  (mapcan (lambda (field) (list (intern (format ":%s" (car field))) (cdr field)))
+          (apply (cdr (assoc tool org-mcp--handlers)) arguments)))
+
 (defun org-mcp--serve (request)
   "Return the reply to REQUEST; both are unibyte strings of JSON."
   (condition-case failure
-      (org-mcp--as-request (lambda () (org-mcp-module-serve request)))
-    ((error quit)
-     (let ((failure (org-mcp--explain failure)))
-       (encode-coding-string (org-mcp--native 'failure (aref failure 1) (aref failure 0))
-                             'utf-8-unix)))))
+      (org-mcp--as-request
+       (lambda ()
+         (let ((served (org-mcp--writing (lambda () (org-mcp-module-serve request (org-mcp--context))))))
+           (if (stringp served)
+               served
+             (org-mcp-module-reply (apply #'org-mcp--call-handler served) nil)))))
+    ((error quit) (org-mcp-module-reply nil (org-mcp--explain failure)))))
 
 (defun org-mcp--send (process verb number &optional rest)
   "Send PROCESS the line of VERB, NUMBER and the bytes REST, if it is still there."
@@ -71,9 +80,11 @@
   (cond
    (org-mcp--draining)
    ;; A Lisp program's own call is waiting for something.
-   (org-mcp--in-request (run-at-time 0.02 nil #'org-mcp--drain))
+   (org-mcp--in-request (run-at-time 0.02 nil #'org-mcp--filter nil ""))
    (t
-    (let ((org-mcp--draining t) (inhibit-quit t))
+    (let ((org-mcp--draining t)
+          (org-mcp--interrupted (org-mcp--interruption 'org-mcp--filter))
+          (inhibit-quit t))
       (while org-mcp--queue
         (pcase-let ((`(,process ,number ,request) (pop org-mcp--queue)))
           (unless (org-mcp--verdict process number)

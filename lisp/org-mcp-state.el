@@ -59,19 +59,19 @@
       (when (org-match-line "[ \t]*\n")
         (replace-match "")))))
 
-(defun org-mcp--plan (planning)
-  "Set or remove the :scheduled and :deadline of PLANNING on the subject.
-Each is nil, or a plist with :clear or with a :date and its :cookies."
-  (pcase-dolist (`(,key ,command ,keyword ,regexp)
-                 `((:scheduled org-schedule ,org-scheduled-string ,org-scheduled-time-regexp)
-                   (:deadline org-deadline ,org-deadline-string ,org-deadline-time-regexp)))
-    (when-let* ((change (plist-get planning key)))
+(cl-defun org-mcp--plan (&key scheduled deadline)
+  "Set or remove the subject's SCHEDULED date and DEADLINE.
+Each is nil to leave it, or a plist of the :date and its :cookies.
+Without a :date, it is removed."
+  (pcase-dolist (`(,change ,kind ,command ,keyword ,regexp)
+                 `((,scheduled scheduled org-schedule ,org-scheduled-string ,org-scheduled-time-regexp)
+                   (,deadline deadline org-deadline ,org-deadline-string ,org-deadline-time-regexp)))
+    (when change
       (goto-char org-mcp--subject)
       (org-mcp--drop-sexp-date keyword)
-      (if (plist-get change :clear)
-          ;; Org would remove the keyword and its stamp from the body too.
-          (cl-letf (((symbol-function 'org-remove-timestamp-with-keyword)
-                     (lambda (_) (org-add-planning-info nil nil (if (eq key :deadline) 'deadline 'scheduled)))))
+      (if (not (plist-get change :date))
+          (org-mcp--overriding
+              ((org-remove-timestamp-with-keyword (lambda (&rest _) (org-add-planning-info nil nil kind))))
             (funcall command '(4)))
         (funcall command nil (org-mcp--date-input (plist-get change :date)))
         ;; Org's versions each drop some of a habit's, a warning's or a new one's.
@@ -79,15 +79,15 @@ Each is nil, or a plist with :clear or with a :date and its :cookies."
           (org-mcp--set-cookies regexp cookies)))
       (org-mcp--flush-log))))
 
-(defun org-mcp--set-planning (file position planning)
-  "Apply PLANNING, as for `org-mcp--plan', to the headline at POSITION in FILE."
-  (org-mcp--at file position
-    (org-mcp--plan planning)
-    (org-mcp--whereabouts)))
+(defun org-mcp--set-planning (headline planning)
+  "Apply PLANNING, the arguments of `org-mcp--plan', at the location HEADLINE."
+  (org-mcp--go-to headline)
+  (apply #'org-mcp--plan planning)
+  (org-mcp--subject-location))
 
 ;;;; States
 
-(defun org-mcp--catch-up (prompt)
+(defun org-mcp--catch-up (_ask prompt &rest _)
   "Agree if PROMPT asks whether to go on shifting the stamp at point.
 Org takes one interval at a time, so most of a long way is jumped."
   (unless (string-match-p "repeater intervals" prompt)
@@ -111,23 +111,28 @@ Org takes one interval at a time, so most of a long way is jumped."
 A ++ repeater still catches up with the real today."
   (if (not time)
       (funcall body)
-    (cl-letf* ((today (if (string-prefix-p "." (or (org-get-repeat) ""))
-                          (time-to-days (time-subtract time (* 3600 org-extend-today-until)))
-                        (org-today)))
-               ((symbol-function 'org-today) (lambda () today))
-               ((symbol-function 'org-current-effective-time) (lambda () time))
-               ((symbol-function (if (fboundp 'org-timestamp-to-now) 'org-timestamp-to-now 'org-time-stamp-to-now))
-                (lambda (stamp &optional seconds)
-                  (let ((measure (if seconds #'float-time #'time-to-days)))
-                    (- (funcall measure (org-time-string-to-time stamp)) (funcall measure time)))))
-               (put (symbol-function 'org-entry-put))
-               ((symbol-function 'org-entry-put)
-                (lambda (where property value)
-                  (funcall put where property
-                           (if (equal property "LAST_REPEAT")
-                               (format-time-string (org-time-stamp-format t t) time)
-                             value)))))
-      (funcall body))))
+    (let ((today (if (string-prefix-p "." (or (org-get-repeat) ""))
+                     (time-to-days (time-subtract time (* 3600 org-extend-today-until)))
+                   (org-today))))
+      (org-mcp--overriding
+          ((org-today (lambda (&rest _) today))
+           (org-current-effective-time (lambda (&rest _) time))
+           (org-timestamp-change
+            (lambda (change count &optional unit &rest more)
+              ;; By minutes, Org shifts only a .+ stamp that repeats by the hour, and to now.
+              (when-let* (((eq unit 'minute))
+                          (stamp (save-match-data (and (org-in-regexp org-ts-regexp3) (match-string 0))))
+                          ((string-match-p "\\.\\+[0-9]+h" stamp)))
+                (setq count (floor (float-time (time-subtract time (org-time-string-to-time stamp))) 60)))
+              (apply change count unit more)))
+           (org-entry-put
+            (lambda (put where property value &rest more)
+              (apply put where property
+                     (if (equal property "LAST_REPEAT")
+                         (format-time-string (org-time-stamp-format t t) time)
+                       value)
+                     more))))
+        (funcall body)))))
 
 (defun org-mcp--todo (state)
   "Give the entry at point STATE.  Return nil, or a plist of what blocks that.
@@ -147,7 +152,7 @@ It has :checkboxes, or the :headline that Org names, if either is known."
                                     (throw 'org-mcp--blocked
                                            (list :checkboxes (and org-blocked-by-checkboxes t)
                                                  :headline org-block-entry-blocking))))))))))
-      (cl-letf (((symbol-function 'y-or-n-p) #'org-mcp--catch-up))
+      (org-mcp--overriding ((y-or-n-p #'org-mcp--catch-up))
         (org-todo (if (string-empty-p state) 'none state)))
       nil)))
 
@@ -166,24 +171,21 @@ It has :checkboxes, or the :headline that Org names, if either is known."
       (org-add-log-setup (if (string-empty-p state) 'note 'state) state previous 'note)))
   (org-mcp--flush-log note))
 
-(defun org-mcp--set-state (file position state options)
-  "Give STATE to the headline at POSITION in FILE.
-OPTIONS may have a :note, and the date :at which it happened.  Return
-its whereabouts, and whether it was :blocked or has :repeated."
-  (org-mcp--at file position
-    (let* ((previous (org-get-todo-state))
-           (repeated nil)
-           (org-todo-repeat-hook
-            (cons (lambda () (setq repeated (or repeated (org-mcp--at-subject-p (point-marker)))))
-                  org-todo-repeat-hook))
-           (blocked
-            (org-mcp--as-of (org-mcp--time (plist-get options :at))
-                            (lambda ()
-                              (or (org-mcp--todo state)
-                                  (when-let* ((note (plist-get options :note)))
-                                    (org-mcp--log-state-note note state previous)
-                                    nil))))))
-      (append (list :blocked blocked :repeated repeated) (org-mcp--whereabouts)))))
+(defun org-mcp--set-state (headline state note at)
+  "Give STATE to the headline at the location HEADLINE, and log any NOTE.
+AT is the date at which it happened, or nil.  Return its :location,
+and whether it was :blocked or has :repeated."
+  (org-mcp--go-to headline)
+  (let* ((previous (org-get-todo-state))
+         (repeated nil)
+         (org-todo-repeat-hook
+          (cons (lambda () (setq repeated (or repeated (org-mcp--at-subject-p (point-marker)))))
+                org-todo-repeat-hook))
+         (blocked (org-mcp--as-of (org-mcp--time at)
+                                  (lambda ()
+                                    (or (org-mcp--todo state)
+                                        (and note (ignore (org-mcp--log-state-note note state previous))))))))
+    (list :blocked blocked :repeated repeated :location (org-mcp--subject-location))))
 
 (provide 'org-mcp-state)
 ;;; org-mcp-state.el ends here

@@ -1,25 +1,27 @@
-;;; org-mcp-transaction.el --- The one way in which notes are changed -*- lexical-binding: t; -*-
+;;; org-mcp-transaction.el --- The steps of a write that only Lisp can take -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
 ;;; Commentary:
 
-;; Every write runs inside `org-mcp--transact' and calls `org-mcp--enlist'
-;; for each file before touching it.  The transaction then checks the
-;; result and saves all of it, or leaves every buffer and file as it was.
+;; The module owns the transaction, and calls these steps in its order:
+;; open each file, update private copies for Org's commands, apply the
+;; result to the buffers, confirm, and then keep it or roll it back.
+;; `org-mcp--writing' is the extent in which they run.  Whatever stops the
+;; module, it leaves no buffer half changed.
 
 ;;; Code:
 
+(require 'org-mcp-busy)
+(require 'org-mcp-changes)
+(require 'org-mcp-copies)
+(require 'org-mcp-markers)
 (require 'org-mcp-save)
 
-(defvar org-mcp-read-only)
 (defvar org-mcp-unsaved-buffers)
 
-(defconst org-mcp--lock-patience 2
-  "Seconds to wait for another Emacs to give up its lock on a file.")
-
-(defvar org-mcp--transaction nil
-  "The open transaction, or nil.")
+(defvar org-mcp--write nil
+  "The write that the module may be making, or nil.")
 
 (defvar org-mcp--confirm-function #'ignore
   "Called just before a change is kept; it fails if nobody wants it any more.")
@@ -27,41 +29,39 @@
 (defvar org-mcp-after-change-functions nil
   "Called after each change that is kept, with the tool's name and the files.")
 
-(cl-defstruct (org-mcp--txn (:constructor org-mcp--make-txn) (:copier nil))
-  "A write: its TOOL, whether it is a DRY-RUN, and its MEMBERS, latest first.
-ON-KEEP and ON-UNDO hold the functions for when it has ended each way,
-and PINS the markers that the module has asked for."
-  tool dry-run members on-keep on-undo pins)
+(cl-defstruct (org-mcp--write (:constructor org-mcp--make-write) (:copier nil))
+  "Lisp's side of a transaction on FILES, which may be a DRY-RUN.
+WRITTEN says that the module has saved them, and KEPT that the change
+is final.  ON-KEEP holds functions for that case, latest first.
+RESTORE-CLOCK is a function for the other case."
+  files dry-run written kept on-keep restore-clock)
 
-(cl-defstruct (org-mcp--member (:constructor org-mcp--make-member) (:copier nil))
-  "A FILE's BUFFER in a transaction, with its change GROUP.
-UNSAVED is whether the user had changed it, and NEW whether we made it
-for a file that did not exist.  CHANGED is whether its text differs at
-the end, and SAVED whether we write it.  PLACE is the user's in it."
-  file buffer group unsaved new changed saved place)
+(cl-defstruct (org-mcp--file (:constructor org-mcp--make-file) (:copier nil))
+  "A file of a write, with the NAME that the module has for it.
+BUFFER is the user's.  COPY is the private one, which is NEEDED later
+if a marker goes there.  The commit changes one of the two, whose text
+the module last saw at VERSION, and which has a CHECKPOINT.  SAVED has
+the hash of the text once that is on disk.  AUTO-SAVE is a file from
+which the user can recover it."
+  name buffer version copy needed checkpoint saved auto-save)
+
+(defun org-mcp--find-file (name)
+  "Return the file of the open write that the module calls NAME."
+  (cl-find name (org-mcp--write-files org-mcp--write) :key #'org-mcp--file-name :test #'equal))
+
+(defun org-mcp--file-target (file)
+  "Return the buffer in which the commit changes FILE."
+  (or (org-mcp--file-buffer file) (org-mcp--file-copy file)))
 
 (defun org-mcp--dry-run-p ()
-  "Return non-nil if the open transaction will be undone whatever happens."
-  (org-mcp--txn-dry-run org-mcp--transaction))
+  "Return non-nil if the open write will not be kept whatever happens."
+  (org-mcp--write-dry-run org-mcp--write))
 
 (defun org-mcp--on-keep (function)
-  "Call FUNCTION once the open transaction's change has been kept."
-  (push function (org-mcp--txn-on-keep org-mcp--transaction)))
+  "Call FUNCTION once the open write has been kept."
+  (push function (org-mcp--write-on-keep org-mcp--write)))
 
-(defun org-mcp--on-undo (function)
-  "Call FUNCTION if the open transaction fails or is a dry run, once it is undone."
-  (push function (org-mcp--txn-on-undo org-mcp--transaction)))
-
-;;;; Enlisting
-
-(defun org-mcp--wait-for-lock (file)
-  "Wait briefly for FILE not to be locked by another Emacs, or fail."
-  (let ((tries (* 20 org-mcp--lock-patience)) owner)
-    (while (stringp (setq owner (file-locked-p file)))
-      (when (< (cl-decf tries) 0)
-        (org-mcp--refuse-lock file owner))
-      ;; `sleep-for' would run the user's timers inside the transaction.
-      (org-mcp--native 'pause 50))))
+;;;; Opening
 
 (defun org-mcp--check-buffer-modifications (file)
   "Fail if the state of the current buffer, that of FILE, bars a write."
@@ -76,232 +76,331 @@ the end, and SAVED whether we write it.  PLACE is the user's in it."
     (org-mcp--fail "READ_ONLY" (concat "The buffer of " file " is read-only")
                    "Ask the user to make it writable")))
 
-(defun org-mcp--enlist (name &optional terms)
-  "Make the file NAME part of the open transaction, and return its buffer.
-It must be allowed and exist, unless the plist TERMS has :unlisted or
-:create.  The buffer is widened until the transaction ends."
-  (or (cdr (assoc name org-mcp--enlisted))
-      (let* ((claim (org-mcp--native 'claim name terms))
-             (file (plist-get claim :file)))
-        (or (cdr (assoc file org-mcp--enlisted))
-            (org-mcp--join file (plist-get claim :org) (plist-get terms :create))))))
+(defun org-mcp--open-buffer (file known dry-run)
+  "Check the current buffer, the user's of FILE, and describe it to the module.
+KNOWN and DRY-RUN are as for `org-mcp--open-file'."
+  (when-let* ((activity (and (not dry-run) (org-mcp--activity (current-buffer)))))
+    (org-mcp--fail "BUSY" (format "The user has %s open on %s" activity file)
+                   "Try again when they have finished it"))
+  (when (and (not (file-exists-p buffer-file-name)) (not (buffer-modified-p))
+             buffer-display-time (> (buffer-size) 0))
+    (org-mcp--fail "CONFLICT" (concat file " was deleted, and its buffer may be the last copy")
+                   "Ask the user to save or kill that buffer"))
+  (unless enable-multibyte-characters
+    (org-mcp--fail "CONFLICT" (concat file " is open in Emacs as raw bytes")
+                   "Ask the user to kill that buffer, or to visit the file normally"))
+  (org-mcp--check-buffer-modifications file)
+  (list :unsaved (buffer-modified-p)
+        :outdated (not (verify-visited-file-modtime))
+        :utf-8 (org-mcp--utf-8-p)
+        :contents (and (or (not (equal known (org-mcp--buffer-version))) (org-mcp--transclusions))
+                       (org-mcp--buffer-contents))))
 
-(defun org-mcp--join (file org create)
-  "Enlist the claimed FILE, which is an Org file if ORG, and return its buffer.
-It need not exist if CREATE."
-  (let ((exists (file-exists-p file))
-        (known (car (org-mcp--file-buffers file))))
-    (unless (or exists create (and known (buffer-modified-p known)))
-      (org-mcp--native 'not-found file))
-    (when (and known (not exists) (not (buffer-modified-p known))
-               (buffer-local-value 'buffer-display-time known) (> (buffer-size known) 0))
-      (org-mcp--fail "CONFLICT" (concat file " was deleted, and its buffer may be the last copy")
-                     "Ask the user to save or kill that buffer"))
-    (when (find-file-name-handler file 'write-region)
+(defun org-mcp--open-file (file known dry-run)
+  "Make FILE part of the open write, which may be a DRY-RUN; describe it.
+Fail if the state of Emacs bars a write to it.  The text of the
+user's buffer is left out if its version is KNOWN."
+  (let* ((name (org-mcp--local-name file))
+         (buffer (car (org-mcp--file-buffers file)))
+         (owner (file-locked-p name))
+         (auto-save (org-mcp--unrecovered-auto-save name buffer)))
+    (when (find-file-name-handler name 'write-region)
       (org-mcp--fail "WRITE_FAILED" (concat file " is compressed or otherwise encoded by Emacs")))
-    (org-mcp--wait-for-lock file)
-    (org-mcp--native 'stamp file)
-    (with-current-buffer (or known (org-mcp--visit file org))
-      (org-mcp--check-buffer-modifications file)
-      (push (cons file (current-buffer)) org-mcp--enlisted)
-      (unless (buffer-modified-p)
-        (unless (and (verify-visited-file-modtime)
-                     (if exists (org-mcp--native 'in-step file) (zerop (buffer-size))))
-          (org-mcp--refresh-file-buffers file)))
-      (unless enable-multibyte-characters
-        (set-buffer-multibyte 'to))
-      (org-mcp--native 'enlisted file)
-      (undo-boundary)
-      (let ((member (org-mcp--make-member
-                     :file file :buffer (current-buffer) :group (prepare-change-group)
-                     :unsaved (buffer-modified-p) :new (not (or exists known))
-                     :place (org-mcp--users-place))))
-        (activate-change-group (org-mcp--member-group member))
-        (push member (org-mcp--txn-members org-mcp--transaction)))
-      (widen)
-      (setq mark-active nil)
-      (org-mcp--track-changes t)
+    (when (stringp owner)
+      (org-mcp--refuse-lock file owner))
+    (prog1 (list :buffer (and buffer (with-current-buffer buffer (org-mcp--open-buffer file known dry-run)))
+                 :auto-saved (and auto-save t))
+      (setf (org-mcp--write-dry-run org-mcp--write) dry-run)
+      (unless (org-mcp--find-file file)
+        (push (org-mcp--make-file :name file :buffer buffer :auto-save auto-save
+                                  :version (and buffer (with-current-buffer buffer (org-mcp--buffer-version))))
+              (org-mcp--write-files org-mcp--write))))))
+
+(defun org-mcp--check-file-encodable (file text)
+  "Fail if the encoding of FILE cannot hold TEXT."
+  (let* ((buffer (org-mcp--file-buffer (org-mcp--find-file file)))
+         (coding (org-mcp--coding (if buffer
+                                      (buffer-local-value 'buffer-file-coding-system buffer)
+                                    (org-mcp--file-coding file)))))
+    (with-temp-buffer
+      (insert text)
+      (org-mcp--check-encodable file coding))))
+
+;;;; Private copies
+
+(defun org-mcp--guard-clock ()
+  "Have Org's clock be as it is now if the open write is not kept."
+  (unless (org-mcp--write-restore-clock org-mcp--write)
+    (setf (org-mcp--write-restore-clock org-mcp--write) (org-mcp--clock-restorer))))
+
+(cl-defun org-mcp--make-copy (file &key org utf-8 hash settings edits)
+  "Give FILE a private buffer with its text as the module found it.
+ORG, UTF-8, HASH and SETTINGS describe that text.  EDITS make it from
+the text of the user's buffer."
+  (let ((name (org-mcp--file-name file))
+        (buffer (org-mcp--file-buffer file)))
+    (cond
+     (buffer
+      (with-current-buffer (setf (org-mcp--file-copy file) (generate-new-buffer " *org-mcp clone*" t))
+        (org-mcp--fill-clone buffer)
+        (org-mcp--guard-clock)
+        (org-mcp--move-clock buffer (current-buffer))
+        (org-mcp--make-edits edits)
+        (org-mcp--follow-settings settings settings)))
+     ((setf (org-mcp--file-copy file) (org-mcp--unpark name hash)))
+     (t
+      (with-current-buffer (setf (org-mcp--file-copy file)
+                                 (generate-new-buffer (file-name-nondirectory (org-mcp--local-name name))))
+        (org-mcp--unseen (org-mcp--visit-privately name org utf-8))
+        (setq org-mcp--setting-lines settings)
+        (org-mcp--check-buffer-modifications name))))
+    (unless buffer
+      (with-current-buffer (org-mcp--file-copy file)
+        (setf (org-mcp--file-checkpoint file) (org-mcp--set-checkpoint))))))
+
+(cl-defun org-mcp--update-copy (&key file source edits settings)
+  "Make EDITS in the private buffer of FILE, which then has SETTINGS; return it.
+If there is none yet, SOURCE has the arguments of `org-mcp--make-copy'."
+  (let ((file (org-mcp--find-file file)))
+    (when source
+      (apply #'org-mcp--make-copy file source))
+    (with-current-buffer (org-mcp--file-copy file)
+      (org-mcp--make-edits edits)
+      (org-mcp--follow-settings settings nil)
       (current-buffer))))
 
-;;;; Pins
+;;;; Applying the result
 
-(defun org-mcp--pin (file position)
-  "Put a marker at POSITION in the enlisted FILE, and return its number."
-  (length (push (set-marker (make-marker) position (org-mcp--buffer file))
-                (org-mcp--txn-pins org-mcp--transaction))))
+(defun org-mcp--ensure-unchanged (file)
+  "Fail if the user's text of FILE has changed since it was opened."
+  (let ((name (org-mcp--file-name file))
+        (buffer (org-mcp--file-buffer file)))
+    (unless (if buffer
+                (and (buffer-live-p buffer)
+                     (equal (with-current-buffer buffer (org-mcp--buffer-version)) (org-mcp--file-version file)))
+              (not (seq-some #'buffer-modified-p (remq (org-mcp--file-copy file) (org-mcp--file-buffers name)))))
+      (org-mcp--fail "CONFLICT" (concat name " changed in Emacs during the edit") "Read it again, then retry"))))
 
-(defun org-mcp--pinned (number)
-  "Return where the marker with that NUMBER is now."
-  (marker-position (car (last (org-mcp--txn-pins org-mcp--transaction) number))))
+(cl-defun org-mcp--update-buffer (file &key refresh utf-8 preparations edits shifts-before shifts-after
+                                       departures old-settings settings)
+  "Make PREPARATIONS and then EDITS in the user's buffer of FILE.
+If REFRESH, the first bring it up to its file, which may be UTF-8.
+SHIFTS-BEFORE and SHIFTS-AFTER lead from the file's positions to the
+buffer's.  The headings of DEPARTURES leave it, and its OLD-SETTINGS
+become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
+  (with-current-buffer (org-mcp--file-buffer file)
+    (let ((clone (org-mcp--file-copy file))
+          (moves (and preparations (org-mcp--plan-marker-moves nil preparations nil))))
+      (setf (org-mcp--file-checkpoint file) (org-mcp--set-checkpoint))
+      (if (not refresh)
+          (org-mcp--make-edits preparations)
+        (org-mcp--reverting
+          (org-mcp--make-edits preparations)
+          (setq buffer-file-coding-system (org-mcp--file-coding (org-mcp--file-name file) utf-8))
+          (org-mcp--mark-saved)))
+      (setq moves (nconc (org-mcp--plan-marker-moves departures edits shifts-before) moves))
+      (org-mcp--make-edits edits)
+      (when clone
+        (org-mcp--move-clock clone (current-buffer) shifts-after)
+        (org-mcp--kill-private clone)
+        (setf (org-mcp--file-copy file) nil))
+      (let ((buffer (current-buffer)))
+        (org-mcp--on-keep
+         (lambda ()
+           (with-current-buffer buffer
+             (when (or clone refresh (not (equal settings old-settings)))
+               (org-mcp--follow-settings settings old-settings))
+             ;; Taking back a clock-in removes the line of the running clock.
+             (when (eq (marker-buffer org-clock-marker) buffer)
+               (org-mcp--drop-lost-clock))))))
+      moves)))
 
-;;;; The user's place
+(defun org-mcp--marker-mover (move updates)
+  "Return a function that makes MOVE, from `org-mcp--plan-marker-moves'.
+UPDATES are as for `org-mcp--apply-updates', and have all been made."
+  (pcase move
+    (`(,line . deleted) (lambda () (org-mcp--disable-agenda-line line)))
+    (`(,marker ,name ,position)
+     (let* ((file (org-mcp--find-file name))
+            (update (seq-find (lambda (update) (equal (plist-get update :file) name)) updates))
+            (shifts (plist-get (plist-get update :buffer) :shifts-after)))
+       (setf (org-mcp--file-needed file) t)
+       (org-mcp--marker-mover
+        (cons marker (set-marker (make-marker) (org-mcp--shifted position shifts) (org-mcp--file-target file)))
+        updates)))
+    (`(,marker . ,place) (lambda () (set-marker marker (marker-position place) (marker-buffer place))))))
 
-(defun org-mcp--users-place ()
-  "Return the current buffer's point, mark and narrowing."
-  (list (point-marker) (copy-marker (mark-marker)) mark-active mark-ring
-        (and (buffer-narrowed-p) (cons (point-min-marker) (copy-marker (point-max) t)))))
+(defun org-mcp--prepare-save (update save)
+  "If SAVE, run `before-save-hook' for the file of UPDATE; describe the result."
+  (let* ((name (plist-get update :file))
+         (file (org-mcp--find-file name)))
+    (with-current-buffer (org-mcp--file-target file)
+      (let ((log (org-mcp--start-log))
+            (differs (plist-get (plist-get update :buffer) :shifts-after)))
+        (when save
+          (org-mcp--run-save-hook name 'before-save-hook))
+        (org-mcp--stop-log)
+        (setf (org-mcp--file-version file) (org-mcp--buffer-version))
+        (org-mcp--check-encodable name (org-mcp--coding))
+        (list :version (and (org-mcp--file-buffer file) (not differs) (org-mcp--file-version file))
+              :utf-8 (org-mcp--utf-8-p)
+              :changes (and (not differs) (org-mcp--logged-changes log))
+              :contents (and differs save (org-mcp--buffer-contents)))))))
 
-(defun org-mcp--return-to (place)
-  "Go back to PLACE, a value of `org-mcp--users-place', and release its markers."
-  (pcase-let ((`(,point ,mark ,active ,ring ,narrowing) place))
-    (widen)
-    (when narrowing
-      (narrow-to-region (car narrowing) (cdr narrowing)))
-    (goto-char point)
-    (set-marker (mark-marker) (marker-position mark))
-    (setq mark-active active mark-ring ring)
-    (dolist (marker (delq nil (list point mark (car narrowing) (cdr narrowing))))
-      (set-marker marker nil))))
+(defun org-mcp--apply-updates (updates save)
+  "Make the module's UPDATES, and prepare the changed files to be saved if SAVE.
+Each is a plist of the :file, whether it has :changed, and the
+arguments for its private :copy and for the user's :buffer."
+  (dolist (update updates)
+    (when-let* ((copy (plist-get update :copy)))
+      (apply #'org-mcp--update-copy copy)))
+  (dolist (update updates)
+    (org-mcp--ensure-unchanged (org-mcp--find-file (plist-get update :file))))
+  (let ((moves (mapcan (lambda (update)
+                         (when-let* ((buffer (plist-get update :buffer)))
+                           (apply #'org-mcp--update-buffer (org-mcp--find-file (plist-get update :file)) buffer)))
+                       updates)))
+    ;; These go to the end of the list, so that they run before the check of the clock.
+    (cl-callf append (org-mcp--write-on-keep org-mcp--write)
+      (mapcar (lambda (move) (org-mcp--marker-mover move updates)) moves)))
+  (vconcat (mapcar (lambda (update) (org-mcp--prepare-save update save))
+                   (seq-filter (lambda (update) (plist-get update :changed)) updates))))
 
-(defconst org-mcp--folder
-  (if (fboundp 'org-fold-core-region) 'org-fold-core-region 'org-flag-region)
-  "The function through which this version of Org folds and unfolds.")
+(defun org-mcp--confirm-write ()
+  "Fail if nobody is waiting for the open write any more."
+  (ignore (funcall org-mcp--confirm-function)))
 
-(defun org-mcp--leaving-no-trace (body)
-  "Call BODY, keeping it from the user's folds, windows and kill ring."
-  (cl-letf ((kill-ring nil)
-            (kill-ring-yank-pointer nil)
-            (interprogram-cut-function nil)
-            (interprogram-paste-function nil)
-            (global-mark-ring nil)
-            (deactivate-mark nil)
-            (this-command nil)
-            (last-command nil)
-            ;; A garbage collection must not drop what a rollback needs.
-            (undo-limit most-positive-fixnum)
-            (undo-strong-limit most-positive-fixnum)
-            (undo-outer-limit nil)
-            ((symbol-function 'outline-flag-region) #'ignore)
-            ;; Org's change hooks may still mend a fold that text was put into.
-            ((symbol-function org-mcp--folder)
-             (let ((fold (symbol-function org-mcp--folder)))
-               (lambda (&rest arguments)
-                 (when inhibit-modification-hooks
-                   (apply fold arguments))))))
-    (save-window-excursion (funcall body))))
+(defun org-mcp--encode (file text)
+  "Return the bytes of TEXT in the encoding of FILE."
+  (with-current-buffer (org-mcp--file-target (org-mcp--find-file file))
+    (encode-coding-string text (org-mcp--coding))))
 
-;;;; Ending
+;;;; Keeping and rolling back
 
-(defun org-mcp--commit ()
-  "Check what the open transaction did, and save it unless it is a dry run.
-Return the outcome."
-  (let* ((files (org-mcp--native 'verify))
-         (members (seq-filter (lambda (member) (member (org-mcp--member-file member) files))
-                              (org-mcp--txn-members org-mcp--transaction)))
-         (save (not (or (org-mcp--dry-run-p) (seq-some #'org-mcp--member-unsaved members)))))
-    (dolist (member members)
-      (setf (org-mcp--member-changed member) t))
-    (dolist (file files)
-      (when save
-        (org-mcp--run-save-hook file 'before-save-hook))
-      (with-current-buffer (org-mcp--buffer file)
-        (org-mcp--check-encodable file)))
-    (unless (org-mcp--dry-run-p)
-      (funcall org-mcp--confirm-function))
-    (let ((outcome (list :diff (org-mcp--native 'diff)
-                         :change (and (not (org-mcp--dry-run-p))
-                                      (org-mcp--native 'record (org-mcp--txn-tool org-mcp--transaction))))))
-      (when save
-        (let ((inhibit-quit t) (org-mcp--uninterruptible t))
-          (dolist (file files)
-            (org-mcp--save file)
-            (setf (org-mcp--member-saved
-                   (cl-find file members :key #'org-mcp--member-file :test #'equal))
-                  t)))
-        (dolist (file (seq-filter #'file-exists-p files))
-          (org-mcp--run-save-hook file 'after-save-hook)))
-      (append outcome (list :saved save :files files)))))
+(defun org-mcp--keep (tool changed)
+  "Run `after-save-hook', and then count the change by TOOL as made.
+CHANGED has a plist for each :file, with whether it was :saved and the
+:hash of its text.  Return a vector of the name to which a hook has
+renamed each, or nil."
+  (setf (org-mcp--write-written org-mcp--write) t)
+  (prog1 (vconcat
+          (mapcar (lambda (change)
+                    (cl-destructuring-bind (&key file saved hash) change
+                      (when saved
+                        (with-current-buffer (org-mcp--file-target (org-mcp--find-file file))
+                          (let ((name buffer-file-name))
+                            (setf (org-mcp--file-saved (org-mcp--find-file file)) hash)
+                            (org-mcp--after-write file)
+                            (and (not (equal name buffer-file-name)) (org-mcp--true-name (current-buffer))))))))
+                  changed))
+    (setf (org-mcp--write-kept org-mcp--write)
+          (cons tool (mapcar (lambda (change) (plist-get change :file)) changed)))))
 
-(defun org-mcp--keep (member)
-  "Make all that was done to MEMBER's buffer, the current one, one undo step."
-  (accept-change-group (org-mcp--member-group member))
-  (when (listp buffer-undo-list)
-    (undo-amalgamate-change-group (org-mcp--member-group member))
-    (undo-boundary))
-  (cond ((org-mcp--member-saved member)
-         (org-mcp--after-save (org-mcp--member-file member)))
-        ((not (or (org-mcp--member-unsaved member) (org-mcp--member-changed member)))
-         (set-buffer-modified-p nil))))
+(defun org-mcp--roll-back-buffer (file &optional text restored)
+  "Take back what the commit did to the user's buffer of FILE, which held TEXT.
+RESTORED says that the file was saved and has been put back."
+  (when (and (org-mcp--file-checkpoint file) (buffer-live-p (org-mcp--file-buffer file)))
+    (with-current-buffer (org-mcp--file-buffer file)
+      (org-mcp--stop-log)
+      (org-mcp--return-to-checkpoint (cl-shiftf (org-mcp--file-checkpoint file) nil) text)
+      (when restored
+        (org-mcp--mark-saved)))))
 
-(defun org-mcp--roll-back (member)
-  "Make MEMBER's buffer, the current one, as it was when enlisted."
-  (let ((inhibit-read-only t) (create-lockfiles nil))
-    (widen)
-    (ignore-errors (cancel-change-group (org-mcp--member-group member)))
-    (org-mcp--native 'restore (org-mcp--member-file member))
-    (when (org-mcp--member-saved member)
-      (org-mcp--mark-saved)))
-  (set-buffer-modified-p (org-mcp--member-unsaved member)))
+(defun org-mcp--roll-back (originals)
+  "Take back what the commit did to the user's buffers.
+ORIGINALS has a plist for each :file, with the :text of its buffer and
+whether it was :restored on disk."
+  (dolist (original originals)
+    (cl-destructuring-bind (&key file text restored) original
+      (with-demoted-errors "org-mcp: %S"
+        (org-mcp--roll-back-buffer (org-mcp--find-file file) text restored)))))
+(put 'org-mcp--roll-back 'org-mcp-uninterruptible t)
 
-(defun org-mcp--end (kept)
-  "End the open transaction, undoing it unless KEPT."
-  (let ((inhibit-quit t) (org-mcp--uninterruptible t))
-    (unwind-protect
-        (unless kept
-          (org-mcp--native 'unsave))
-      (dolist (member (org-mcp--txn-members org-mcp--transaction))
-        (when (buffer-live-p (org-mcp--member-buffer member))
-          (with-current-buffer (org-mcp--member-buffer member)
-            (with-demoted-errors "org-mcp: %S"
-              (if kept (org-mcp--keep member) (org-mcp--roll-back member)))
-            (org-mcp--track-changes nil))))
-      (org-mcp--native 'close kept))))
+;;;; The extent
 
-(defun org-mcp--leave (transaction kept)
-  "Put the user back in the buffers of the ended TRANSACTION, KEPT or not."
-  (dolist (member (org-mcp--txn-members transaction))
-    (when (buffer-live-p (org-mcp--member-buffer member))
-      (with-current-buffer (org-mcp--member-buffer member)
-        (org-mcp--return-to (org-mcp--member-place member))
-        ;; The file was not made after all, or has been taken back.
-        (when (and (or (org-mcp--member-new member) (org-mcp--member-saved member))
-                   (zerop (buffer-size))
-                   (not (file-exists-p buffer-file-name)))
-          (set-buffer-modified-p nil)
-          ;; Org's hook would ask about a clock that ran in it.
-          (let ((kill-buffer-hook nil) (kill-buffer-query-functions nil))
-            (kill-buffer))))))
-  (dolist (function (if kept
-                        (reverse (org-mcp--txn-on-keep transaction))
-                      (org-mcp--txn-on-undo transaction)))
-    (with-demoted-errors "org-mcp: %S"
-      (funcall function))))
+(defun org-mcp--release-kept (file)
+  "Leave FILE's buffers as they are to be after a write that was kept."
+  (let ((name (org-mcp--file-name file))
+        (saved (org-mcp--file-saved file))
+        (changed (member (org-mcp--file-name file) (cdr (org-mcp--write-kept org-mcp--write)))))
+    (with-current-buffer (org-mcp--file-target file)
+      (org-mcp--end-undo-step (org-mcp--file-checkpoint file))
+      (cond (saved (when (file-exists-p buffer-file-name) (org-mcp--announce-save))
+                   (org-mcp--refresh-file-buffers name (current-buffer)))
+            ((not (org-mcp--file-buffer file)) (set-buffer-modified-p changed)))
+      (cond
+       ;; An undo has removed the file.
+       ((and saved (not (file-exists-p buffer-file-name)) (zerop (buffer-size)))
+        (org-mcp--kill-private (current-buffer)))
+       ((org-mcp--file-buffer file))
+       ((or (org-mcp--file-needed file) (org-mcp--clock-markers (current-buffer)) (and changed (not saved)))
+        (org-mcp--hand-over)
+        (setf (org-mcp--file-copy file) nil))
+       ((and saved (equal (org-mcp--true-name (current-buffer)) name)
+             (equal (org-mcp--file-version file) (org-mcp--buffer-version)))
+        (org-mcp--park name saved)
+        (setf (org-mcp--file-copy file) nil))))))
 
-(defun org-mcp--transact (tool dry-run body)
-  "Call BODY as one change by TOOL, which is undone at the end if DRY-RUN.
-Return a plist with BODY's :value and, unless this only joins an open
-transaction, the :diff, whether it was :saved, and the :change."
-  (if org-mcp--transaction
-      (list :value (funcall body))
-    (when org-mcp-read-only
-      (org-mcp--fail "READ_ONLY" "The user has set org-mcp-read-only"))
-    (org-mcp--as-request
-     (lambda ()
-       (let ((org-mcp--transaction (org-mcp--make-txn :tool tool :dry-run dry-run))
-             (org-mcp--enlisted nil)
-             (inhibit-quit inhibit-quit)
-             outcome kept)
-         (unwind-protect
-             (org-mcp--leaving-no-trace
-              (lambda ()
-                (unwind-protect
-                    (setq outcome (append (list :value (funcall body)) (org-mcp--commit))
-                          kept (not dry-run)
-                          ;; From here the caller must hear that it happened.
-                          inhibit-quit (or kept inhibit-quit))
-                  (org-mcp--end kept))))
-           (let ((inhibit-quit t))
-             (org-mcp--leave org-mcp--transaction kept)))
-         (when (and kept (plist-get outcome :files))
-           (with-demoted-errors "org-mcp: %S"
-             (run-hook-with-args 'org-mcp-after-change-functions tool (plist-get outcome :files))))
-         (when kept
-           (setq quit-flag nil))
-         outcome)))))
+(defun org-mcp--end-write ()
+  "End the open write, and take back whatever is left of it unless it was kept."
+  (let* ((inhibit-quit t)
+         (write org-mcp--write)
+         (kept (org-mcp--write-kept write))
+         (files (reverse (org-mcp--write-files write))))
+    (cl-macrolet ((each (specification &rest body)
+                    `(dolist ,specification (with-demoted-errors "org-mcp: %S" ,@body))))
+      (if kept
+          (each (function (reverse (org-mcp--write-on-keep write)))
+                (funcall function))
+        (each (file files)
+              (org-mcp--roll-back-buffer file))
+        (funcall (or (org-mcp--write-restore-clock write) #'ignore)))
+      (each (file files)
+            (when (and kept (org-mcp--file-checkpoint file))
+              (org-mcp--release-kept file)))
+      (each (file files)
+            (org-mcp--discard-private (org-mcp--file-copy file))
+            (when-let* ((auto-save (org-mcp--file-auto-save file)))
+              (org-mcp--keep-recoverable auto-save (org-mcp--local-name (org-mcp--file-name file))))))))
 
-(defun org-mcp--transact-pending (tool dry-run)
-  "Run the module's pending call of TOOL in a transaction, as a DRY-RUN or not."
-  (org-mcp--transact tool dry-run (lambda () (org-mcp--native 'resume))))
+(defun org-mcp--save-unless-writing (save &rest arguments)
+  "Apply SAVE to ARGUMENTS, unless that would save part of the open write."
+  (let ((buffer (or (buffer-base-buffer) (current-buffer))))
+    (when (or (org-mcp--write-written org-mcp--write)
+              (not (or (org-mcp--dry-run-p)
+                       (seq-some (lambda (file) (memq buffer (list (org-mcp--file-buffer file) (org-mcp--file-copy file))))
+                                 (org-mcp--write-files org-mcp--write)))))
+      (apply save arguments))))
+
+(defvar org-mcp--later-writes nil
+  "The writes that hooks have asked for during the open one, latest first.")
+
+(defun org-mcp--writing (body)
+  "Call BODY, in which the module may make one write, and return its value."
+  (let ((write (org-mcp--make-write))
+        (org-mcp--later-writes nil))
+    (prog1 (let ((org-mcp--write write)
+                 ;; A garbage collection must not drop what a rollback needs.
+                 (undo-limit most-positive-fixnum)
+                 (undo-strong-limit most-positive-fixnum)
+                 (undo-outer-limit nil))
+             (unwind-protect
+                 (org-mcp--overriding ((basic-save-buffer #'org-mcp--save-unless-writing))
+                   (funcall body))
+               (org-mcp--end-write)))
+      (pcase-let ((`(,tool . ,files) (org-mcp--write-kept write)))
+        (when tool
+          (let ((org-mcp--context-sent nil)
+                (org-mcp--confirm-function #'ignore))
+            (when files
+              (with-demoted-errors "org-mcp: %S"
+                (run-hook-with-args 'org-mcp-after-change-functions tool files)))
+            (dolist (later (reverse org-mcp--later-writes))
+              (setq org-mcp--context-sent nil)
+              (with-demoted-errors "org-mcp: %S"
+                (funcall later))))
+          ;; The caller must hear that it happened.
+          (setq quit-flag nil))))))
 
 (provide 'org-mcp-transaction)
 ;;; org-mcp-transaction.el ends here

@@ -11,9 +11,9 @@
 ;; notes to allow and shows what to tell your client.  From then on,
 ;; `org-mcp-enable' starts it.
 ;;
-;; A Rust module finds things and plans edits; Emacs makes every change,
-;; in your buffers and with Org's own commands.  Loading this file
-;; starts nothing.
+;; A Rust module finds things, plans edits and saves them.  Org's own
+;; commands do what is Org's to do, and your buffers show each change.
+;; Loading this file starts nothing.
 
 ;;; Code:
 
@@ -25,6 +25,7 @@
 (require 'org-mcp-status)
 (require 'org-mcp-tasks)
 
+(declare-function org-mcp-module-tool-names "ext:org-mcp-module")
 (autoload 'org-mcp-setup "org-mcp-setup" nil t)
 
 ;;;; Options
@@ -90,19 +91,9 @@ A handler is a function, or t for the module.")
 
 (defun org-mcp--make-handlers ()
   "Return the value for `org-mcp--handlers' that registers every tool."
+  (org-mcp--load-module)
   (mapcar (lambda (name) (or (assoc name org-mcp--lisp-handlers) (cons name t)))
-          (org-mcp--native 'tool-names)))
-
-(defun org-mcp--handler (tool)
-  "Return the handler of TOOL, or fail if it is not registered."
-  (or (cdr (assoc tool org-mcp--handlers))
-      (org-mcp--fail "EMACS_UNAVAILABLE" (concat tool " is not enabled in Emacs")
-                     "Ask the user to run M-x org-mcp-enable")))
-
-(defun org-mcp--call-handler (tool arguments)
-  "Apply the handler of TOOL to ARGUMENTS; return its alist as a plist."
-  (mapcan (lambda (field) (list (intern (format ":%s" (car field))) (cdr field)))
-          (apply (org-mcp--handler tool) arguments)))
+          (org-mcp-module-tool-names)))
 
 ;;;; Commands
 
@@ -124,6 +115,7 @@ A handler is a function, or t for the module.")
   (interactive)
   (org-mcp--stop-listening)
   (org-mcp--hide-status)
+  (org-mcp--kill-parked)
   (setq org-mcp--handlers nil))
 
 (provide 'org-mcp)

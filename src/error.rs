@@ -34,6 +34,7 @@ pub enum Code {
     Stale,
     Blocked,
     Conflict,
+    Busy,
     FileLocked,
     Unencodable,
     Encrypted,

@@ -10,8 +10,11 @@ mod module;
 pub mod tools;
 
 pub mod change;
+pub mod transaction;
 
 pub mod index;
+
+pub mod editor;
 
 pub mod patch;
 

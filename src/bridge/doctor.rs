@@ -15,8 +15,8 @@ use super::installation::{self, Installation};
 use super::link::{Connection, unavailable};
 use super::{Options, headless};
 use crate::VERSION;
+use crate::editor::Settings;
 use crate::error::{Error, Result};
-use crate::index::Settings;
 use crate::index::allowed::Allowed;
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];

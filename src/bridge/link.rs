@@ -8,11 +8,13 @@
 //! ```
 //!
 //! Nothing is written without a `go`, so a request that was cancelled or timed
-//! out cannot write later. A request is never sent twice. `doctor` also sends
+//! out cannot write later. A request is sent again only if Emacs has answered that
+//! its file is in use, and that nothing was changed. `doctor` also sends
 //! `status N`, and gets `status N {versions and settings}`.
 
+use std::path::PathBuf;
 use std::pin::{Pin, pin};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -22,16 +24,21 @@ use tokio::sync::Mutex;
 use super::Options;
 use super::headless::{self, Child};
 use crate::error::{Code, Error, Result};
-use crate::tools::Reply;
 use crate::tools::dispatch::{Request, ensure_request_size};
+use crate::tools::{self, Reply};
 
 /// How long `close` waits for a request that is under way, and then for a child to exit.
 const FAREWELL: Duration = Duration::from_secs(2);
+/// How long a write waits for a file that is in use, and how often it looks again.
+const PATIENCE: Duration = Duration::from_secs(2);
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Link {
     pub options: Options,
     /// Requests take turns in the order they came.
     connection: Mutex<Option<Connection>>,
+    /// Held by a write while it waits for a file, so that reads pass it and later writes do not.
+    write_turn: Mutex<()>,
 }
 
 pub struct Connection {
@@ -46,9 +53,19 @@ pub fn unavailable(message: impl Into<String>) -> Error {
     Code::EmacsUnavailable.error(message)
 }
 
+/// The file that `reply` says is in use, by the user or by another Emacs.
+fn awaited_file(reply: &Reply) -> Option<PathBuf> {
+    let Reply::Failure(failure) = reply else { return None };
+    let error = &failure["error"];
+    error["file"]
+        .as_str()
+        .filter(|_| error["code"] == "BUSY" || error["code"] == "FILE_LOCKED")
+        .map(Into::into)
+}
+
 impl Link {
     pub fn new(options: Options) -> Self {
-        Self { options, connection: Mutex::new(None) }
+        Self { options, connection: Mutex::new(None), write_turn: Mutex::new(()) }
     }
 
     /// Reaches or starts Emacs ahead of the first request, which will report any failure.
@@ -66,8 +83,20 @@ impl Link {
         arguments: Value,
         cancelled: impl Future<Output = ()>,
     ) -> Reply {
-        let request = Request { tool: tool.into(), arguments, read_only: self.options.read_only };
-        self.send(&request, pin!(cancelled)).await.unwrap_or_else(Reply::from)
+        let mut cancelled = pin!(cancelled);
+        let writes = tools::named(tool).is_ok_and(|tool| tool.writes(&arguments));
+        let deadline = Instant::now() + PATIENCE;
+        let _turn = if writes { Some(self.write_turn.lock().await) } else { None };
+        let read_only = self.options.read_only;
+        let mut request = Request { tool: tool.into(), arguments, read_only, awaited_file: None };
+        loop {
+            let reply = self.send(&request, cancelled.as_mut()).await.unwrap_or_else(Reply::from);
+            request.awaited_file = awaited_file(&reply);
+            if request.awaited_file.is_none() || Instant::now() >= deadline {
+                return reply;
+            }
+            tokio::time::sleep(RETRY_INTERVAL).await;
+        }
     }
 
     async fn send(

@@ -81,8 +81,8 @@ impl Journal {
     }
 
     /// Records `change` durably.
-    pub fn record(&self, change: Change) -> Result<()> {
-        let line = line(Event::Change(change));
+    pub fn record(&self, change: &Change) -> Result<()> {
+        let line = line(Event::Change(change.clone()));
         if line.len() > FILE_BYTES {
             let message = format!(
                 "One change may remove and add up to {} MB, so that it can be undone",

@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 
 use super::journal::{Entry, FileChange, Journal};
 use super::step::{Hunk, Standing, Step};
-use super::{OPEN, Terms};
 use crate::document::{Document, verify};
+use crate::editor::commands;
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Note, Workspace, allowed};
 use crate::org::checkbox::COOKIE;
 use crate::text::{Edit, Position, clip};
+use crate::transaction::{Terms, Transaction};
 
 const MOST_FILES_NAMED: usize = 10;
 const LOG_DIFF_BYTES: usize = 20_000;
@@ -55,7 +56,7 @@ pub fn summary(workspace: &Workspace, entry: &Entry) -> Value {
             .iter()
             .flat_map(|hunk| hunk.new.lines())
             .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(':'))?;
-        workspace.open(&file.path).ok()?.document.text.contains(line).then(|| clip(line, 120))
+        workspace.note(&file.path).ok()?.document.text.contains(line).then(|| clip(line, 120))
     });
     json!({
         "change": entry.change.id,
@@ -95,7 +96,7 @@ pub fn log(workspace: &Workspace, most: usize) -> Value {
 }
 
 /// Takes back the change `id`, inside the open transaction.
-pub fn undo(workspace: &Workspace, id: &str) -> Result<Value> {
+pub fn undo(workspace: &mut Transaction, id: &str) -> Result<Value> {
     let mut found = None;
     visit_visible(workspace, |entry| {
         found = (entry.change.id == id).then_some(entry);
@@ -113,8 +114,7 @@ pub fn undo(workspace: &Workspace, id: &str) -> Result<Value> {
     let mut result = json!({"undone": id});
     let (mut reverted, mut removed) = (false, 0);
     for file in &change.files {
-        let before =
-            workspace.enlist(&file.path, Terms { create: true, unlisted: file.unlisted })?;
+        let before = workspace.open(&file.path, Terms { create: true, unlisted: file.unlisted })?;
         let after = match revert(workspace, file, before.clone()) {
             Ok(Some((after, at))) => {
                 if is_allowed(workspace, file)
@@ -130,7 +130,7 @@ pub fn undo(workspace: &Workspace, id: &str) -> Result<Value> {
                 after
             }
             Ok(None) => {
-                super::leave_alone(&file.path);
+                workspace.keep_if_empty(&file.path, file.path.exists());
                 continue;
             }
             // A crash may have come before this file's save.
@@ -139,7 +139,7 @@ pub fn undo(workspace: &Workspace, id: &str) -> Result<Value> {
                     && !finished
                     && is_untouched(&file.edits, &before) =>
             {
-                super::leave_alone(&file.path);
+                workspace.keep_if_empty(&file.path, file.path.exists());
                 continue;
             }
             Err(error) => return Err(error),
@@ -156,7 +156,7 @@ pub fn undo(workspace: &Workspace, id: &str) -> Result<Value> {
     if removed > 0 {
         result["headings_removed"] = removed.into();
     }
-    OPEN.with_borrow_mut(|open| open.undoes.push(id.into()));
+    workspace.undoes.push(id.into());
     Ok(result)
 }
 
@@ -171,7 +171,7 @@ fn is_untouched(step: &Step, note: &Note) -> bool {
 /// Takes back what was done to `file`. Gives the note then and the offset of the first
 /// edit, or nothing if the file is as it was before the change.
 fn revert(
-    workspace: &Workspace,
+    workspace: &mut Transaction,
     file: &FileChange,
     mut note: Arc<Note>,
 ) -> Result<Option<(Arc<Note>, usize)>> {
@@ -188,8 +188,9 @@ fn revert(
     }
     let Standing::Made(edits) = file.edits.standing(&note.document) else { return Ok(None) };
     let hunks = &file.edits.hunks;
+    let allowed = is_allowed(workspace, file);
     let conflict = |hunk: &Hunk, what: &str| {
-        let place = match is_allowed(workspace, file) {
+        let place = match allowed {
             true => format!("line {} of {}", hunk.line, file.path.display()),
             false => "the archive".into(),
         };
@@ -211,14 +212,14 @@ fn revert(
         return Err(conflict(&hunks[0], "The planning line or property drawer around"));
     }
     if !lost.is_empty() {
-        workspace.editor.call(
-            "org-mcp--recount",
-            &[json!(file.path), json!(counters_over(&note.document, &placed))],
-        )?;
-        note = workspace.open(&file.path)?;
+        workspace.command(commands::update_cookies(
+            &file.path,
+            &counters_over(&note.document, &placed),
+        ))?;
+        note = workspace.note(&file.path)?;
     }
     if !file.existed {
-        super::remove_if_empty(&file.path);
+        workspace.keep_if_empty(&file.path, false);
     }
     Ok(Some((note, edits.first().map_or(0, |edit| edit.range.start))))
 }

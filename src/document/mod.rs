@@ -178,6 +178,15 @@ impl Document {
         text::short_hash(self.own_text(node).trim_end_matches('\n'))
     }
 
+    /// Like [`Self::rev`], but of the node with all below it. It differs from that even for a node without children.
+    pub fn subtree_rev(&self, node: Option<usize>) -> String {
+        let heading = self.heading(node);
+        format!(
+            "s{}",
+            text::short_hash(self.text[heading.start..heading.end].trim_end_matches('\n'))
+        )
+    }
+
     /// A caller's `text` with CRLF as LF, unless this is a file of mixed line ends, whose CRs are text.
     pub fn with_own_line_ends<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if text.contains("\r\n") && !self.text.contains("\r\n") {
@@ -211,19 +220,19 @@ impl Document {
     pub fn offset(&self, position: Position) -> usize {
         let passed =
             self.secrets.partition_point(|secret| self.position(secret.shown.end).0 <= position.0);
-        let from = passed.checked_sub(1).map_or(0, |last| self.secrets[last].shown.end);
-        let offset = from
-            + text::offset_of_char(
-                &self.text[from..],
-                position.0.saturating_sub(self.position(from).0),
-            );
+        let hidden = self.secrets[..passed].last().map_or(0, |last| last.extra_chars);
+        let chars = position.0.saturating_sub(1).saturating_add_signed(-hidden);
+        let offset = self.ruler().offset(&self.text, chars);
         self.secrets.get(passed).map_or(offset, |next| offset.min(next.shown.start))
+    }
+
+    fn ruler(&self) -> &Ruler {
+        self.ruler.get_or_init(|| Ruler::new(&self.text))
     }
 
     /// The characters and the newlines of the real file before `offset`.
     fn before(&self, offset: usize) -> (usize, usize) {
-        let (chars, newlines) =
-            self.ruler.get_or_init(|| Ruler::new(&self.text)).before(&self.text, offset);
+        let (chars, newlines) = self.ruler().before(&self.text, offset);
         let passed = self.secrets.partition_point(|secret| secret.shown.end <= offset);
         let Some(last) = self.secrets[..passed].last() else { return (chars, newlines) };
         (chars.wrapping_add_signed(last.extra_chars), newlines + last.extra_lines)

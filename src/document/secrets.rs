@@ -104,12 +104,24 @@ impl Document {
         if self.secrets.is_empty() {
             return self.text.as_str().into();
         }
-        let edits: Vec<Edit> = self
-            .secrets
-            .iter()
-            .map(|secret| Edit::replace(secret.shown.clone(), &secret.real))
-            .collect();
-        text::apply(&self.text, &edits).into()
+        self.real_text_after(&[]).into()
+    }
+
+    /// The file's real text once `edits`, none of which touches a placeholder, are made.
+    pub fn real_text_after(&self, edits: &[Edit]) -> String {
+        let reveal = |secret: &Secret| Edit::replace(secret.shown.clone(), &secret.real);
+        let mut all: Vec<Edit> =
+            edits.iter().cloned().chain(self.secrets.iter().map(reveal)).collect();
+        all.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        text::apply(&self.text, &all)
+    }
+
+    /// The real text that [`Self::own_text`] stands for. Like [`Self::real_text`], it is never for a reply.
+    pub fn real_own_text(&self, node: Option<usize>) -> &str {
+        match node.and_then(|index| self.secret(index)) {
+            Some(secret) => &secret.real,
+            None => self.own_text(node),
+        }
     }
 
     pub(super) fn secret(&self, index: usize) -> Option<&Secret> {

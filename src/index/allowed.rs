@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Settings;
+use crate::editor::Settings;
 use crate::error::{Code, Error, Result, invalid};
 use crate::text::near;
 

@@ -5,18 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Note, Settings, Stamp};
+use super::{Note, Stamp};
+use crate::editor::{Settings, Version};
 use crate::error::{Code, Result};
 use crate::text;
-
-/// One state of one buffer's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Version {
-    serial: u64,
-    tick: u64,
-}
 
 /// A note, and the states of its file and its buffer in which they are known to equal it.
 #[derive(Clone, Debug)]
@@ -137,7 +129,7 @@ impl Cache {
 
 /// Whether Emacs would show this valid UTF-8 unchanged: it has no byte order
 /// mark, CR or escape sequence, and no `coding:` where Emacs looks for one.
-fn reads_as_is(text: &str) -> bool {
+pub fn reads_as_is(text: &str) -> bool {
     let bytes = text.as_bytes();
     let first_lines = &bytes[..text::line_end(text, text::line_end(text, 0))];
     let last_page = &bytes[bytes.len().saturating_sub(3072)..];

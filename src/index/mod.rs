@@ -3,14 +3,13 @@
 pub mod address;
 pub mod allowed;
 mod cache;
-mod editor;
 pub mod finding;
 mod node;
 mod note;
 mod stamp;
 mod workspace;
 
-pub use editor::{Editor, Settings};
+pub use cache::reads_as_is;
 pub use node::Node;
 pub use note::Note;
 pub use stamp::Stamp;

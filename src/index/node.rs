@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::address::Address;
 use super::{Note, Workspace};
 use crate::document::{Document, Nesting};
+use crate::editor::commands::Location;
 use crate::error::{Code, Error, Result};
 use crate::text::{Heading, Position, clip};
 
@@ -44,6 +45,11 @@ impl Node {
         self.document().position(self.heading().start)
     }
 
+    /// Where it begins, as Org's commands take it.
+    pub fn location(&self) -> Location {
+        Location { file: self.note.path.clone(), position: self.position() }
+    }
+
     pub fn is_encrypted(&self) -> bool {
         self.index.is_some_and(|index| self.document().is_encrypted(index))
     }
@@ -71,11 +77,11 @@ impl Node {
         Address::Path { file: self.note.file().into(), path, occurrence }.to_string()
     }
 
-    /// Fails with `STALE` unless `if_rev` is absent or this node's `rev`.
+    /// Fails with `STALE` unless `if_rev` is absent, or is this node's `rev` or `subtree_rev`.
     pub fn ensure_rev(&self, if_rev: Option<&str>) -> Result<()> {
         let Some(expected) = if_rev else { return Ok(()) };
         let rev = self.document().rev(self.index);
-        if rev == expected {
+        if rev == expected || self.document().subtree_rev(self.index) == expected {
             return Ok(());
         }
         Err(Code::Stale
@@ -167,6 +173,22 @@ impl Workspace<'_> {
         }
     }
 
+    /// The true name of the file that a write to `address` goes to.
+    pub fn file_of(&self, address: &Address) -> Result<std::path::PathBuf> {
+        match address {
+            Address::Id { id } => Ok(self.unique_node_with_id(id)?.note.path.clone()),
+            Address::Path { file, .. } => self.allowed.resolve(file),
+        }
+    }
+
+    /// The node that a write to `address` goes to. Unlike a read, it refuses an ID that several nodes have.
+    pub fn locate_unique(&self, address: &Address) -> Result<Node> {
+        match address {
+            Address::Id { id } => self.unique_node_with_id(id),
+            Address::Path { .. } => self.locate_address(address),
+        }
+    }
+
     /// The only node with `id` in all allowed files.
     pub fn unique_node_with_id(&self, id: &str) -> Result<Node> {
         let mut nodes = self.nodes_with_id(id)?;
@@ -190,7 +212,7 @@ impl Workspace<'_> {
         files.dedup();
         let mut nodes = Vec::new();
         for file in files.iter().filter(|file| self.allowed.admits(file)) {
-            let note = self.open(file)?;
+            let note = self.note(file)?;
             nodes.extend(note.nodes_with_id(id).map(|index| Node::new(&note, index)));
         }
         if nodes.is_empty() {

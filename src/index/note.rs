@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::finding::Derived;
-use super::{Editor, Settings, Stamp, allowed};
+use super::{Stamp, allowed};
 use crate::document::{Document, Format};
+use crate::editor::{Editor, Settings};
 use crate::error::{Code, Result, invalid};
 use crate::org::SetupReader;
-use crate::text::{self, Position};
+use crate::text;
 
 const SETUP_FILE_BYTES: u64 = 1 << 20;
 const MOST_SETUP_FILES: usize = 64;
@@ -33,7 +32,7 @@ impl Note {
         path: &Path,
         text: String,
         settings: &Settings,
-        editor: Option<&dyn Editor>,
+        editor: Option<Editor>,
     ) -> Result<Self> {
         text::ensure_size(text.len())?;
         if text.bytes().take(64).filter(|&byte| byte == 0).count() > 4 {
@@ -95,7 +94,7 @@ fn mixed_line_ends(path: &Path, document: &Document) -> Option<String> {
 fn encrypted_headings(
     document: &Document,
     settings: &Settings,
-    editor: Option<&dyn Editor>,
+    editor: Option<Editor>,
 ) -> Result<Vec<usize>> {
     if document.org().is_none() || document.outline.headings.is_empty() {
         return Ok(Vec::new());
@@ -111,13 +110,11 @@ fn encrypted_headings(
     let file_tags: Vec<&str> =
         document.org().into_iter().flat_map(|org| org.settings.file_tags()).collect();
     let positions = editor
-        .call("org-mcp--encrypted-positions", &[json!(document.text), json!(file_tags)])
+        .encrypted_positions(&document.text, &file_tags)
         .map_err(|error| unknown(error.message))?;
-    let positions: Vec<usize> =
-        serde_json::from_value(positions).map_err(|error| unknown(error.to_string()))?;
     Ok(positions
         .into_iter()
-        .filter_map(|at| document.outline.node_at(document.offset(Position(at))))
+        .filter_map(|at| document.outline.node_at(document.offset(at)))
         .collect())
 }
 

@@ -1,27 +1,28 @@
 //! A request's view of the notes: each file as the user sees it now, which is
-//! its buffer when that has unsaved changes and the disk otherwise.
+//! its buffer when that has unsaved changes and the disk otherwise. Inside a
+//! transaction, a file's draft comes before both.
 //!
-//! Lisp may call back into Rust from any call to the editor, so no borrow of
-//! the shared state lasts across one.
+//! A hook of the user's may call the module from any call to the editor, so no
+//! borrow of the shared state lasts across one.
 
 use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
 
 use super::allowed::Allowed;
-use super::cache::{Cache, Disk, Version};
-use super::{Editor, Note, Settings, Stamp};
+use super::cache::{Cache, Disk};
+use super::{Note, Stamp};
+use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
 use crate::error::{Code, Result};
-use crate::text::{offset_of_char, offset_of_char_from_end};
 
 #[derive(Default)]
 struct State {
     settings: Arc<Settings>,
+    context: Arc<Context>,
     allowed: Arc<Allowed>,
     cache: Cache,
     /// Whether this request has checked every file, or has chosen to trust the last check.
@@ -41,67 +42,77 @@ pub struct Survey {
     pub warnings: Vec<String>,
 }
 
-/// A buffer that counts instead of its file.
-#[derive(Deserialize)]
-struct LiveBuffer {
-    file: PathBuf,
-    version: Version,
-}
-
-/// A buffer's text, less `head` and `tail` characters that it shares with the cached version.
-#[derive(Deserialize)]
-struct BufferText {
-    version: Version,
-    head: usize,
-    tail: usize,
-    text: String,
-}
-
+#[derive(Clone)]
 pub struct Workspace<'a> {
-    pub editor: &'a dyn Editor,
+    pub editor: Editor<'a>,
     pub settings: Arc<Settings>,
+    pub context: Arc<Context>,
     pub allowed: Arc<Allowed>,
+    drafts: HashMap<PathBuf, Arc<Note>>,
 }
 
 impl<'a> Workspace<'a> {
-    /// Begins a request under `settings`.
-    pub fn configure(settings: Settings) {
-        STATE.with_borrow_mut(|state| {
-            let allowed = Arc::new(Allowed::new(&settings));
-            if *state.settings != settings || state.allowed.entries != allowed.entries {
-                *state = State { settings: Arc::new(settings), ..State::default() };
+    /// Begins a request in `context`.
+    pub fn begin(mut context: Context) {
+        // Only the file system knows a name's true spelling, where case or Unicode form do not matter.
+        for buffer in &mut context.unsaved_buffers {
+            if let Some(file) = super::allowed::true_name(&buffer.file) {
+                buffer.file = file;
             }
-            (state.allowed, state.ids_checked, state.caution) = (allowed, false, None);
+        }
+        let allowed = Arc::new(Allowed::new(&context.settings));
+        STATE.with_borrow_mut(|state| {
+            if *state.settings != context.settings || state.allowed.entries != allowed.entries {
+                *state = State { settings: Arc::new(context.settings.clone()), ..State::default() };
+            }
+            (state.context, state.allowed) = (Arc::new(context), allowed);
+            (state.ids_checked, state.caution) = (false, None);
         });
     }
 
-    pub fn new(editor: &'a dyn Editor) -> Self {
+    /// The view of the request that was last begun.
+    pub fn new(editor: Editor<'a>) -> Self {
         STATE.with_borrow(|state| Self {
             editor,
             settings: state.settings.clone(),
+            context: state.context.clone(),
             allowed: state.allowed.clone(),
+            drafts: HashMap::new(),
         })
     }
 
-    /// Calls a Lisp function, and reads its value as a `T`.
-    pub fn ask<T: DeserializeOwned>(&self, function: &str, arguments: &[Value]) -> Result<T> {
-        serde_json::from_value(self.editor.call(function, arguments)?).map_err(|error| {
-            Code::InternalError.error(format!("{function} gave an unexpected value: {error}"))
+    /// Has this view show `note` in place of its file and buffer.
+    pub fn set_draft(&mut self, note: &Arc<Note>) {
+        self.drafts.insert(note.path.clone(), remember(note.clone(), None, None));
+    }
+
+    /// The cached note of `path`, if it is known to be the text of a buffer, and that buffer's version.
+    pub fn known_buffer(&self, path: &Path) -> Option<(Version, Arc<Note>)> {
+        STATE.with_borrow(|state| {
+            let entry = state.cache.get(path)?;
+            Some((entry.version?, entry.note.clone()))
         })
+    }
+
+    /// Records that `note` is the text of a buffer at `version`.
+    pub fn remember_buffer(&self, note: &Arc<Note>, version: Version) {
+        remember(note.clone(), None, Some(version));
     }
 
     /// The note that a caller means by `file`.
     pub fn open_named(&self, file: &str) -> Result<Arc<Note>> {
-        self.open(&self.allowed.resolve(file)?)
+        self.note(&self.allowed.resolve(file)?)
     }
 
     /// The note with the true name `path`, which the caller has checked is allowed.
-    pub fn open(&self, path: &Path) -> Result<Arc<Note>> {
-        let note = match self.live_buffers()?.into_iter().find(|buffer| buffer.file == path) {
-            Some(buffer) => self.open_buffer(&buffer),
-            None if !path.exists() => Err(self.allowed.not_found(path)),
-            None => self.open_disk(path),
-        }?;
+    pub fn note(&self, path: &Path) -> Result<Arc<Note>> {
+        let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
+        let note = match (self.drafts.get(path), buffer) {
+            (Some(draft), _) => draft.clone(),
+            (None, Some(buffer)) => self.open_buffer(buffer)?,
+            (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
+            (None, None) => self.open_disk(path)?,
+        };
         if note.caution.is_some() {
             STATE.with_borrow_mut(|state| state.caution.clone_from(&note.caution));
         }
@@ -122,28 +133,27 @@ impl<'a> Workspace<'a> {
     /// Brings every allowed note up to date, reading on all cores.
     pub fn survey(&self) -> Result<Survey> {
         let (mut paths, mut warnings) = self.allowed.list();
-        let mut live = self.live_buffers()?;
-        live.retain(|buffer| self.allowed.admits(&buffer.file));
-        for buffer in &live {
-            if let Err(at) =
-                paths.binary_search_by(|path| path.as_os_str().cmp(buffer.file.as_os_str()))
-            {
-                paths.insert(at, buffer.file.clone());
+        let buffers = self.context.unsaved_buffers.iter().map(|buffer| &buffer.file);
+        let in_memory: HashSet<&OsStr> = buffers
+            .chain(self.drafts.keys())
+            .filter(|file| self.allowed.admits(file))
+            .map(|file| file.as_os_str())
+            .collect();
+        for &file in &in_memory {
+            if let Err(at) = paths.binary_search_by(|path| path.as_os_str().cmp(file)) {
+                paths.insert(at, file.into());
             }
         }
         let settings = &*self.settings;
-        let buffer_of =
-            |path: &Path| live.iter().find(|buffer| buffer.file.as_os_str() == path.as_os_str());
         let looks: Vec<_> = STATE.with_borrow(|State { cache, .. }| {
             let look = |path: &PathBuf| {
-                buffer_of(path).map_or_else(|| Ok(cache.look(path, settings)), Err)
+                (!in_memory.contains(path.as_os_str())).then(|| cache.look(path, settings))
             };
             paths.par_iter().with_min_len(32).map(look).collect()
         });
         let mut notes = Vec::with_capacity(paths.len());
         for (path, look) in paths.iter().zip(looks) {
-            match look.map_or_else(|buffer| self.open_buffer(buffer), |disk| self.take(path, disk?))
-            {
+            match look.map_or_else(|| self.note(path), |disk| self.take(path, disk?)) {
                 Ok(note) => {
                     warnings.extend(note.caution.clone());
                     notes.push(note);
@@ -179,14 +189,10 @@ impl<'a> Workspace<'a> {
         // The name may have become a link since.
         let admitted = super::allowed::true_name(file)? == *file && self.allowed.admits(file);
         let note = admitted
-            .then(|| self.open(file).ok())?
+            .then(|| self.note(file).ok())?
             .filter(|note| note.nodes_with_id(id).count() == 1)?;
         STATE.with_borrow_mut(|state| state.ids_checked = true);
         Some(note)
-    }
-
-    fn live_buffers(&self) -> Result<Vec<LiveBuffer>> {
-        self.ask("org-mcp--live-buffers", &[])
     }
 
     fn take(&self, path: &Path, disk: Disk) -> Result<Arc<Note>> {
@@ -194,30 +200,21 @@ impl<'a> Workspace<'a> {
             Disk::Unchanged(note) => Ok(note),
             Disk::Read(note, stamp) => Ok(remember(note, stamp, None)),
             Disk::NeedsEmacs(stamp) => {
-                let text = self.ask("org-mcp--decode-file", &[json!(path)])?;
+                let text = self.editor.decode_file(path)?;
                 Ok(remember(self.parse(path, text)?, stamp, None))
             }
         }
     }
 
-    fn open_buffer(&self, buffer: &LiveBuffer) -> Result<Arc<Note>> {
-        let cached = STATE.with_borrow(|state| state.cache.get(&buffer.file).cloned());
-        let known = cached.as_ref().and_then(|entry| entry.version);
-        if let Some(entry) = cached.as_ref().filter(|_| known == Some(buffer.version)) {
-            return Ok(entry.note.clone());
+    fn open_buffer(&self, buffer: &UnsavedBuffer) -> Result<Arc<Note>> {
+        if let Some((version, note)) = self.known_buffer(&buffer.file)
+            && version == buffer.version
+        {
+            return Ok(note);
         }
-        let BufferText { version, head, tail, mut text } =
-            self.ask("org-mcp--buffer-text", &[json!(buffer.file), json!(known)])?;
-        if let Some(entry) = cached.filter(|_| head + tail > 0) {
-            let old = entry.note.document.real_text();
-            text = [
-                &old[..offset_of_char(&old, head)],
-                &text,
-                &old[offset_of_char_from_end(&old, tail)..],
-            ]
-            .concat();
-        }
-        Ok(remember(self.parse(&buffer.file, text)?, None, Some(version)))
+        let contents = self.editor.buffer_text(&buffer.file)?;
+        let version = contents.version;
+        Ok(remember(self.parse(&buffer.file, contents.into_own_text())?, None, Some(version)))
     }
 
     /// The note that `path` would be with this real `text`.

@@ -1,7 +1,9 @@
-//! JSON values as Lisp data and back, in the shapes that [`crate::index::Editor`] describes.
+//! JSON values as Lisp data and back, in the shapes that [`crate::editor`] describes.
 
 use emacs::{Env, IntoLisp, Result, Value as Lisp, Vector};
 use serde_json::{Map, Value};
+
+use crate::editor::{FROM_UNICODE, TO_UNICODE};
 
 emacs::use_symbols! { cons integer float string symbol vector }
 emacs::use_functions! { keywordp symbol_name vconcat }
@@ -14,9 +16,7 @@ pub fn to_lisp<'e>(env: &'e Env, value: &Value) -> Result<Lisp<'e>> {
             Some(whole) => whole.into_lisp(env),
             None => number.as_f64().into_lisp(env),
         },
-        Value::String(text) if crate::text::has_stand_ins(text) => {
-            env.call("org-mcp--from-unicode", (text,))
-        }
+        Value::String(text) if crate::text::has_stand_ins(text) => env.call(FROM_UNICODE, (text,)),
         Value::String(text) => text.into_lisp(env),
         Value::Array(items) => {
             env.list(&items.iter().map(|item| to_lisp(env, item)).collect::<Result<Vec<_>>>()?)
@@ -76,5 +76,5 @@ fn name(value: Lisp) -> Result<String> {
 
 /// A string, with a stand-in for each character that Unicode lacks, so that positions hold.
 fn text(value: Lisp) -> Result<String> {
-    value.into_rust().or_else(|_| value.env.call("org-mcp--to-unicode", [value])?.into_rust())
+    value.into_rust().or_else(|_| value.env.call(TO_UNICODE, [value])?.into_rust())
 }

@@ -2,12 +2,19 @@
 
 mod convert;
 
-use emacs::{Env, Value as Lisp, defun};
-use serde_json::Value;
+use emacs::{Env, IntoLisp, Value as Lisp, defun};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
-use crate::error::{Code, Error, Result};
-use crate::index::{Editor, Workspace};
-use crate::tools::{dispatch, primitives};
+use crate::change::undo;
+use crate::editor::{self, Editor};
+use crate::error::{Code, Error, Result, invalid};
+use crate::index::Workspace;
+use crate::tools::dispatch::{self, Served};
+use crate::tools::edit_body::{self, LispResult};
+use crate::tools::{self, Reply};
+use crate::transaction::Transaction;
 
 emacs::plugin_is_GPL_compatible!();
 
@@ -22,28 +29,128 @@ fn version() -> emacs::Result<&'static str> {
     Ok(crate::VERSION)
 }
 
-/// Answer REQUEST, a unibyte string of JSON, with another.
+/// Return the names of all tools.
 #[defun]
-fn serve(env: &Env, request: Vec<u8>) -> emacs::Result<Vec<u8>> {
-    let reply = dispatch::serve(&Workspace::new(&Emacs(env)), &request);
-    Ok(serde_json::to_vec(&reply)?)
+fn tool_names(env: &Env) -> emacs::Result<Lisp<'_>> {
+    respond(env, |_| Ok(tools::all().iter().map(|tool| tool.name).collect::<Vec<_>>()))
 }
 
-/// Run the primitive NAME on the vector ARGUMENTS, or signal `org-mcp-error'.
+/// Return the value of the JSON TEXT, with objects as plists.
 #[defun]
-fn call<'e>(env: &'e Env, name: String, arguments: Lisp<'e>) -> emacs::Result<Lisp<'e>> {
-    let Value::Array(arguments) = convert::from_lisp(arguments)? else {
-        return env.signal("wrong-type-argument", [arguments]);
+fn parse_json(env: &Env, text: String) -> emacs::Result<Lisp<'_>> {
+    respond(env, |_| {
+        serde_json::from_str::<Value>(&text).map_err(|error| invalid(error.to_string()))
+    })
+}
+
+/// Begin a Lisp program's own request, in CONTEXT.
+#[defun]
+fn begin(context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(context.env, |_| read(context).map(Workspace::begin))
+}
+
+/// Begin a client's REQUEST, a unibyte string of JSON, in CONTEXT.
+/// Return the reply as another such string or, if a Lisp function handles
+/// the tool, a list of the tool's name and that function's arguments.
+#[defun]
+fn serve(request: Vec<u8>, context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    let env = context.env;
+    let served = match dispatch::guarded(|| read(context).map(Workspace::begin)) {
+        Ok(()) => dispatch::serve(&Workspace::new(Editor(&Emacs(env))), &request),
+        Err(error) => Served::Reply(error.into()),
     };
-    match dispatch::guarded(|| primitives::run(&Workspace::new(&Emacs(env)), &name, arguments)) {
-        Ok(value) => convert::to_lisp(env, &value),
-        Err(error) => {
-            let code = convert::to_lisp(env, &serde_json::to_value(error.code)?)?;
-            let suggestions = convert::to_lisp(env, &error.suggestions.into())?;
-            env.signal(
-                "org-mcp-error",
-                (error.message, code, suggestions, serde_json::to_string(&error.details)?),
-            )
+    match served {
+        Served::Reply(reply) => serde_json::to_vec(&reply)?.into_lisp(env),
+        Served::ForLisp { tool, arguments } => convert::to_lisp(env, &json!([tool, arguments])),
+    }
+}
+
+/// Return the reply for a Lisp handler's RESULT, a plist, or for a FAILURE.
+#[defun]
+fn reply(result: Lisp<'_>, failure: Lisp<'_>) -> emacs::Result<Vec<u8>> {
+    let outcome = match failure.is_not_nil() {
+        true => Err(read_failure(failure)?),
+        false => read::<LispResult>(result).map(|result| Reply::Json(result.into())),
+    };
+    Ok(serde_json::to_vec(&dispatch::finish(&Workspace::new(Editor(&Emacs(result.env))), outcome))?)
+}
+
+/// Return the parts of URI as a plist, with the true name of its :file.
+#[defun]
+fn parse_uri(uri: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(uri.env, |workspace| edit_body::parse_uri(workspace, &read::<String>(uri)?))
+}
+
+/// Return the node at ADDRESS, a plist with :id, or with :file and :path.
+#[defun]
+fn find_node(address: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(address.env, |workspace| edit_body::find_node(workspace, &read(address)?))
+}
+
+/// Return the body of NODE.  Fail if IF-REV is given, and is not its rev.
+#[defun]
+fn extract_node_body<'e>(node: Lisp<'e>, if_rev: Lisp<'e>) -> emacs::Result<Lisp<'e>> {
+    respond(node.env, |workspace| {
+        edit_body::extract_node_body(
+            workspace,
+            &read(node)?,
+            read::<Option<String>>(if_rev)?.as_deref(),
+        )
+    })
+}
+
+/// Make REPLACEMENT, a plist, in the body of NODE.  Return the result as a plist.
+#[defun]
+fn edit_body<'e>(node: Lisp<'e>, replacement: Lisp<'e>) -> emacs::Result<Lisp<'e>> {
+    respond(node.env, |workspace| {
+        edit_body::edit_body(workspace, &read(node)?, &read(replacement)?)
+    })
+}
+
+/// Return the latest MOST changes, with their diffs.
+#[defun]
+fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
+    respond(env, |workspace| Ok(undo::log(workspace, most)))
+}
+
+/// Take back the change with the ID CHANGE.
+#[defun]
+fn undo(env: &Env, change: String) -> emacs::Result<Lisp<'_>> {
+    respond(env, |workspace| {
+        Transaction::run(workspace, "org-undo", false, |transaction| {
+            undo::undo(transaction, &change)
+        })
+        .map(drop)
+    })
+}
+
+/// A Lisp argument as a `T`.
+fn read<T: DeserializeOwned>(argument: Lisp) -> Result<T> {
+    // The API's own errors can hold a whole buffer's text, so they are never passed on.
+    let value =
+        convert::from_lisp(argument).map_err(|_| invalid("An argument is not plain data"))?;
+    serde_json::from_value(value).map_err(|error| invalid(error.to_string()))
+}
+
+/// An error from a vector of its message, code, suggestions and details.
+fn read_failure(failure: Lisp) -> emacs::Result<Error> {
+    let (message, code, suggestions, details): (_, _, Option<_>, Option<String>) =
+        serde_json::from_value(convert::from_lisp(failure)?)?;
+    let details =
+        details.map(|details| serde_json::from_str(&details)).transpose()?.unwrap_or_default();
+    Ok(Error { code, message, suggestions: suggestions.unwrap_or_default(), details })
+}
+
+/// Runs `work`, and returns its value to Lisp or signals its error there.
+fn respond<'e, T: Serialize>(
+    env: &'e Env,
+    work: impl FnOnce(&Workspace) -> Result<T>,
+) -> emacs::Result<Lisp<'e>> {
+    match dispatch::guarded(|| work(&Workspace::new(Editor(&Emacs(env))))) {
+        Ok(value) => convert::to_lisp(env, &serde_json::to_value(value)?),
+        Err(Error { code, message, suggestions, details }) => {
+            let data = json!([message, code, suggestions, serde_json::to_string(&details)?]);
+            env.call("signal", (env.intern(editor::ERROR)?, convert::to_lisp(env, &data)?))
         }
     }
 }
@@ -51,7 +158,7 @@ fn call<'e>(env: &'e Env, name: String, arguments: Lisp<'e>) -> emacs::Result<Li
 struct Emacs<'e>(&'e Env);
 
 impl<'e> Emacs<'e> {
-    /// Calls `function` through `org-mcp--callback`, which turns any signal into a value.
+    /// Calls `function` through a Lisp function that turns any signal into a value.
     fn try_call<T>(
         &self,
         function: &str,
@@ -64,17 +171,11 @@ impl<'e> Emacs<'e> {
             for argument in arguments {
                 all.push(convert::to_lisp(env, argument)?);
             }
-            let outcome = env.call("org-mcp--callback", &all)?;
+            let outcome = env.call(editor::CALLBACK, &all)?;
             if outcome.car::<Lisp>()?.is_not_nil() {
                 return Ok(Ok(read(outcome.cdr()?)?));
             }
-            let (message, code, suggestions, details): (_, _, Option<_>, Option<String>) =
-                serde_json::from_value(convert::from_lisp(outcome.cdr()?)?)?;
-            let details = details
-                .map(|details| serde_json::from_str(&details))
-                .transpose()?
-                .unwrap_or_default();
-            Ok(Err(Error { code, message, suggestions: suggestions.unwrap_or_default(), details }))
+            Ok(Err(read_failure(outcome.cdr()?)?))
         };
         // The API's own errors can hold a whole buffer's text, so they are never passed on.
         attempt().unwrap_or_else(|_| {
@@ -83,7 +184,7 @@ impl<'e> Emacs<'e> {
     }
 }
 
-impl Editor for Emacs<'_> {
+impl editor::Lisp for Emacs<'_> {
     fn call(&self, function: &str, arguments: &[Value]) -> Result<Value> {
         self.try_call(function, arguments, convert::from_lisp)
     }

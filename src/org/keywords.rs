@@ -112,6 +112,11 @@ impl FileSettings {
         }
     }
 
+    /// The key and value of every setting, in order.
+    pub fn lines(&self) -> &[(&'static str, String)] {
+        &self.lines
+    }
+
     /// The values of the setting `key`, given in upper case, in order.
     pub fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
         self.lines.iter().filter(move |(name, _)| *name == key).map(|(_, value)| value.as_str())

@@ -28,6 +28,7 @@ use crate::text::{Heading, Outline, line_end};
 
 /// The user's settings that change how a file parses.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Config {
     /// The words of each sequence in `org-todo-keywords`, as written there.
     #[serde(default)]

@@ -1,9 +1,9 @@
 //! From byte offsets to Emacs's positions and to line numbers, and back.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A place in an Emacs buffer: characters, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position(pub usize);
 
 const STEP: usize = 2048;
@@ -29,6 +29,13 @@ impl Ruler {
         let (chars, newlines) = self.0[offset / STEP];
         let rest = &text.as_bytes()[offset / STEP * STEP..offset];
         (chars + count_chars(rest), newlines + count_newlines(rest))
+    }
+
+    /// The offset after the first `chars` characters of the measured `text`, or its end.
+    pub fn offset(&self, text: &str, chars: usize) -> usize {
+        let step = self.0.partition_point(|&(before, _)| before <= chars) - 1;
+        let from = text.ceil_char_boundary(step * STEP);
+        from + offset_of_char(&text[from..], chars - self.0[step].0)
     }
 }
 
@@ -87,6 +94,7 @@ mod tests {
         for (chars, offset) in offsets.enumerate() {
             assert_eq!(ruler.before(&text, offset), (chars, (chars + 2) / 5));
             assert_eq!(offset_of_char(&text, chars), offset);
+            assert_eq!(ruler.offset(&text, chars), offset);
             assert_eq!(offset_of_char_from_end(&text, total - chars), offset);
         }
     }

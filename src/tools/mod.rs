@@ -2,15 +2,15 @@
 //! dispatch all come from that definition.
 
 mod arguments;
+mod batch;
 pub mod dispatch;
-mod edit_body;
+pub mod edit_body;
 mod finding;
-pub mod primitives;
 mod read;
 mod schema;
 mod structure;
-mod taking_back;
 mod tasks;
+mod undo;
 
 use std::sync::LazyLock;
 
@@ -22,6 +22,7 @@ use serde_json::{Value, json};
 use crate::error::{Result, invalid};
 use crate::index::Workspace;
 use crate::text::near;
+use crate::transaction::Transaction;
 
 /// What a tool gives back, as it travels to the bridge.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +58,8 @@ pub enum Effect {
     Changes,
 }
 
-type Run = Box<dyn Fn(&Workspace, Value) -> Result<Reply> + Send + Sync>;
+type Read = Box<dyn Fn(&Workspace, Value) -> Result<Reply> + Send + Sync>;
+type Write = Box<dyn Fn(&mut Transaction, Value) -> Result<Value> + Send + Sync>;
 
 pub struct Tool {
     pub name: &'static str,
@@ -66,50 +68,85 @@ pub struct Tool {
     /// A JSON schema with no `$ref`, `oneOf` or list of types, and the required properties first.
     pub schema: Value,
     aliases: &'static [&'static str],
-    only_reads: fn(&Value) -> bool,
+    /// The arguments that are addresses of nodes. `if_rev` is about the first.
+    addresses: &'static [&'static str],
+    /// Gives the JSON pointer of an argument in which `$1` is a regular expression's group.
+    regex_template: fn(&Value) -> Option<&'static str>,
     shorthand: fn(&mut Value),
-    run: Run,
+    read: Option<Read>,
+    write: Option<Write>,
+    /// Picks the calls that go to `read`, if the tool has both.
+    only_reads: fn(&Value) -> bool,
+}
+
+fn typed<A: DeserializeOwned>(arguments: Value) -> Result<A> {
+    serde_json::from_value(arguments).map_err(|error| invalid(format!("Bad arguments: {error}")))
 }
 
 impl Tool {
-    /// A tool whose arguments are an `A`, with the doc comments of its fields as their
-    /// descriptions. Unless it only reads, it takes `dry_run` too, `run` is called inside
-    /// the write transaction, and that adds its own keys to the result.
-    fn new<A: DeserializeOwned + JsonSchema + 'static, R: Into<Reply> + 'static>(
-        name: &'static str,
-        effect: Effect,
-        description: &'static str,
-        run: fn(&Workspace, A) -> Result<R>,
-    ) -> Self {
-        let mut schema = schema::of::<A>();
-        if effect != Effect::Reads {
-            schema["properties"]["dry_run"] = json!({"type": "boolean"});
-        }
-        let run: Run = Box::new(move |workspace, arguments| {
-            let arguments = serde_json::from_value(arguments)
-                .map_err(|error| invalid(format!("Bad arguments: {error}")))?;
-            run(workspace, arguments).map(Into::into)
-        });
+    fn new(name: &'static str, effect: Effect, description: &'static str, schema: Value) -> Self {
         Self {
             name,
             description,
             effect,
             schema,
             aliases: &[],
-            only_reads: |_| false,
+            addresses: &[],
+            regex_template: |_| None,
             shorthand: |_| (),
-            run,
+            read: None,
+            write: None,
+            only_reads: |_| false,
         }
+    }
+
+    /// A tool that reads. Its arguments are an `A`, whose fields' doc comments are their descriptions.
+    fn reading<A: DeserializeOwned + JsonSchema + 'static, R: Into<Reply> + 'static>(
+        name: &'static str,
+        description: &'static str,
+        read: fn(&Workspace, A) -> Result<R>,
+    ) -> Self {
+        Self::new(name, Effect::Reads, description, schema::of::<A>()).reading_when(|_| true, read)
+    }
+
+    /// A tool that writes. It takes `dry_run` beside the fields of `A`, and the transaction adds its own keys to the result.
+    fn writing<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        write: fn(&mut Transaction, A) -> Result<Value>,
+    ) -> Self {
+        let mut schema = schema::of::<A>();
+        schema["properties"]["dry_run"] = json!({"type": "boolean"});
+        let write: Write =
+            Box::new(move |transaction, arguments| write(transaction, typed(arguments)?));
+        Self { write: Some(write), ..Self::new(name, effect, description, schema) }
+    }
+
+    /// Has `read` answer the calls whose checked arguments pass `test`, with no transaction.
+    fn reading_when<A: DeserializeOwned + 'static, R: Into<Reply> + 'static>(
+        self,
+        test: fn(&Value) -> bool,
+        read: fn(&Workspace, A) -> Result<R>,
+    ) -> Self {
+        let read: Read =
+            Box::new(move |workspace, arguments| Ok(read(workspace, typed(arguments)?)?.into()));
+        Self { read: Some(read), only_reads: test, ..self }
+    }
+
+    /// Declares the arguments that are addresses, which a batch follows from call to call.
+    fn with_addresses(self, addresses: &'static [&'static str]) -> Self {
+        Self { addresses, ..self }
+    }
+
+    /// Declares where `$1` may stand for a regular expression's group, and so not for a result in a batch.
+    fn with_regex_template(self, regex_template: fn(&Value) -> Option<&'static str>) -> Self {
+        Self { regex_template, ..self }
     }
 
     /// Further names that it answers to, which are not listed.
     pub fn also_called(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
-    }
-
-    /// Exempts the calls whose checked arguments pass `test` from the write transaction.
-    pub fn only_reads_when(self, test: fn(&Value) -> bool) -> Self {
-        Self { only_reads: test, ..self }
     }
 
     /// Has `expand` rewrite a call's arguments to the schema's shape before they are checked.
@@ -126,8 +163,14 @@ impl Tool {
         arguments::check(arguments, &self.schema, "")
     }
 
-    fn writes(&self, arguments: &Value) -> bool {
-        self.effect != Effect::Reads && !(self.only_reads)(arguments)
+    /// The function that makes a call with these checked `arguments`, if it is a write.
+    fn writer(&self, arguments: &Value) -> Option<&Write> {
+        self.write.as_ref().filter(|_| !(self.only_reads)(arguments))
+    }
+
+    /// Whether a call with these `arguments` is a write.
+    pub fn writes(&self, arguments: &Value) -> bool {
+        self.writer(arguments).is_some()
     }
 }
 
@@ -138,7 +181,8 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         edit_body::tools,
         structure::tools,
         tasks::tools,
-        taking_back::tools,
+        batch::tools,
+        undo::tools,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 });

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Effect, Reply, Tool};
+use super::{Reply, Tool};
 use crate::error::{Result, invalid};
 use crate::index::address::{Address, ID_SCHEME};
 use crate::index::{Node, Workspace};
@@ -19,33 +19,28 @@ const MOST_NESTED: usize = 40;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
+        Tool::reading(
             "org-get-allowed-files",
-            Effect::Reads,
             "The files and directories that the user has opened to these tools.",
             allowed_files,
         ),
-        Tool::new(
+        Tool::reading(
             "org-read-file",
-            Effect::Reads,
             "The raw text of an Org or Markdown file, or of some of its lines.",
             read_file,
         ),
-        Tool::new(
+        Tool::reading(
             "org-read-outline",
-            Effect::Reads,
             "A file's headings as a tree, each with its state, tags, dates and uri.",
             read_outline,
         ),
-        Tool::new(
+        Tool::reading(
             "org-read-headline",
-            Effect::Reads,
             "A heading's text with its subtree, properties and ancestors. Give uri, or file and headline_path.",
             read_headline,
         ),
-        Tool::new(
+        Tool::reading(
             "org-read-by-id",
-            Effect::Reads,
             "org-read-headline for the node with this Org ID.",
             read_by_id,
         ),
@@ -306,6 +301,7 @@ fn head(workspace: &Workspace, node: &Node, address: &Address) -> Result<Value> 
     let mut head = json!({
         "uri": workspace.uri(node),
         "rev": document.rev(node.index),
+        "subtree_rev": document.subtree_rev(node.index),
         "file": node.note.file(),
         "headline_path": path,
         "properties": properties,

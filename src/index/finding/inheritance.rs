@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use regex::Regex;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::slot;
+use crate::editor::settings::TagOptions;
 use crate::error::Result;
 use crate::index::{Note, Workspace};
 use crate::org::matcher::Name;
@@ -20,24 +19,8 @@ const MOST_MEMBERS: usize = 500;
 /// Each tag of a note, with the slots of the nodes that have it as their own.
 pub(super) type Bearers = Box<[(Box<str>, Vec<u32>)]>;
 
-/// The user's settings, as `org-mcp--inheritance` gives them.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Options {
-    inherit_all: bool,
-    inherit_listed: Vec<String>,
-    inherit_matching: Option<String>,
-    inherit_never: Vec<String>,
-    use_groups: bool,
-    /// `org-tag-alist` and `org-tag-persistent-alist`, as a `#+tags:` line would have them.
-    tags: String,
-    persistent_tags: String,
-    archive_tag: String,
-    default_priority: String,
-}
-
 pub(super) struct Inheritance {
-    options: Options,
+    options: TagOptions,
     matching: Option<Regex>,
     /// Those of the properties asked about that are inherited.
     properties: Vec<String>,
@@ -46,15 +29,14 @@ pub(super) struct Inheritance {
 impl Inheritance {
     /// The settings, as they bear on the properties with these upper-case `keys`.
     pub fn new(workspace: &Workspace, keys: &[&str]) -> Result<Self> {
-        let (options, properties): (Options, _) =
-            workspace.ask("org-mcp--inheritance", &[json!(keys)])?;
+        let (options, properties) = workspace.editor.inheritance(keys)?;
         let matching = options.inherit_matching.as_deref();
         let matching = matching.map(|pattern| regexp::compile(pattern, true)).transpose()?;
         Ok(Self { options, matching, properties })
     }
 
     fn inherits(&self, tag: &str) -> bool {
-        let Options { inherit_all, inherit_listed, inherit_never, .. } = &self.options;
+        let TagOptions { inherit_all, inherit_listed, inherit_never, .. } = &self.options;
         let among = |tags: &[String]| tags.iter().any(|other| other == tag);
         let matches = self.matching.as_ref().is_some_and(|pattern| pattern.is_match(tag));
         (*inherit_all || matches || among(inherit_listed)) && !among(inherit_never)

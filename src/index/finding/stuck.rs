@@ -3,23 +3,14 @@
 use std::borrow::Cow;
 
 use regex::Regex;
-use serde::Deserialize;
 
 use super::inheritance::{Inheritance, within};
 use super::slot;
+use crate::editor::settings::StuckDefinition;
 use crate::error::{Error, Result};
 use crate::index::{Note, Workspace};
 use crate::org::matcher::{Matcher, Test};
 use crate::org::regexp;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Definition {
-    projects: String,
-    keywords: Vec<String>,
-    tags: Vec<String>,
-    pattern: Option<String>,
-}
 
 pub(super) struct Stuck {
     projects: Matcher,
@@ -31,8 +22,8 @@ pub(super) struct Stuck {
 
 impl Stuck {
     pub fn new(workspace: &Workspace) -> Result<Self> {
-        let Definition { projects, keywords, tags, pattern } =
-            workspace.ask("org-mcp--stuck-definition", &[])?;
+        let StuckDefinition { projects, keywords, tags, pattern } =
+            workspace.editor.stuck_definition()?;
         let to_org = |error: Error| error.suggest(["Ask org-get-agenda for the view `#`"]);
         let pattern = pattern.map(|pattern| regexp::compile(&pattern, false)).transpose();
         let projects = Matcher::parse(&projects).map_err(to_org)?;

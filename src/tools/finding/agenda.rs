@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::today::Today;
 use super::{Include, Listing, VALUE_BYTES, item};
 use crate::error::Result;
 use crate::index::Workspace;
@@ -29,7 +28,7 @@ pub struct Arguments {
 /// Every page has all `blocks`, with that page's items in them, and the text of those items.
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
     let Arguments { view, date, include, cursor } = arguments;
-    let today = Today::ask(workspace)?;
+    let today = workspace.editor.today()?;
     let date = date.map(|date| today.read("date", &date)).transpose()?;
     let agenda = workspace.agenda(&view, date, today.day, cursor.is_some())?;
     let Agenda { start, blocks, warnings } = &*agenda;
@@ -116,10 +115,10 @@ pub struct Commands {
 }
 
 pub fn commands(workspace: &Workspace, arguments: Commands) -> Result<Value> {
-    let commands: Vec<Value> = workspace.ask("org-mcp--agenda-commands", &[])?;
+    let commands = workspace.editor.agenda_commands()?;
     let subject = json!(commands).to_string();
     let from = page::resume(arguments.cursor.as_deref(), &subject)?;
-    let shown = page::items(commands.iter().skip(from).cloned(), PAGE_BYTES);
+    let shown = page::items(commands.iter().skip(from).map(|command| json!(command)), PAGE_BYTES);
     let (next, mut result) = (from + shown.len(), json!({"commands": shown}));
     if next < commands.len() {
         result["next_cursor"] = page::cursor(next, &subject).into();

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Effect, Tool};
+use super::Tool;
 use crate::error::Result;
 use crate::index::{Node, Note, Survey, Workspace};
 use crate::text::{clip, page};
@@ -24,40 +24,34 @@ const VALUE_BYTES: usize = 500;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
+        Tool::reading(
             "org-query",
-            Effect::Reads,
             "Find headings and notes by words, state, tags and dates; all filters must hold. \
              Dates are YYYY-MM-DD, today, -7d or +2w, and ranges are inclusive.",
             query::run,
         ),
-        Tool::new(
+        Tool::reading(
             "org-grep",
-            Effect::Reads,
             "The lines of Org and Markdown notes that hold exact text, grouped by heading.",
             grep::run,
         ),
-        Tool::new(
+        Tool::reading(
             "org-get-agenda",
-            Effect::Reads,
             "The user's Org agenda: scheduled tasks, deadlines, appointments and overdue items.",
             agenda::run,
         ),
-        Tool::new(
+        Tool::reading(
             "org-get-agenda-config",
-            Effect::Reads,
             "The user's custom agenda commands.",
             agenda::commands,
         ),
-        Tool::new(
+        Tool::reading(
             "org-get-links",
-            Effect::Reads,
             "The backlinks, outgoing links and broken links of a note or subtree.",
             links::run,
         ),
-        Tool::new(
+        Tool::reading(
             "org-find-tagged-ancestor",
-            Effect::Reads,
             "The nearest heading above this one that has the tag itself.",
             query::tagged_ancestor,
         ),

@@ -143,7 +143,7 @@ impl Arguments {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
-    let today = Today::ask(workspace)?;
+    let today = workspace.editor.today()?;
     let query = arguments.query(&today)?;
     let (Survey { notes, mut warnings }, under) = arguments.scope(workspace)?;
     let query = Query { under, ..query };

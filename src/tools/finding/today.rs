@@ -2,24 +2,12 @@
 
 use jiff::Span;
 use jiff::civil::Date;
-use serde::Deserialize;
 
+pub use crate::editor::settings::Today;
 use crate::error::{Result, invalid};
-use crate::index::Workspace;
 use crate::org::timestamp::{Day, Timestamp};
 
-#[derive(Deserialize)]
-pub struct Today {
-    /// Org's today, which may last past midnight.
-    pub day: Day,
-    pub now: String,
-}
-
 impl Today {
-    pub fn ask(workspace: &Workspace) -> Result<Self> {
-        workspace.ask("org-mcp--today", &[])
-    }
-
     /// The day that `text`, the value of `argument`, stands for.
     pub fn read(&self, argument: &str, text: &str) -> Result<Day> {
         let text = text.trim();

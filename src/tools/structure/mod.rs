@@ -10,16 +10,15 @@ use super::{Effect, Tool};
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
+        Tool::reading(
             "query_structure",
-            Effect::Reads,
             "An Org or Markdown file's headings (path, occurrence, line), blocks (^id, #+name:) and \
              front matter fields: the targets for patch_content_v2.",
             query::run,
         )
         .also_called(&["obsidian_query_structure"])
         .with_shorthand(shorthand::query),
-        Tool::new(
+        Tool::writing(
             "patch_content",
             Effect::Changes,
             "Add to or replace a heading's section (subsections included), a block or a front \
@@ -28,7 +27,7 @@ pub(super) fn tools() -> Vec<Tool> {
         )
         .also_called(&["obsidian_patch_content"])
         .with_shorthand(shorthand::patch),
-        Tool::new(
+        Tool::writing(
             "patch_content_v2",
             Effect::Changes,
             "Exact edits to an Org or Markdown file; ambiguity is an error. Fill the key of \
@@ -36,6 +35,6 @@ pub(super) fn tools() -> Vec<Tool> {
             patch_v2::run,
         )
         .also_called(&["obsidian_patch_content_v2"])
-        .with_shorthand(shorthand::patch_v2),
+        .with_regex_template(patch_v2::regex_template).with_shorthand(shorthand::patch_v2),
     ]
 }

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::writing::Writing;
 use crate::document::Nesting;
 use crate::error::Result;
-use crate::index::Workspace;
 use crate::patch::{Position, block, front_matter, section, target};
+use crate::transaction::Transaction;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
@@ -42,9 +42,9 @@ enum TargetType {
     Frontmatter,
 }
 
-pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
+pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<Value> {
     let Arguments { filepath, target, content, if_rev, .. } = arguments;
-    let mut writing = Writing::begin(workspace, &filepath, false, if_rev)?;
+    let mut writing = Writing::begin(transaction, &filepath, false, if_rev)?;
     let note = writing.note.clone();
     let document = &note.document;
     let position = match arguments.operation {
@@ -76,5 +76,5 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> 
         }
         TargetType::Frontmatter => front_matter::plan_field(document, &target, position, &content)?,
     };
-    writing.finish(&plan)
+    writing.finish(transaction, &plan)
 }

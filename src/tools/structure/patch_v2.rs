@@ -9,9 +9,9 @@ use serde_json::{Map, Value, json};
 use super::writing::Writing;
 use crate::document::{Document, Nesting};
 use crate::error::{Code, Result, invalid};
-use crate::index::Workspace;
 use crate::patch::pattern::Pattern;
 use crate::patch::{Plan, Position, block, front_matter, line, replace, section, target};
+use crate::transaction::Transaction;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
@@ -29,7 +29,7 @@ pub(super) struct Arguments {
 #[serde(default)]
 struct Options {
     create_file_if_missing: bool,
-    // The transaction reads it, before the tool runs.
+    // It is read before the tool runs, when the transaction begins.
     dry_run: bool,
 }
 
@@ -192,7 +192,13 @@ fn named<T>(part: Option<T>, name: &str, given: [bool; 4]) -> Result<T> {
     Ok(part)
 }
 
-pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
+/// Where the replacement is in a call's `arguments`, if it is that of a regular expression.
+pub(super) fn regex_template(arguments: &Value) -> Option<&'static str> {
+    (arguments["operation"]["replace"]["options"]["regex"] == true)
+        .then_some("/operation/replace/replacement")
+}
+
+pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<Value> {
     let Arguments { filepath, operation, replace_children, options, if_rev } = arguments;
     let Operation {
         r#type,
@@ -202,7 +208,8 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> 
         create_block_reference: refer,
     } = operation;
     let given = [replace.is_some(), insert.is_some(), update.is_some(), refer.is_some()];
-    let mut writing = Writing::begin(workspace, &filepath, options.create_file_if_missing, if_rev)?;
+    let mut writing =
+        Writing::begin(transaction, &filepath, options.create_file_if_missing, if_rev)?;
     let note = writing.note.clone();
     let mut block_id = None;
     let plan = match r#type {
@@ -227,7 +234,7 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> 
             plan
         }
     };
-    let mut result = writing.finish(&plan)?;
+    let mut result = writing.finish(transaction, &plan)?;
     result["changes"] =
         json!({"type": r#type, "count": plan.count, "location": {"line": plan.line}});
     if let Some(id) = block_id {

@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::change::Terms;
 use crate::document::Nesting;
 use crate::error::{Error, Result};
-use crate::index::{Node, Note, Workspace};
+use crate::index::{Node, Note};
 use crate::patch::section::{self, Missing};
 use crate::patch::{Plan, Position, target};
 use crate::text::clip;
+use crate::transaction::{Terms, Transaction};
 
-/// A patch to one enlisted note.
-pub(super) struct Writing<'a> {
-    workspace: &'a Workspace<'a>,
+/// A patch to one opened note.
+pub(super) struct Writing {
     pub note: Arc<Note>,
     if_rev: Option<String>,
     /// The heading that was named, if it is there already.
@@ -23,16 +22,16 @@ pub(super) struct Writing<'a> {
     pub warnings: Vec<String>,
 }
 
-impl<'a> Writing<'a> {
+impl Writing {
     pub fn begin(
-        workspace: &'a Workspace,
+        transaction: &mut Transaction,
         file: &str,
         create: bool,
         if_rev: Option<String>,
     ) -> Result<Self> {
         let terms = Terms { create, ..Terms::default() };
-        let note = workspace.enlist(&workspace.allowed.resolve(file)?, terms)?;
-        Ok(Self { workspace, note, if_rev, target: None, warnings: Vec::new() })
+        let note = transaction.open(&transaction.allowed.resolve(file)?, terms)?;
+        Ok(Self { note, if_rev, target: None, warnings: Vec::new() })
     }
 
     /// The one meant among the headings `found` for `path`. An error's suggestions are
@@ -98,8 +97,8 @@ impl<'a> Writing<'a> {
     }
 
     /// Applies `plan`, and gives the reply's own keys.
-    pub fn finish(self, plan: &Plan) -> Result<Value> {
-        let Self { workspace, note, if_rev, target, mut warnings } = self;
+    pub fn finish(self, transaction: &mut Transaction, plan: &Plan) -> Result<Value> {
+        let Self { note, if_rev, target, mut warnings } = self;
         let at_change =
             |note: &Note| note.document.outline.node_at(note.document.start_of_line(plan.line));
         let edited = plan.edits.first().map(|edit| {
@@ -112,16 +111,16 @@ impl<'a> Writing<'a> {
 
         let (mut node, mut removed) = (Node::new(&note, checked), 0);
         if let Some(first) = plan.edits.first() {
-            let applied = workspace.apply(&note, &plan.edits, plan.headings)?;
+            let applied = transaction.apply(&note, &plan.edits, plan.headings)?;
             let stays =
                 |&index: &usize| note.document.heading(Some(index)).start < first.range.start;
             let index = target.filter(stays).or_else(|| at_change(&applied.note));
             (node, removed) =
-                (workspace.edited(Node::new(&applied.note, index))?, applied.headings_removed);
+                (transaction.edited(Node::new(&applied.note, index))?, applied.headings_removed);
         }
         let mut result = json!({"file": note.file()});
         if note.document.org().is_some() {
-            result["uri"] = workspace.uri(&node).into();
+            result["uri"] = transaction.uri(&node).into();
         }
         result["rev"] = node.document().rev(node.index).into();
         if removed > 0 {

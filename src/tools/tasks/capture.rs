@@ -1,5 +1,6 @@
 //! `org-capture`: listing the user's templates, and checking what filling one made.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,12 +9,15 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::date::Date;
-use super::{Whereabouts, clock, org_details, words};
+use super::{clock, org_details, reply, words};
 use crate::document::{Document, Format};
+use crate::editor::commands::{self, CaptureField, CaptureInput, CaptureTarget, Captured};
+use crate::editor::settings::CaptureTemplate;
 use crate::error::{Code, Result, invalid};
 use crate::index::{Note, Workspace};
 use crate::org;
 use crate::text::page::{self, PAGE_BYTES};
+use crate::transaction::{Terms, Transaction};
 
 /// A prompt such as `%^{Who|me|you}` or `%^t`, after any backslashes.
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
@@ -38,23 +42,8 @@ pub(super) fn only_lists(arguments: &Value) -> bool {
     arguments["template"].is_null()
 }
 
-#[derive(Deserialize)]
-struct Template {
-    key: String,
-    description: Option<String>,
-    #[serde(rename = "type")]
-    kind: String,
-    target: Option<String>,
-    /// Absent if a function chooses it.
-    file: Option<String>,
-    /// Absent if a function makes it.
-    text: Option<String>,
-    #[serde(default)]
-    time_prompt: bool,
-}
-
-impl Template {
-    /// Its prompts, under the names by which `org-mcp--answering` looks for their answers.
+impl CaptureTemplate {
+    /// Its prompts, under the names by which Lisp looks for their answers.
     fn fields(&self) -> Vec<Value> {
         let mut fields =
             Vec::from_iter(self.time_prompt.then(|| json!({"name": "date", "type": "date"})));
@@ -96,10 +85,15 @@ impl Template {
     }
 }
 
-fn list(workspace: &Workspace, cursor: Option<&str>) -> Result<Value> {
-    let templates: Vec<Template> = workspace.ask("org-mcp--list-templates", &[])?;
+pub(super) fn list(workspace: &Workspace, arguments: Capture) -> Result<Value> {
+    let Capture { text, fields, date, cursor, .. } = arguments;
+    if text.is_some() || !fields.is_empty() || date.is_some() {
+        return Err(invalid("`template` is required to capture something")
+            .suggest(["List the templates by calling org-capture without arguments"]));
+    }
+    let templates = workspace.editor.capture_templates()?;
     let subject: String = templates.iter().flat_map(|template| [&template.key, " "]).collect();
-    let from = page::resume(cursor, &subject)?;
+    let from = page::resume(cursor.as_deref(), &subject)?;
     let described = templates.iter().skip(from).map(|template| template.describe(workspace));
     let shown = page::items(described, PAGE_BYTES);
     let next = from + shown.len();
@@ -110,8 +104,7 @@ fn list(workspace: &Workspace, cursor: Option<&str>) -> Result<Value> {
     Ok(result)
 }
 
-/// An answer in each form that a prompt may want; only the template knows which.
-fn field((name, value): (&String, &Value)) -> Result<Value> {
+fn field((name, value): (&String, &Value)) -> Result<CaptureField> {
     let what = format!("The field {name}");
     let text = match value {
         Value::Array(items) => items
@@ -123,21 +116,12 @@ fn field((name, value): (&String, &Value)) -> Result<Value> {
     };
     let date = Date::parse(name, &text).ok().filter(|date| !date.repeats());
     let tags: Vec<&str> = text.split([':', ',', ' ']).filter(|tag| !tag.is_empty()).collect();
-    Ok(json!({
-        "name": name.trim_start().trim_end_matches([' ', ':']),
-        "date": date.map(|date| date.input()),
-        "tags": words::tags(&tags).ok().map(|tags| tags.join(" ")),
-        "value": text,
-    }))
-}
-
-#[derive(Deserialize)]
-struct Captured {
-    #[serde(flatten)]
-    whereabouts: Whereabouts,
-    /// The expanded template with a token for each of the caller's texts.
-    skeleton: String,
-    filled: String,
+    Ok(CaptureField {
+        name: name.trim_start().trim_end_matches([' ', ':']).into(),
+        date: date.map(|date| date.input()),
+        tags: words::tags(&tags).ok().map(|tags| tags.join(" ")),
+        value: text,
+    })
 }
 
 impl Captured {
@@ -171,14 +155,14 @@ impl Captured {
     }
 
     /// Fails if a new headline in `note` has no title, or took its state from the start of one.
-    fn check_headlines(&self, note: &Note, text: &str, fields: &[Value]) -> Result<()> {
+    fn check_headlines(&self, note: &Note, text: &str, fields: &[CaptureField]) -> Result<()> {
         let config = org::Config {
             todo_sequences: vec![org_details(note)?.settings.todo.all.clone()],
             inline_task_level: None,
         };
         let [frame, filled] = [&self.skeleton, &self.filled]
             .map(|text| Document::parse(text.replace('\t', " "), Format::Org, &config, &mut ()));
-        let answers = || fields.iter().filter_map(|field| field["value"].as_str());
+        let answers = || fields.iter().map(|field| field.value.as_str());
         // An answer that is a keyword and no more is to a prompt for the state.
         let is_unasked = |state: &str| {
             answers().all(|answer| answer != state)
@@ -209,29 +193,44 @@ impl Captured {
     }
 }
 
-pub(super) fn capture(workspace: &Workspace, arguments: Capture) -> Result<Value> {
-    let Capture { template, text, fields, date, cursor } = arguments;
-    let Some(key) = template else {
-        if text.is_some() || !fields.is_empty() || date.is_some() {
-            return Err(invalid("`template` is required to capture something")
-                .suggest(["List the templates by calling org-capture without arguments"]));
-        }
-        return list(workspace, cursor.as_deref());
+/// Opens the file that a template captures to, unless that is the running clock's.
+fn open_target(transaction: &mut Transaction, target: CaptureTarget) -> Result<Option<PathBuf>> {
+    let file = match (target.file, target.id) {
+        (Some(file), _) => file,
+        (_, Some(id)) => transaction.unique_node_with_id(&id)?.note.path.clone(),
+        _ => return Ok(None),
     };
+    let note =
+        transaction.open(&file, Terms { create: true, ..Terms::default() }).map_err(|error| {
+            match error.code {
+                // The client did not name this file, so it is not told the name.
+                code @ (Code::FileNotAllowed | Code::Encrypted) => code
+                    .error("This template's target is not an allowed file")
+                    .suggest(["Ask the user to add that file to org-mcp-allowed-files"]),
+                _ => error,
+            }
+        })?;
+    org_details(&note)?;
+    Ok(Some(note.path.clone()))
+}
+
+pub(super) fn capture(transaction: &mut Transaction, arguments: Capture) -> Result<Value> {
+    let Capture { template, text, fields, date, .. } = arguments;
+    let key = template.unwrap_or_default();
     words::ensure_short("`text`", text.as_deref().unwrap_or_default())?;
     let fields = fields.iter().filter(|(_, value)| !value.is_null());
     let fields = fields.map(field).collect::<Result<Vec<_>>>()?;
     let text = text.unwrap_or_default().replace("\r\n", "\n");
-    let call = json!({
-        "text": text.trim_matches('\n'),
-        "fields": fields,
-        "date": date.map(|date| Date::moment("date", &date)).transpose()?.map(|date| date.input()),
-    });
-    let arguments = [json!(key), call, clock::for_capture(workspace)?];
-    let captured: Captured = workspace.ask("org-mcp--capture", &arguments)?;
-    captured.check(workspace)?;
-    if let Some(node) = captured.whereabouts.node(workspace)? {
+    let date = date.map(|date| Date::moment("date", &date)).transpose()?.map(|date| date.input());
+    let input = CaptureInput { text: text.trim_matches('\n'), fields: &fields, date };
+
+    let target = transaction.command(commands::capture_target(&key, &input))?;
+    let clock = clock::for_capture(transaction, target.uses_clock)?;
+    let file = open_target(transaction, target)?;
+    let captured = transaction.command(commands::capture(&key, &input, file.as_deref(), clock))?;
+    captured.check(transaction)?;
+    if let Some(node) = transaction.node_at(&captured.location)? {
         captured.check_headlines(&node.note, &text, &fields)?;
     }
-    captured.whereabouts.reply(workspace, json!({"file": captured.whereabouts.file}))
+    reply(transaction, &captured.location, json!({"file": captured.location.file}))
 }

@@ -4,7 +4,6 @@
 //! A headless Emacs has none after a restart, so there the files are searched.
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
@@ -13,13 +12,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::date::{Date, local_time, shown};
+use super::headline_target;
 use super::report::{self, Grouping};
-use super::{Whereabouts, command, headline_target};
+use crate::editor::commands::{self, Location};
+use crate::editor::settings::{ClockMarker, ClockState};
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Note, Workspace};
 use crate::org::clock::{self, Clock, Interval};
-use crate::text::Position;
 use crate::tools::dispatch::merge;
+use crate::transaction::{Terms, Transaction};
 
 /// An open clock this old was forgotten, if the user has clocked something else since.
 const FORGOTTEN: SignedDuration = SignedDuration::from_hours(24);
@@ -65,32 +66,14 @@ impl Arguments {
         }
     }
 
-    fn headline(&self, workspace: &Workspace) -> Result<Node> {
+    fn headline(&self, transaction: &mut Transaction) -> Result<Node> {
         let uri = self.uri.as_deref().ok_or_else(|| invalid("This action needs `uri`"))?;
-        Ok(headline_target(workspace, uri, self.if_rev.as_deref())?.0)
+        Ok(headline_target(transaction, uri, self.if_rev.as_deref())?.0)
     }
 }
 
 pub(super) fn only_reads(arguments: &Value) -> bool {
     arguments["action"] == "status" || arguments["action"] == "report"
-}
-
-/// What Emacs knows of the clock.
-#[derive(Deserialize)]
-pub(super) struct State {
-    now: String,
-    #[serde(default)]
-    headless: bool,
-    /// `org-extend-today-until`.
-    pub(super) day_start: i8,
-    running: Option<Marker>,
-}
-
-#[derive(Deserialize)]
-struct Marker {
-    file: PathBuf,
-    position: usize,
-    start: String,
 }
 
 /// An open CLOCK line.
@@ -121,9 +104,17 @@ impl Open {
         Some(Self { node: Node::new(note, Some(clock.heading)), offset: clock.offset, start })
     }
 
-    /// What `org-mcp--take-clock` takes.
-    fn to_lisp(&self) -> Value {
-        json!({"file": self.node.note.path, "position": self.node.document().position(self.offset)})
+    fn location(&self) -> Location {
+        Location {
+            file: self.node.note.path.clone(),
+            position: self.node.document().position(self.offset),
+        }
+    }
+
+    /// Opens its file, as a command that stops it needs, and gives its location.
+    fn open_in(&self, transaction: &mut Transaction) -> Result<Location> {
+        transaction.open(&self.node.note.path, Terms::default())?;
+        Ok(self.location())
     }
 
     fn is_on(&self, node: &Node) -> bool {
@@ -131,11 +122,7 @@ impl Open {
     }
 }
 
-impl State {
-    pub(super) fn read(workspace: &Workspace) -> Result<Self> {
-        workspace.ask("org-mcp--clock-state", &[])
-    }
-
+impl ClockState {
     fn running(&self, workspace: &Workspace) -> Result<Running> {
         let marked = match &self.running {
             Some(marker) => marker.follow(workspace)?,
@@ -223,50 +210,52 @@ impl State {
     }
 }
 
-impl Marker {
+impl ClockMarker {
     /// Its line, which a change on disk may have moved, closed or removed.
     fn follow(&self, workspace: &Workspace) -> Result<Running> {
         if !workspace.allowed.admits(&self.file) {
             return Ok(Running::OutOfReach);
         }
-        let note = match workspace.open(&self.file) {
+        let note = match workspace.note(&self.file) {
             Err(error) if error.code == Code::FileNotFound => return Ok(Running::No),
             note => note?,
         };
-        let (start, offset) =
-            (local_time(&self.start)?, note.document.offset(Position(self.position)));
+        let (start, offset) = (local_time(&self.start)?, note.document.offset(self.position));
         let line = crate::text::line_start(&note.document.text, offset);
         let open =
             clocks(&note, 0..note.document.text.len()).filter_map(|clock| Open::new(&note, clock));
         let same = open.filter(|open| open.start == start || open.offset == line);
         Ok(match same.min_by_key(|open| open.offset.abs_diff(line)) {
             Some(open) => Running::Yes(open),
-            None if Node::at(&note, Position(self.position)).is_encrypted() => Running::OutOfReach,
+            None if Node::at(&note, self.position).is_encrypted() => Running::OutOfReach,
             None => Running::No,
         })
     }
 }
 
 /// Has Org know of a clock that is running in the subtree of `node`, so that finishing the task stops it.
-pub(super) fn resume_if_within(workspace: &Workspace, node: &Node) -> Result<()> {
+pub(super) fn resume_if_within(transaction: &mut Transaction, node: &Node) -> Result<()> {
     let subtree = node.heading().start..node.heading().end;
     if clocks(&node.note, subtree.clone()).any(|clock| matches!(clock.interval, Interval::Open(_)))
-        && let Running::Yes(open) = State::read(workspace)?.running(workspace)?
+        && let Running::Yes(open) = transaction.editor.clock_state()?.running(transaction)?
         && open.node.note.path == node.note.path
         && subtree.contains(&open.offset)
     {
-        workspace.editor.call("org-mcp--resume-clock", &[open.to_lisp()])?;
+        transaction.command(commands::resume_clock(&open.location()))?;
     }
     Ok(())
 }
 
-/// The running clock as `org-mcp--capture` takes it.
-pub(super) fn for_capture(workspace: &Workspace) -> Result<Value> {
-    Ok(match State::read(workspace)?.running(workspace)? {
-        Running::No => Value::Null,
-        Running::OutOfReach => true.into(),
-        Running::Yes(open) => open.to_lisp(),
-    })
+/// The running clock, if the client may know of it. If the template `uses` it, it must be within reach.
+pub(super) fn for_capture(transaction: &mut Transaction, uses: bool) -> Result<Option<Location>> {
+    match transaction.editor.clock_state()?.running(transaction)? {
+        Running::Yes(open) if uses => open.open_in(transaction).map(Some),
+        Running::Yes(open) => Ok(Some(open.location())),
+        Running::OutOfReach if uses => Err(Code::FileNotAllowed
+            .error("This template needs the running clock, which is out of reach")
+            .suggest(["Ask the user to stop the clock"])),
+        Running::OutOfReach | Running::No => Ok(None),
+    }
 }
 
 /// The argument `name` as a time. A time of day alone is on the day of `after`, or today.
@@ -300,27 +289,31 @@ fn ensure_order(start: DateTime, end: DateTime) -> Result<()> {
     )))
 }
 
-/// The reply to a write that left its headline at `whereabouts`. `more` may tell of that node.
+/// The reply to a write that left its headline at `location`. `more` may tell of that node.
 fn reply(
-    workspace: &Workspace,
-    whereabouts: &Whereabouts,
-    more: impl FnOnce(&State, &Node) -> Result<Value>,
+    transaction: &mut Transaction,
+    location: &Location,
+    more: impl FnOnce(&Workspace, &ClockState, &Node) -> Result<Value>,
 ) -> Result<Value> {
-    let uri = whereabouts.reply(workspace, json!({}))?["uri"].take();
-    let state = State::read(workspace)?;
-    let mut result = state.status(workspace, &state.running(workspace)?)?;
+    let uri = super::reply(transaction, location, json!({}))?["uri"].take();
+    let state = transaction.editor.clock_state()?;
+    let mut result = state.status(transaction, &state.running(transaction)?)?;
     result["uri"] = uri;
-    if let Some(node) = whereabouts.node(workspace)? {
-        merge(&mut result, more(&state, &node)?);
+    if let Some(node) = transaction.node_at(location)? {
+        merge(&mut result, more(transaction, &state, &node)?);
     }
     Ok(result)
 }
 
-fn clock_in(workspace: &Workspace, state: &State, arguments: &Arguments) -> Result<Value> {
-    let node = arguments.headline(workspace)?;
-    let start = arguments.start.as_deref().map(|start| moment(workspace, "start", start, None));
+fn clock_in(
+    transaction: &mut Transaction,
+    state: &ClockState,
+    arguments: &Arguments,
+) -> Result<Value> {
+    let node = arguments.headline(transaction)?;
+    let start = arguments.start.as_deref().map(|start| moment(transaction, "start", start, None));
     let start = start.transpose()?;
-    let running = state.reachable(workspace)?;
+    let running = state.reachable(transaction)?;
     let old = running.as_ref().filter(|open| !open.is_on(&node));
     if running.is_some() && old.is_none() && start.is_some() {
         return Err(invalid("The clock is already running on this headline")
@@ -331,14 +324,16 @@ fn clock_in(workspace: &Workspace, state: &State, arguments: &Arguments) -> Resu
     if let Some(old) = old.filter(|_| stop.is_none()) {
         ensure_order(old.start, local_time(&state.now)?)?;
     }
-    let more = [
-        json!(start.map(shown)),
-        json!(running.as_ref().map(Open::to_lisp)),
-        json!(stop.map(shown)),
-    ];
-    reply(workspace, &command(workspace, "org-mcp--clock-in", &node, &more)?, |state, _| {
+    let clock = running.as_ref().map(|open| open.open_in(transaction)).transpose()?;
+    let location = transaction.command(commands::clock_in(
+        &node.location(),
+        start.map(shown),
+        clock,
+        stop.map(shown),
+    ))?;
+    reply(transaction, &location, |workspace, state, _| {
         let Some(old) = old else { return Ok(json!({"stopped": null})) };
-        let note = workspace.open(&old.node.note.path)?;
+        let note = workspace.note(&old.node.note.path)?;
         let index = old.node.index.filter(|&index| index < note.document.outline.headings.len());
         Ok(
             json!({"stopped": state.describe_stopped(workspace, &Node::new(&note, index), old.start)?}),
@@ -347,13 +342,17 @@ fn clock_in(workspace: &Workspace, state: &State, arguments: &Arguments) -> Resu
 }
 
 /// The clock that `out` or `cancel` means. With a `uri`, that may be one that was left open long ago.
-fn clock_to_stop(workspace: &Workspace, state: &State, arguments: &Arguments) -> Result<Open> {
-    let node = arguments.uri.is_some().then(|| arguments.headline(workspace)).transpose()?;
-    let open = match (state.reachable(workspace)?, node) {
+fn clock_to_stop(
+    transaction: &mut Transaction,
+    state: &ClockState,
+    arguments: &Arguments,
+) -> Result<Open> {
+    let node = arguments.uri.is_some().then(|| arguments.headline(transaction)).transpose()?;
+    let open = match (state.reachable(transaction)?, node) {
         (Some(open), Some(node)) if !open.is_on(&node) => {
             return Err(Code::Stale
                 .error(format!("The clock is running on `{}`", open.node.title()))
-                .suggest([workspace.uri(&open.node)]));
+                .suggest([transaction.uri(&open.node)]));
         }
         (None, Some(node)) => own_clocks(&node).find_map(|clock| Open::new(&node.note, clock)),
         (running, _) => running,
@@ -363,9 +362,15 @@ fn clock_to_stop(workspace: &Workspace, state: &State, arguments: &Arguments) ->
     })
 }
 
-fn stop(workspace: &Workspace, open: &Open, end: Option<DateTime>, cancel: bool) -> Result<Value> {
-    let arguments = [open.to_lisp(), json!(end.map(shown)), json!(cancel)];
-    reply(workspace, &workspace.ask("org-mcp--clock-out", &arguments)?, |state, node| {
+fn stop(
+    transaction: &mut Transaction,
+    open: &Open,
+    end: Option<DateTime>,
+    cancel: bool,
+) -> Result<Value> {
+    let clock = open.open_in(transaction)?;
+    let location = transaction.command(commands::clock_out(&clock, end.map(shown), cancel))?;
+    reply(transaction, &location, |workspace, state, node| {
         Ok(match cancel {
             true => json!({"cancelled": state.describe(workspace, node, open.start, None)?}),
             false => json!({"stopped": state.describe_stopped(workspace, node, open.start)?}),
@@ -373,59 +378,69 @@ fn stop(workspace: &Workspace, open: &Open, end: Option<DateTime>, cancel: bool)
     })
 }
 
-fn clock_out(workspace: &Workspace, state: &State, arguments: &Arguments) -> Result<Value> {
-    let open = clock_to_stop(workspace, state, arguments)?;
+fn clock_out(
+    transaction: &mut Transaction,
+    state: &ClockState,
+    arguments: &Arguments,
+) -> Result<Value> {
+    let open = clock_to_stop(transaction, state, arguments)?;
     let end =
-        arguments.end.as_deref().map(|end| moment(workspace, "end", end, None)).transpose()?;
+        arguments.end.as_deref().map(|end| moment(transaction, "end", end, None)).transpose()?;
     ensure_order(open.start, end.unwrap_or(local_time(&state.now)?))?;
-    stop(workspace, &open, end, false)
+    stop(transaction, &open, end, false)
 }
 
-fn log(workspace: &Workspace, state: &State, arguments: &Arguments) -> Result<Value> {
-    let node = arguments.headline(workspace)?;
+fn log(transaction: &mut Transaction, state: &ClockState, arguments: &Arguments) -> Result<Value> {
+    let node = arguments.headline(transaction)?;
     let (Some(start), Some(end)) = (&arguments.start, &arguments.end) else {
         return Err(invalid("`log` needs both `start` and `end`"));
     };
-    let start = moment(workspace, "start", start, None)?;
-    let end = moment(workspace, "end", end, Some(start))?;
+    let start = moment(transaction, "start", start, None)?;
+    let end = moment(transaction, "end", end, Some(start))?;
     ensure_order(start, end)?;
     let known = own_clocks(&node).find(|clock| clock.interval.start() == Some(start));
     if let Some(Clock { interval: Interval::Open(_), offset, .. }) = known
-        && let Running::Yes(open) = state.running(workspace)?
+        && let Running::Yes(open) = state.running(transaction)?
         && open.is_on(&node)
         && open.offset == offset
     {
-        return stop(workspace, &open, Some(end), false);
+        return stop(transaction, &open, Some(end), false);
     }
     let line = known.map(|clock| node.document().position(clock.offset));
-    let more = [json!(shown(start)), json!(shown(end)), json!(line)];
-    reply(workspace, &command(workspace, "org-mcp--clock-log", &node, &more)?, |state, node| {
+    let location = transaction.command(commands::clock_log(
+        &node.location(),
+        &shown(start),
+        &shown(end),
+        line,
+    ))?;
+    reply(transaction, &location, |workspace, state, node| {
         let logged = state.describe(workspace, node, start, Some(end))?;
         Ok(json!({"logged": logged, "corrected": known.is_some()}))
     })
 }
 
-pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
+pub(super) fn write(transaction: &mut Transaction, arguments: Arguments) -> Result<Value> {
     arguments.ensure_all_used()?;
-    let state = State::read(workspace)?;
+    let state = transaction.editor.clock_state()?;
     match arguments.action {
-        Action::In => clock_in(workspace, &state, &arguments),
-        Action::Out => clock_out(workspace, &state, &arguments),
+        Action::In => clock_in(transaction, &state, &arguments),
+        Action::Out => clock_out(transaction, &state, &arguments),
         Action::Cancel => {
-            stop(workspace, &clock_to_stop(workspace, &state, &arguments)?, None, true)
+            let open = clock_to_stop(transaction, &state, &arguments)?;
+            stop(transaction, &open, None, true)
         }
-        Action::Status => state.status(workspace, &state.running(workspace)?),
-        Action::Log => log(workspace, &state, &arguments),
-        Action::Report => {
-            let Arguments { uri, start, end, group_by, cursor, .. } = arguments;
-            let period = report::Period::new(workspace, start, end, state.day_start)?;
-            report::run(
-                workspace,
-                uri.as_deref(),
-                &period,
-                group_by.unwrap_or_default(),
-                cursor.as_deref(),
-            )
-        }
+        Action::Log => log(transaction, &state, &arguments),
+        Action::Status | Action::Report => read(transaction, arguments),
     }
+}
+
+pub(super) fn read(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
+    arguments.ensure_all_used()?;
+    let state = workspace.editor.clock_state()?;
+    if arguments.action == Action::Status {
+        return state.status(workspace, &state.running(workspace)?);
+    }
+    let Arguments { uri, start, end, group_by, cursor, .. } = arguments;
+    let period = report::Period::new(workspace, start, end, state.day_start)?;
+    report::run(workspace, uri.as_deref(), &period, group_by.unwrap_or_default(), cursor.as_deref())
 }

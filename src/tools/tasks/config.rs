@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::org_details;
+use crate::editor::settings::TodoSequence;
 use crate::error::Result;
 use crate::index::{Note, Workspace};
 use crate::text::clip;
@@ -19,19 +20,12 @@ pub(super) struct TodoConfig {
     file: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Sequence {
-    #[serde(rename = "type")]
-    kind: String,
-    keywords: Vec<String>,
-}
-
 /// The sequences that `note` sets itself, in Org's order.
-fn own_sequences(note: &Note) -> Result<Vec<Sequence>> {
+fn own_sequences(note: &Note) -> Result<Vec<TodoSequence>> {
     let settings = &org_details(note)?.settings;
     let keys = [("TYP_TODO", "type"), ("TODO", "sequence"), ("SEQ_TODO", "sequence")];
     let sequences = keys.into_iter().flat_map(|(key, kind)| {
-        settings.values(key).map(move |words| Sequence {
+        settings.values(key).map(move |words| TodoSequence {
             kind: kind.into(),
             keywords: words.split_ascii_whitespace().map(String::from).collect(),
         })
@@ -45,10 +39,10 @@ pub(super) fn todo(workspace: &Workspace, arguments: TodoConfig) -> Result<Value
         None => Vec::new(),
     };
     if found.is_empty() {
-        found = workspace.ask("org-mcp--todo-sequences", &[])?;
+        found = workspace.editor.todo_sequences()?;
     }
     let (mut sequences, mut semantics) = (Vec::new(), Vec::new());
-    for Sequence { kind, mut keywords } in found {
+    for TodoSequence { kind, mut keywords } in found {
         let bar = keywords.iter().position(|word| word == "|").unwrap_or_else(|| {
             let last = keywords.len().saturating_sub(1);
             keywords.insert(last, "|".into());
@@ -79,8 +73,7 @@ pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Value>
         Some(_) => org_details(&notes[0])?.settings.values("TAGS").collect(),
         None => Vec::new(),
     };
-    let printed: Vec<(String, Value)> = workspace.ask("org-mcp--tag-settings", &[json!(own)])?;
-    let mut result: Value = printed.into_iter().collect::<Map<_, _>>().into();
+    let mut result: Value = workspace.editor.tag_settings(&own)?.into_iter().collect();
 
     let mut counts: HashMap<&str, usize> = HashMap::new();
     for tag in notes.iter().flat_map(|note| note.document.nodes().flat_map(|node| note.tags(node)))

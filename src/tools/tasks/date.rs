@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use jiff::civil::{self, DateTime};
 use jiff::tz::TimeZone;
 use regex::Regex;
-use serde_json::{Value, json};
 
+use crate::editor::commands::PlannedDate;
 use crate::error::{Error, Result, invalid};
 use crate::index::Workspace;
 use crate::text::clip;
@@ -165,11 +165,11 @@ impl Date {
 
     /// The local time that Org reads in it.
     pub(super) fn resolve(&self, workspace: &Workspace) -> Result<DateTime> {
-        local_time(&workspace.ask::<String>("org-mcp--resolve-date", &[json!(self.input())])?)
+        local_time(&workspace.editor.resolve_date(&self.input())?)
     }
 
-    /// What `org-mcp--plan` takes to put this in place of the stamp `old`.
-    pub(super) fn replacing(&self, old: Option<&str>) -> Result<Value> {
+    /// This date as the successor of the stamp `old`, whose repeater and warning stay unless it has its own.
+    pub(super) fn replacing(&self, old: Option<&str>) -> Result<PlannedDate> {
         let old = old.filter(|old| !old.starts_with("<%%")).unwrap_or_default();
         let [repeater, warning] =
             cookies(old.split(['>', ']']).take(1).flat_map(|old| old.split(' ')));
@@ -179,9 +179,10 @@ impl Date {
         }
         let cookies: Vec<String> =
             repeater.into_iter().chain(self.warning.clone().or(warning)).collect();
-        Ok(
-            json!({"date": self.input(), "cookies": (!cookies.is_empty()).then(|| cookies.join(" "))}),
-        )
+        Ok(PlannedDate {
+            date: Some(self.input()),
+            cookies: (!cookies.is_empty()).then(|| cookies.join(" ")),
+        })
     }
 }
 
@@ -226,7 +227,11 @@ mod tests {
             ("10:00", "+0d 10:00", None),
         ] {
             let change = Date::parse("date", text).unwrap().replacing(None).unwrap();
-            assert_eq!(change, json!({"date": input, "cookies": cookies}), "{text}");
+            assert_eq!(
+                (change.date.as_deref(), change.cookies.as_deref()),
+                (Some(input), cookies),
+                "{text}"
+            );
         }
     }
 
@@ -260,7 +265,7 @@ mod tests {
     fn keeps_the_old_repeater_and_warning_unless_replaced() {
         let old = Some("<2031-01-01 Wed 10:00-11:00 .+2d/4d -3d>");
         let cookies =
-            |text| Date::parse("date", text).unwrap().replacing(old).unwrap()["cookies"].clone();
+            |text| Date::parse("date", text).unwrap().replacing(old).unwrap().cookies.unwrap();
         assert_eq!(cookies("fri"), ".+2d/4d -3d");
         assert_eq!(cookies("fri +1w"), "+1w -3d");
         assert_eq!(cookies("fri -1d"), ".+2d/4d -1d");

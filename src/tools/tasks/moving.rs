@@ -4,16 +4,16 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    Whereabouts, clock, command, ensure_title, headline_target, org_details, org_target, words,
-};
-use crate::error::{Result, invalid};
+use super::{clock, ensure_title, headline_target, org_details, org_target, reply, words};
+use crate::editor::commands::{self, ChildPlace};
+use crate::error::{Code, Result, invalid};
 use crate::index::finding::Backlink;
-use crate::index::{Node, Note, Workspace};
-use crate::text::{Position, page};
+use crate::index::{Node, Note};
+use crate::text::page;
+use crate::transaction::{Terms, Transaction};
 
 /// What the links that a deletion breaks may take of its reply.
 const BACKLINKS_BYTES: usize = 12_000;
@@ -25,66 +25,54 @@ pub(super) enum End {
     End,
 }
 
-/// A place for a child, as Lisp takes it.
-#[derive(Serialize)]
-pub(super) struct Place {
-    /// Absent at the top level.
-    parent: Option<Position>,
-    at: Position,
-    /// The headline whose spacing a new one should copy.
-    neighbor: Position,
-}
-
-impl Place {
-    fn new(parent: &Node, offset: usize, sibling: Option<usize>) -> Self {
-        Self {
-            parent: parent.index.map(|_| parent.position()),
-            at: parent.document().position(offset),
-            neighbor: Node::new(&parent.note, sibling.or(parent.index)).position(),
-        }
-    }
-
-    pub(super) fn at(parent: &Node, end: End) -> Self {
-        let mut children = parent.document().outline.children(parent.index);
-        match end {
-            End::Start => Self::new(parent, parent.heading().own_end, children.next()),
-            End::End => Self::new(parent, parent.heading().end, children.last()),
-        }
-    }
-
-    /// The place that the arguments `position` and `after_uri` name, if they name one.
-    pub(super) fn under(
-        workspace: &Workspace,
-        parent: &Node,
-        position: Option<End>,
-        after_uri: Option<&str>,
-    ) -> Result<Option<Self>> {
-        let Some(uri) = after_uri else { return Ok(position.map(|end| Self::at(parent, end))) };
-        if position.is_some() {
-            return Err(invalid("Give `position` or `after_uri`, not both"));
-        }
-        let (sibling, _) = headline_target(workspace, uri, None)?;
-        if sibling.note.path != parent.note.path || sibling.heading().parent != parent.index {
-            let actual = Node::new(&sibling.note, sibling.heading().parent);
-            return Err(invalid(format!(
-                "`{}` is not a child of `{}`",
-                sibling.title(),
-                parent.title()
-            ))
-            .suggest([format!("Its parent is {}", workspace.uri(&actual))]));
-        }
-        Ok(Some(Self::new(parent, sibling.heading().end, sibling.index)))
+fn place(parent: &Node, offset: usize, sibling: Option<usize>) -> ChildPlace {
+    ChildPlace {
+        parent: parent.index.map(|_| parent.position()),
+        at: parent.document().position(offset),
+        neighbor: Node::new(&parent.note, sibling.or(parent.index)).position(),
     }
 }
 
-/// The enlisted headline at `uri`, if all of its subtree may be taken away.
+pub(super) fn end_place(parent: &Node, end: End) -> ChildPlace {
+    let mut children = parent.document().outline.children(parent.index);
+    match end {
+        End::Start => place(parent, parent.heading().own_end, children.next()),
+        End::End => place(parent, parent.heading().end, children.last()),
+    }
+}
+
+/// The place that the arguments `position` and `after_uri` name, if they name one.
+pub(super) fn child_place(
+    transaction: &mut Transaction,
+    parent: &Node,
+    position: Option<End>,
+    after_uri: Option<&str>,
+) -> Result<Option<ChildPlace>> {
+    let Some(uri) = after_uri else { return Ok(position.map(|end| end_place(parent, end))) };
+    if position.is_some() {
+        return Err(invalid("Give `position` or `after_uri`, not both"));
+    }
+    let (sibling, _) = headline_target(transaction, uri, None)?;
+    if sibling.note.path != parent.note.path || sibling.heading().parent != parent.index {
+        let actual = Node::new(&sibling.note, sibling.heading().parent);
+        return Err(invalid(format!(
+            "`{}` is not a child of `{}`",
+            sibling.title(),
+            parent.title()
+        ))
+        .suggest([format!("Its parent is {}", transaction.uri(&actual))]));
+    }
+    Ok(Some(place(parent, sibling.heading().end, sibling.index)))
+}
+
+/// The opened headline at `uri`, if all of its subtree may be taken away.
 fn subtree(
-    workspace: &Workspace,
+    transaction: &mut Transaction,
     uri: &str,
     title: Option<&str>,
     if_rev: Option<&str>,
 ) -> Result<Node> {
-    let (node, _) = headline_target(workspace, uri, if_rev)?;
+    let (node, _) = headline_target(transaction, uri, if_rev)?;
     ensure_title(&node, title)?;
     node.document().ensure_clear(node.heading().start..node.heading().end)?;
     Ok(node)
@@ -126,21 +114,20 @@ fn changed_states(node: &Node, target: &Note) -> Result<Vec<String>> {
     Ok(subtree.filter_map(warning).collect::<BTreeSet<_>>().into_iter().collect())
 }
 
-pub(super) fn refile(workspace: &Workspace, arguments: Refile) -> Result<Value> {
+pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result<Value> {
     let Refile { uri, target_parent_uri, current_title, position, after_uri, if_rev } = arguments;
-    let node = subtree(workspace, &uri, current_title.as_deref(), if_rev.as_deref())?;
-    let parent = org_target(workspace, &target_parent_uri, None)?;
+    let node = subtree(transaction, &uri, current_title.as_deref(), if_rev.as_deref())?;
+    let parent = org_target(transaction, &target_parent_uri, None)?;
     let same_file = parent.note.path == node.note.path;
     let inside = (node.heading().start..node.heading().end).contains(&parent.heading().start);
     if same_file && inside && parent.index.is_some() {
         return Err(invalid(format!("`{}` cannot go into its own subtree", node.title())));
     }
-    let place = match Place::under(workspace, &parent, position, after_uri.as_deref())? {
+    let at = match child_place(transaction, &parent, position, after_uri.as_deref())? {
         Some(place) if after_uri.is_some() && same_file && place.neighbor == node.position() => {
             return Err(invalid(format!("`{}` cannot go after itself", node.title())));
         }
-        Some(place) => json!(place),
-        None => json!({"parent": parent.index.map(|_| parent.position())}),
+        place => place.map(|place| place.at),
     };
     let (source, target) = (&node.note.path, &parent.note.path);
     let mut result = json!({"source_file": source, "target_file": target});
@@ -148,8 +135,9 @@ pub(super) fn refile(workspace: &Workspace, arguments: Refile) -> Result<Value> 
     if !warnings.is_empty() {
         result["warnings"] = page::warnings(&warnings).into();
     }
-    command::<Whereabouts>(workspace, "org-mcp--refile", &node, &[json!(target), place])?
-        .reply(workspace, result)
+    let parent = parent.index.map(|_| parent.position());
+    let location = transaction.command(commands::refile(&node.location(), target, parent, at))?;
+    reply(transaction, &location, result)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -158,10 +146,23 @@ pub(super) struct Archive {
     if_rev: Option<String>,
 }
 
-pub(super) fn archive(workspace: &Workspace, arguments: Archive) -> Result<Value> {
-    let node = subtree(workspace, &arguments.uri, None, arguments.if_rev.as_deref())?;
-    let archived: Whereabouts = command(workspace, "org-mcp--archive", &node, &[])?;
-    archived.reply(workspace, json!({"archive_file": archived.file}))
+pub(super) fn archive(transaction: &mut Transaction, arguments: Archive) -> Result<Value> {
+    let node = subtree(transaction, &arguments.uri, None, arguments.if_rev.as_deref())?;
+    let archive = transaction.command(commands::archive_file(&node.location()))?;
+    let archive = transaction
+        .open(&archive.file, Terms { create: true, unlisted: archive.global })
+        .map_err(|error| {
+            match error.code {
+                // A line in the note named it, so its name may be one that the client is not to learn.
+                code @ (Code::FileNotAllowed | Code::Encrypted) => code
+                    .error("This entry's archive is not an allowed file")
+                    .suggest(["Ask the user to allow that file, or to archive the entry in Emacs"]),
+                _ => error,
+            }
+        })?;
+    org_details(&archive)?;
+    let location = transaction.command(commands::archive(&node.location(), &archive.path))?;
+    reply(transaction, &location, json!({"archive_file": archive.path}))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -171,23 +172,23 @@ pub(super) struct Delete {
     if_rev: Option<String>,
 }
 
-pub(super) fn delete(workspace: &Workspace, arguments: Delete) -> Result<Value> {
+pub(super) fn delete(transaction: &mut Transaction, arguments: Delete) -> Result<Value> {
     let Delete { uri, current_title, if_rev } = arguments;
-    let node = subtree(workspace, &uri, Some(&current_title), if_rev.as_deref())?;
+    let node = subtree(transaction, &uri, Some(&current_title), if_rev.as_deref())?;
     let removed = 1 + node.document().outline.descendants(node.index).len();
-    let broken = workspace.backlinks_into(&node)?;
-    clock::resume_if_within(workspace, &node)?;
-    let cancelled: Option<bool> = command(workspace, "org-mcp--delete", &node, &[])?;
+    let broken = transaction.backlinks_into(&node)?;
+    clock::resume_if_within(transaction, &node)?;
+    let cancelled = transaction.command(commands::delete(&node.location()))?;
 
-    let note = workspace.open(&node.note.path)?;
+    let note = transaction.note(&node.note.path)?;
     // A link's own address may have counted the deleted headline among its namesakes.
     let describe = |backlink: &Backlink| {
-        let mut described = workspace.describe_backlink(backlink);
+        let mut described = transaction.describe_backlink(backlink);
         let Node { note: before, index } = &backlink.source;
         let index = index.filter(|_| before.path == note.path && *index > node.index);
         let index = index.map(|index| index - removed);
         if index.is_some_and(|index| index < note.document.outline.headings.len()) {
-            described["uri"] = workspace.uri(&Node::new(&note, index)).into();
+            described["uri"] = transaction.uri(&Node::new(&note, index)).into();
         }
         described
     };
@@ -202,6 +203,6 @@ pub(super) fn delete(workspace: &Workspace, arguments: Delete) -> Result<Value> 
     }
     // The headline is gone, so the address is that of what held it.
     let parent = Node::new(&note, node.heading().parent);
-    result["uri"] = workspace.uri(&parent).into();
+    result["uri"] = transaction.uri(&parent).into();
     Ok(result)
 }

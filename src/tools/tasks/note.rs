@@ -7,13 +7,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::words;
-use crate::change::Terms;
 use crate::document::verify::Headings;
 use crate::document::{Document, Format};
+use crate::editor::commands;
 use crate::error::{Code, Result, invalid};
 use crate::index::{Node, Workspace};
 use crate::patch::front_matter::{self, Changes};
 use crate::text::{self, Edit};
+use crate::transaction::{Terms, Transaction};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Create {
@@ -58,18 +59,18 @@ fn with_fields(text: String, format: Format, title: &str, tags: &[String]) -> Re
 }
 
 /// Gives the Org note at `path` an ID, and new ones for any that it copied from another node.
-fn give_ids(workspace: &Workspace, path: &Path) -> Result<()> {
-    let note = workspace.open(path)?;
+fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
+    let note = transaction.note(path)?;
     let mut copied = Vec::new();
     for node in note.document.nodes() {
         if let Some(id) = note.document.id(node)
-            && workspace.files_with_id(&id)?.len() > 1
+            && transaction.files_with_id(&id)?.len() > 1
         {
             copied.push(Node::new(&note, node).position());
         }
     }
     copied.reverse();
-    workspace.editor.call("org-mcp--give-ids", &[json!(path), json!(copied)]).map(drop)
+    transaction.command(commands::give_ids(path, &copied))
 }
 
 /// What to write in another note of its format to link to the file `node`.
@@ -93,16 +94,16 @@ fn link(node: &Node) -> String {
     format!("[{}]({})", name.replace(['[', ']'], ""), file.chars().map(encode).collect::<String>())
 }
 
-pub(super) fn create(workspace: &Workspace, arguments: Create) -> Result<Value> {
+pub(super) fn create(transaction: &mut Transaction, arguments: Create) -> Result<Value> {
     let Create { file, title, content, tags, template_file } = arguments;
-    let path = workspace.allowed.resolve(&file)?;
-    if path.exists() || workspace.open(&path).is_ok() {
+    let path = transaction.allowed.resolve(&file)?;
+    if path.exists() || transaction.note(&path).is_ok() {
         return Err(Code::Conflict
             .error(format!("{} exists already", path.display()))
             .suggest(["Choose another name, or add to it with patch_content"]));
     }
     let format = Format::of(&path);
-    let template = template_file.map(|file| template(workspace, &file, format)).transpose()?;
+    let template = template_file.map(|file| template(transaction, &file, format)).transpose()?;
     let mut text = String::new();
     for part in [template, content].into_iter().flatten() {
         text += &part.trim_start_matches('\u{feff}').replace("\r\n", "\n");
@@ -112,13 +113,13 @@ pub(super) fn create(workspace: &Workspace, arguments: Create) -> Result<Value> 
     }
     let title = words::line("A title", title.as_deref().unwrap_or_default())?;
     let text = with_fields(text, format, title, &tags)?;
-    let empty = workspace.enlist(&path, Terms { create: true, ..Terms::default() })?;
-    workspace.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
+    let empty = transaction.open(&path, Terms { create: true, ..Terms::default() })?;
+    transaction.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
     if format == Format::Org {
-        give_ids(workspace, &path)?;
+        give_ids(transaction, &path)?;
     }
-    let node = Node::new(&workspace.open(&path)?, None);
+    let node = Node::new(&transaction.note(&path)?, None);
     Ok(
-        json!({"file": path, "uri": workspace.uri(&node), "link": link(&node), "rev": node.document().rev(None)}),
+        json!({"file": path, "uri": transaction.uri(&node), "link": link(&node), "rev": node.document().rev(None)}),
     )
 }

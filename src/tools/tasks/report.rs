@@ -246,7 +246,7 @@ fn by_tag(workspace: &Workspace, entries: &[Entry]) -> Result<Vec<Group>> {
         .filter_map(|group| Some((tags(group.node.as_ref()?), group.minutes)))
         .collect();
     let above: BTreeSet<&String> = tagged.iter().flat_map(|((_, above), _)| above).collect();
-    let inherited: BTreeSet<String> = workspace.ask("org-mcp--inherited-tags", &[json!(above)])?;
+    let inherited = workspace.editor.inherited_tags(&above)?;
     Ok(summed(tagged.into_iter().flat_map(|((mut tags, above), minutes)| {
         tags.extend(above.intersection(&inherited).cloned());
         let untagged = tags.is_empty().then_some(None);

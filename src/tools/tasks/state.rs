@@ -5,10 +5,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::date::Date;
-use super::{Whereabouts, clock, command, headline_target, words};
+use super::{clock, headline_target, reply, words};
+use crate::editor::commands::{self, Blocker, PlannedDate, Planning};
 use crate::error::{Code, Error, Result, invalid};
 use crate::index::{Node, Workspace};
 use crate::org::blocks;
+use crate::transaction::Transaction;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Update {
@@ -23,26 +25,9 @@ pub(super) struct Update {
     if_rev: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Changed {
-    #[serde(flatten)]
-    whereabouts: Whereabouts,
-    blocked: Option<Veto>,
-    #[serde(default)]
-    repeated: bool,
-}
-
-#[derive(Deserialize)]
-struct Veto {
-    #[serde(default)]
-    checkboxes: bool,
-    /// As Org names it. It may be an encrypted entry's, so it is never passed on.
-    headline: Option<String>,
-}
-
-impl Veto {
+impl Blocker {
     /// The visible headline that Org means: one below `node`, or else the nearest above it.
-    fn blocker(&self, node: &Node, index: usize) -> Option<Node> {
+    fn find(&self, node: &Node, index: usize) -> Option<Node> {
         let named = self.headline.as_deref()?.trim_start_matches('*').split_whitespace();
         let document = node.document();
         let mut candidates = document.outline.descendants(node.index).chain((0..index).rev());
@@ -55,7 +40,7 @@ impl Veto {
     fn explain(&self, workspace: &Workspace, node: &Node, index: usize) -> Error {
         let blocked =
             |by: &str| Code::Blocked.error(format!("`{}` is blocked by {by}", node.title()));
-        match self.blocker(node, index) {
+        match self.find(node, index) {
             Some(blocker) => {
                 let uri = workspace.uri(&blocker);
                 blocked(&format!("`{}`, which is not done", blocker.title()))
@@ -86,8 +71,8 @@ fn log_note(workspace: &Workspace, text: &str) -> Result<String> {
     Ok(text)
 }
 
-pub(super) fn update(workspace: &Workspace, arguments: Update) -> Result<Value> {
-    let (node, index) = headline_target(workspace, &arguments.uri, arguments.if_rev.as_deref())?;
+pub(super) fn update(transaction: &mut Transaction, arguments: Update) -> Result<Value> {
+    let (node, index) = headline_target(transaction, &arguments.uri, arguments.if_rev.as_deref())?;
     let previous = node.document().headline(index).keyword.unwrap_or_default();
     if let Some(expected) = arguments.current_state.filter(|state| state.trim() != previous) {
         return Err(Code::Stale
@@ -98,20 +83,23 @@ pub(super) fn update(workspace: &Workspace, arguments: Update) -> Result<Value> 
     if state.is_empty() && node.document().headline(index).priority.is_none() {
         words::ensure_title_may_lead(&node.note, index)?;
     }
-    let note = arguments.note.map(|note| log_note(workspace, &note)).transpose()?;
-    let at = arguments.at.map(|at| Date::past(workspace, "at", &at)).transpose()?;
-    clock::resume_if_within(workspace, &node)?;
+    let note = arguments.note.map(|note| log_note(transaction, &note)).transpose()?;
+    let at = arguments.at.map(|at| Date::past(transaction, "at", &at)).transpose()?;
+    clock::resume_if_within(transaction, &node)?;
 
-    let options =
-        json!({"note": note.filter(|note| !note.is_empty()), "at": at.map(|at| at.input())});
-    let changed: Changed =
-        command(workspace, "org-mcp--set-state", &node, &[json!(state), options])?;
-    if let Some(veto) = changed.blocked {
-        return Err(veto.explain(workspace, &node, index));
+    let (note, at) = (note.filter(|note| !note.is_empty()), at.map(|at| at.input()));
+    let changed = transaction.command(commands::set_state(
+        &node.location(),
+        state,
+        note.as_deref(),
+        at.as_deref(),
+    ))?;
+    if let Some(blocker) = changed.blocked {
+        return Err(blocker.explain(transaction, &node, index));
     }
     let result =
         json!({"previous_state": previous, "new_state": state, "repeated": changed.repeated});
-    let mut result = changed.whereabouts.reply(workspace, result)?;
+    let mut result = reply(transaction, &changed.location, result)?;
     if let Some(todo) = result.get("todo") {
         result["new_state"] = todo.as_str().unwrap_or_default().into();
     }
@@ -131,28 +119,28 @@ pub(super) struct Plan {
     if_rev: Option<String>,
 }
 
-/// What `org-mcp--plan` is to do with the stamp `name`, which is `old` now.
+/// What is to become of the stamp `name`, which is `old` now.
 pub(super) fn planned(
     name: &str,
     date: Option<&str>,
     clear: bool,
     old: Option<&str>,
-) -> Result<Value> {
+) -> Result<Option<PlannedDate>> {
     match (date, clear) {
-        (None, false) => Ok(Value::Null),
-        (None, true) => Ok(json!({"clear": true})),
-        (Some(date), false) => Date::parse(name, date)?.replacing(old),
+        (None, false) => Ok(None),
+        (None, true) => Ok(Some(PlannedDate::default())),
+        (Some(date), false) => Date::parse(name, date)?.replacing(old).map(Some),
         (Some(_), true) => Err(invalid(format!("Give `{name}` or `clear_{name}`, not both"))),
     }
 }
 
-pub(super) fn plan(workspace: &Workspace, arguments: Plan) -> Result<Value> {
+pub(super) fn plan(transaction: &mut Transaction, arguments: Plan) -> Result<Value> {
     let Plan { uri, scheduled, deadline, clear_scheduled, clear_deadline, if_rev } = arguments;
-    let (node, _) = headline_target(workspace, &uri, if_rev.as_deref())?;
+    let (node, _) = headline_target(transaction, &uri, if_rev.as_deref())?;
     let old = node.document().planning(node.index);
     let scheduled = planned("scheduled", scheduled.as_deref(), clear_scheduled, old.scheduled)?;
     let deadline = planned("deadline", deadline.as_deref(), clear_deadline, old.deadline)?;
-    if scheduled.is_null() && deadline.is_null() {
+    if scheduled.is_none() && deadline.is_none() {
         return Err(invalid("Nothing to change").suggest([
             "scheduled",
             "deadline",
@@ -160,7 +148,7 @@ pub(super) fn plan(workspace: &Workspace, arguments: Plan) -> Result<Value> {
             "clear_deadline",
         ]));
     }
-    let planning = json!({"scheduled": scheduled, "deadline": deadline});
-    command::<Whereabouts>(workspace, "org-mcp--set-planning", &node, &[planning])?
-        .reply(workspace, json!({}))
+    let planning = Planning { scheduled, deadline };
+    let location = transaction.command(commands::set_planning(&node.location(), &planning))?;
+    reply(transaction, &location, json!({}))
 }

@@ -1,7 +1,7 @@
 //! Checking a caller's titles, tags, properties and free text, so that none of
 //! them becomes structure that was not asked for.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::org_details;
 use crate::document::{Document, Format};
@@ -152,7 +152,7 @@ pub(super) fn properties(
     workspace: &Workspace,
     properties: &Map<String, Value>,
     own_id: Option<&str>,
-) -> Result<Vec<Value>> {
+) -> Result<Vec<(String, Option<String>)>> {
     ensure_few("properties", properties.len())?;
     let pair = |(key, value): (&String, &Value)| {
         let key = line("A property's name", key)?;
@@ -168,7 +168,7 @@ pub(super) fn properties(
         {
             return Err(invalid(format!("Another node has the ID {id}")));
         }
-        Ok(json!([key, value]))
+        Ok((key.into(), value))
     };
     properties.iter().map(pair).collect()
 }

@@ -3,50 +3,12 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::{Agenda, Block, Entry, Files, sexps};
+use super::{Agenda, Block, Entry, sexps};
+use crate::editor::agenda::{BlockName, Line, Origin, Part};
 use crate::error::Result;
 use crate::index::{Node, Note, Workspace};
 use crate::org::timestamp::{Day, Time};
 use crate::text::offset_of_char;
-
-/// One block of a custom command.
-#[derive(Deserialize)]
-struct Part {
-    kind: String,
-    #[serde(default)]
-    permitted: bool,
-    #[serde(default)]
-    files: Files,
-}
-
-/// A position in the `note`th of the notes that Org was given.
-#[derive(Clone, Copy, Deserialize)]
-struct Place {
-    note: usize,
-    position: usize,
-}
-
-#[derive(Deserialize)]
-struct Line {
-    place: Place,
-    day: Option<Day>,
-    kind: Option<String>,
-    leader: Option<String>,
-    /// Such as ` 9:00-10:30`, or with dots after it.
-    time: Option<String>,
-    text: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Answer {
-    header: Option<String>,
-    start: Option<Day>,
-    lines: Vec<Line>,
-    refused: Vec<Place>,
-}
 
 /// Adds the blocks of the custom command `key` to `agenda`.
 pub(super) fn run_command(
@@ -56,7 +18,7 @@ pub(super) fn run_command(
     notes: &[Arc<Note>],
     agenda: &mut Agenda,
 ) -> Result<()> {
-    let parts: Vec<Part> = workspace.ask("org-mcp--command-parts", &[json!(key)])?;
+    let parts = workspace.editor.command_parts(key)?;
     for (nth, Part { kind, permitted, files }) in parts.into_iter().enumerate() {
         if !permitted {
             agenda.warnings.push(format!("Block {} was left out: it is of type {kind}", nth + 1));
@@ -64,7 +26,7 @@ pub(super) fn run_command(
         }
         let mut notes = files.choose(workspace, notes, &mut agenda.warnings);
         notes.retain(|note| may_contribute(note, &kind));
-        let block = json!({"key": key, "nth": nth});
+        let block = BlockName::OfCommand { key, nth };
         let (block, start) = run_block(workspace, block, date, &notes, &mut agenda.warnings)?;
         agenda.blocks.push(block);
         agenda.start = agenda.start.or(start);
@@ -92,10 +54,10 @@ fn may_contribute(note: &Note, kind: &str) -> bool {
     }
 }
 
-/// The `block` that `org-mcp--agenda-block` understands, over `notes`, and its first day.
+/// What Org lists for `block` over `notes`, and its first day.
 pub(super) fn run_block(
     workspace: &Workspace,
-    block: Value,
+    block: BlockName,
     start: Option<Day>,
     notes: &[Arc<Note>],
     warnings: &mut Vec<String>,
@@ -105,12 +67,10 @@ pub(super) fn run_block(
     warnings.extend(
         unsaved.iter().map(|note| format!("{} is left out until it is saved", note.file())),
     );
-    let texts: Vec<Value> =
-        notes.iter().map(|note| json!([note.file(), note.document.text])).collect();
-    let arguments = [block, json!(start.map(|day| day.0)), texts.into()];
-    let answer: Answer = workspace.ask("org-mcp--agenda-block", &arguments)?;
+    let texts: Vec<_> = notes.iter().map(|note| (&*note.path, &*note.document.text)).collect();
+    let answer = workspace.editor.agenda_block(block, start.map(|day| day.0), &texts)?;
 
-    let locate = |Place { note, position }| {
+    let locate = |Origin { note, position }| {
         let note: &Arc<Note> = notes.get(note)?;
         Some((note, offset_of_char(&note.document.text, position.saturating_sub(1))))
     };

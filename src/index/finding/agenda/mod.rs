@@ -6,21 +6,19 @@ mod rules;
 mod sexps;
 
 use std::cell::Cell;
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::inheritance::within;
 use super::slot;
+use crate::editor::agenda::{BlockName, Files, Options};
 use crate::error::Result;
 use crate::index::{Node, Note, Workspace, allowed};
 use crate::org::dates::Dated;
 use crate::org::timestamp::{Day, Time};
-use rules::{Options, Rules};
+use rules::Rules;
 use sexps::Sexps;
 
 #[derive(Clone, Debug)]
@@ -60,15 +58,6 @@ struct Last {
 
 thread_local! {
     static LAST: Cell<Option<Last>> = const { Cell::new(None) };
-}
-
-/// The value of `org-agenda-files`, with its directories expanded.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Files {
-    /// Absent when the variable is nil.
-    names: Option<Vec<PathBuf>>,
-    archives: bool,
 }
 
 impl Files {
@@ -151,7 +140,7 @@ impl Workspace<'_> {
             by_org::run_command(self, view, date, notes, &mut agenda)?;
             return Ok(agenda);
         }
-        let (options, files): (Options, Files) = self.ask("org-mcp--agenda-options", &[])?;
+        let (options, files) = self.editor.agenda_options()?;
         let mut notes = files.choose(self, notes, &mut agenda.warnings);
         let (start, count) = span(view, date, today, &options);
         let days: Vec<Day> = (start.0..start.0 + count).map(Day).collect();
@@ -179,7 +168,7 @@ impl Workspace<'_> {
                 let has_entries = listed.next().is_some_and(|listed| !listed.entries.is_empty());
                 has_entries || options.unusual || has_inline_tasks(note)
             });
-            let block = json!({"days": count});
+            let block = BlockName::Span { days: count };
             by_org::run_block(self, block, Some(start), &notes, &mut agenda.warnings)?.0.entries
         } else {
             let mut ranked: Vec<_> = listed.into_iter().flat_map(|listed| listed.entries).collect();

@@ -5,78 +5,13 @@ use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use serde::Deserialize;
 
 use super::Entry;
 use super::sexps::Sexps;
+use crate::editor::agenda::{Choice, Habits, Options};
 use crate::index::{Node, Note};
 use crate::org::dates::{Dated, Role, When};
 use crate::org::timestamp::{Day, Interval, Time, Timestamp};
-
-/// A setting that is off, on, a number of days or a symbol.
-#[derive(Default, Deserialize)]
-#[serde(untagged)]
-enum Choice {
-    #[default]
-    Off,
-    On(bool),
-    Days(i64),
-    Named(String),
-    Keywords(Vec<String>),
-}
-
-impl Choice {
-    fn is(&self, name: &str) -> bool {
-        matches!(self, Self::Named(own) if own == name)
-    }
-}
-
-/// The user's settings; `org-mcp--agenda-options` says which variable each one is.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Options {
-    /// A skip function is set.
-    pub skips: bool,
-    /// Other things than usual are listed.
-    pub unusual: bool,
-    pub start_day: Option<Day>,
-    pub start_on_weekday: Option<i64>,
-    pub archive_tag: String,
-    pub skip_archived: bool,
-    pub skip_commented: bool,
-    /// From Org 9.7, the options that shorten a warning or a delay cannot lengthen one.
-    caps_leads: bool,
-    day_start: i64,
-    default_priority: String,
-    headline_times: bool,
-    deadlines: bool,
-    warning_days: i64,
-    delay_days: i64,
-    deadline_past_days: i64,
-    scheduled_past_days: i64,
-    future_repeats: Choice,
-    prefer_last_repeat: Choice,
-    skip_done_deadline: bool,
-    skip_done_scheduled: bool,
-    skip_done_timestamp: bool,
-    skip_more_timestamps: bool,
-    skip_timestamp_by_deadline: bool,
-    skip_scheduled_by_deadline: Choice,
-    skip_repeats_after_deadline: bool,
-    skip_warning: Choice,
-    skip_delay: Choice,
-    /// Present when org-habit is loaded.
-    habits: Option<Habits>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Habits {
-    shown: bool,
-    only_today: bool,
-    all_today: bool,
-    past_days: Option<i64>,
-}
 
 /// Org's default order: by day, habits last, by time of day, then the most urgent first.
 type Rank = (Day, bool, u16, Reverse<i64>);

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::json;
-
+use crate::editor::agenda::SexpDays;
 use crate::error::Result;
 use crate::index::{Note, Workspace};
 use crate::org::dates::{Dated, Role, When};
@@ -15,7 +14,7 @@ const MOST_SEXPS: usize = 2_000;
 
 /// For each sexp, the days on which it holds, each with the texts that it gives.
 #[derive(Default)]
-pub(super) struct Sexps(HashMap<Box<str>, Vec<(Day, Vec<String>)>>);
+pub(super) struct Sexps(HashMap<Box<str>, SexpDays>);
 
 /// The warning for a sexp at `offset` that was not computed. It is not quoted, since it may be any text.
 pub(super) fn refusal(note: &Note, offset: usize) -> String {
@@ -54,10 +53,9 @@ impl Sexps {
         if found.is_empty() {
             return Ok(sexps);
         }
-        let texts: Vec<_> = found.iter().map(|(sexp, ..)| sexp).collect();
+        let texts: Vec<&str> = found.iter().map(|(sexp, ..)| &***sexp).collect();
         let days: Vec<i64> = days.iter().map(|day| day.0).collect();
-        let answers: Vec<Option<_>> =
-            workspace.ask("org-mcp--sexp-days", &[json!(texts), json!(days)])?;
+        let answers = workspace.editor.sexp_days(&texts, &days)?;
         for ((sexp, note, offset), answer) in found.into_iter().zip(answers) {
             match answer {
                 Some(days) => drop(sexps.0.insert(sexp.clone(), days)),

@@ -7,17 +7,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::pins::{Pin, Pins};
-use crate::change;
+use super::{Effect, Tool, dispatch};
 use crate::error::{Code, Error, Result, invalid};
-use crate::index::Workspace;
+use crate::index::address::Address;
 use crate::text::page::PAGE_BYTES;
-use crate::tools::{self, Reply, Tool, dispatch};
+use crate::transaction::{self, HeadingId, Transaction};
 
-pub const NAME: &str = "org-batch";
+const NAME: &str = "org-batch";
 const MOST_CALLS: usize = 200;
-/// The tool that cuts a subtree and pastes it, which no marker follows.
-const MOVER: &str = "org-refile-headline";
+
+pub(super) fn tools() -> Vec<Tool> {
+    let description = "Run up to 200 writes as one change: all or nothing, one undo. Addresses mean what they meant \
+        before the batch. An argument \"$0.uri\" is that key of call 0's result.";
+    vec![Tool::writing(NAME, Effect::Changes, description, run)]
+}
 
 /// `$0.uri`, and not a price such as `$5.00`.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,7 +28,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Batch {
+struct Batch {
     calls: Vec<Call>,
 }
 
@@ -39,14 +42,14 @@ struct Call {
 struct Prepared {
     tool: &'static Tool,
     arguments: Value,
-    /// The arguments that are addresses of headings.
-    pinned: Vec<(String, Pin)>,
+    /// The arguments that are addresses of headings, and those headings.
+    headings: Vec<(&'static str, HeadingId)>,
 }
 
-/// A call's result, and a pin on the heading that its `uri` names.
-type Done = (Value, Option<Pin>);
+/// A call's result, and the heading that its `uri` names.
+type Done = (Value, Option<HeadingId>);
 
-pub fn run(workspace: &Workspace, Batch { calls }: Batch) -> Result<Value> {
+fn run(transaction: &mut Transaction, Batch { calls }: Batch) -> Result<Value> {
     if calls.is_empty() {
         return Err(invalid("`calls` is empty"));
     }
@@ -57,26 +60,34 @@ pub fn run(workspace: &Workspace, Batch { calls }: Batch) -> Result<Value> {
         )));
     }
     let failed_at = |index: usize| move |error: Error| error.detail("index", index);
-    let mut pins = Pins::new(workspace);
     let mut prepared = Vec::new();
     for (index, call) in calls.into_iter().enumerate() {
-        prepared.push(prepare(workspace, &mut pins, call).map_err(failed_at(index))?);
+        prepared.push(prepare(transaction, call).map_err(failed_at(index))?);
     }
     let mut done: Vec<Done> = Vec::new();
     for (index, call) in prepared.into_iter().enumerate() {
-        done.push(perform(workspace, &mut pins, call, &done).map_err(failed_at(index))?);
+        done.push(perform(transaction, call, &done).map_err(failed_at(index))?);
     }
-    for (result, pin) in &mut done {
-        if let Some(pin) = pin {
-            result["uri"] = json!(pins.node(*pin)?.map(|node| workspace.uri(&node)));
+    for (result, heading) in &mut done {
+        if let Some(heading) = heading {
+            result["uri"] = json!(transaction.heading(*heading).map(|node| transaction.uri(&node)));
         }
     }
     Ok(summary(done.into_iter().map(|(result, _)| result).collect()))
 }
 
+/// The heading at `uri`, if that is a path of titles. An ID or a file means the same node throughout.
+fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<HeadingId>> {
+    if !matches!(Address::parse(uri)?, Address::Path { path, .. } if !path.is_empty()) {
+        return Ok(None);
+    }
+    let node = transaction.target(uri, None)?;
+    Ok(transaction.heading_id(&node))
+}
+
 /// Checks a call, and fixes what its addresses and `if_rev` refer to before anything is written.
-fn prepare(workspace: &Workspace, pins: &mut Pins, call: Call) -> Result<Prepared> {
-    let tool = tools::named(&call.tool)?;
+fn prepare(transaction: &mut Transaction, call: Call) -> Result<Prepared> {
+    let tool = super::named(&call.tool)?;
     let mut arguments = tool.check(call.arguments.into())?;
     if tool.name == NAME || !tool.writes(&arguments) {
         return Err(invalid(format!(
@@ -88,15 +99,11 @@ fn prepare(workspace: &Workspace, pins: &mut Pins, call: Call) -> Result<Prepare
         return Err(invalid("One call of a batch cannot be a dry run")
             .suggest(["Give dry_run to org-batch itself"]));
     }
-    let mut pinned = Vec::new();
-    for (key, value) in arguments
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| key.to_lowercase().ends_with("uri"))
-    {
-        match value.as_str().filter(|uri| !REFERENCE.is_match(uri)).map(|uri| pins.pin(uri)) {
-            Some(Ok(pin)) => pinned.extend(pin.map(|pin| (key.clone(), pin))),
+    let mut headings = Vec::new();
+    for &key in tool.addresses {
+        let uri = arguments[key].as_str().filter(|uri| !REFERENCE.is_match(uri));
+        match uri.map(|uri| heading_at(transaction, uri)) {
+            Some(Ok(heading)) => headings.extend(heading.map(|heading| (key, heading))),
             // An earlier call may make it; if none does, the call itself will say so.
             Some(Err(error))
                 if !matches!(error.code, Code::HeadingNotFound | Code::FileNotFound) =>
@@ -106,59 +113,50 @@ fn prepare(workspace: &Workspace, pins: &mut Pins, call: Call) -> Result<Prepare
             _ => {}
         }
     }
-    let subject = ["uri", "resourceUri"].iter().find_map(|key| arguments[key].as_str());
+    let subject = tool.addresses.first().and_then(|key| arguments[key].as_str());
     if let (Some(uri), Some(rev)) = (subject, arguments["if_rev"].as_str())
-        && workspace.target(uri, Some(rev)).is_ok()
+        && transaction.target(uri, Some(rev)).is_ok()
         && let Some(arguments) = arguments.as_object_mut()
     {
         arguments.shift_remove("if_rev");
     }
-    Ok(Prepared { tool, arguments, pinned })
+    Ok(Prepared { tool, arguments, headings })
 }
 
-fn perform(
-    workspace: &Workspace,
-    pins: &mut Pins,
-    mut call: Prepared,
-    done: &[Done],
-) -> Result<Done> {
+fn perform(transaction: &mut Transaction, call: Prepared, done: &[Done]) -> Result<Done> {
+    let Prepared { tool, mut arguments, headings } = call;
     let address =
-        |pin: Pin| match pins.node(pin)? {
+        |heading: HeadingId| match transaction.heading(heading) {
             Some(node) => Ok(Value::from(node.path_uri())),
             None => Err(Code::HeadingNotFound
                 .error("An earlier call of this batch has removed that heading")),
         };
-    substitute(&mut call.arguments, done, &address)?;
-    for (key, pin) in &call.pinned {
-        call.arguments[key] = address(*pin)?;
-    }
-    let subject = call.arguments["uri"].as_str().and_then(|uri| workspace.target(uri, None).ok());
-    let moving = match subject.as_ref().filter(|_| call.tool.name == MOVER) {
-        Some(top) => pins.within(top)?,
-        None => Vec::new(),
-    };
-    let mut result = json!({"success": true});
-    if let Reply::Json(own) = dispatch::run(workspace, call.tool, call.tool.check(call.arguments)?)?
+    let template = (tool.regex_template)(&arguments)
+        .and_then(|pointer| Some((pointer, arguments.pointer_mut(pointer)?.take())));
+    substitute(&mut arguments, done, &address)?;
+    if let Some((pointer, template)) = template
+        && let Some(place) = arguments.pointer_mut(pointer)
     {
-        dispatch::merge(&mut result, own);
+        *place = template;
     }
-    let destination = ["target_file", "archive_file"].iter().find_map(|key| result[key].as_str());
-    if let (Some(from), Some(to)) = (subject, destination) {
-        change::moved(&from.note.path, to.as_ref());
+    for (key, heading) in headings {
+        arguments[key] = address(heading)?;
     }
-    let Some(uri) = result["uri"].as_str() else { return Ok((result, None)) };
-    if !moving.is_empty() {
-        pins.carry(&moving, &workspace.target(uri, None)?)?;
-    }
-    let pin = pins.pin(uri).unwrap_or_default();
-    Ok((result, pin))
+    let mut result = json!({"success": true});
+    dispatch::merge(
+        &mut result,
+        dispatch::write_within(transaction, tool, tool.check(arguments)?)?,
+    );
+    transaction.end_call();
+    let heading = result["uri"].as_str().and_then(|uri| heading_at(transaction, uri).ok()?);
+    Ok((result, heading))
 }
 
 /// Replaces each string in `value` that is wholly a reference to an earlier result.
 fn substitute(
     value: &mut Value,
     done: &[Done],
-    address: &impl Fn(Pin) -> Result<Value>,
+    address: &impl Fn(HeadingId) -> Result<Value>,
 ) -> Result<()> {
     match value {
         Value::Array(items) => {
@@ -173,17 +171,17 @@ fn substitute(
                 return Ok(());
             };
             let earlier = index.parse().ok().and_then(|index: usize| done.get(index));
-            let (result, pin) = earlier.ok_or_else(|| {
+            let (result, heading) = earlier.ok_or_else(|| {
                 invalid(format!("{text} does not refer to an earlier call; they count from 0"))
             })?;
             let known = || {
                 result.as_object().into_iter().flatten().map(|(key, _)| format!("${index}.{key}"))
             };
             *value = match (
-                pin.filter(|_| keys == "uri"),
+                heading.filter(|_| keys == "uri"),
                 result.pointer(&format!("/{}", keys.replace('.', "/"))),
             ) {
-                (Some(pin), _) => address(pin)?,
+                (Some(heading), _) => address(heading)?,
                 (None, Some(found)) if !found.is_null() => found.clone(),
                 _ => return Err(invalid(format!("Call {index} gave no `{keys}`")).suggest(known())),
             };
@@ -199,7 +197,7 @@ fn summary(mut results: Vec<Value>) -> Value {
         results.iter().filter_map(|result| result["headings_removed"].as_u64()).sum();
     let mut summary = json!({});
     for kept in [&["success", "uri"][..], &["success"]] {
-        if json!(results).to_string().len() > PAGE_BYTES - 2 * change::DIFF_BYTES {
+        if json!(results).to_string().len() > PAGE_BYTES - 2 * transaction::DIFF_BYTES {
             results
                 .iter_mut()
                 .filter_map(Value::as_object_mut)

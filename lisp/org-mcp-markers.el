@@ -1,0 +1,145 @@
+;;; org-mcp-markers.el --- Org's markers, carried through a write -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; Org keeps its clock and its agendas in markers.  The clock's go into a
+;; private copy while Org works there, and come back at the commit.  An
+;; agenda's follow an entry that moves, and never slip onto another one.
+
+;;; Code:
+
+(require 'org-clock)
+
+;;;; The clock
+
+(defconst org-mcp--clock-variables
+  '( frame-title-format global-mode-string org-clock-current-task org-clock-effort
+     org-clock-has-been-used org-clock-heading org-clock-history org-clock-idle-timer
+     org-clock-mode-line-timer org-clock-notification-was-shown org-clock-out-time
+     org-clock-start-time org-clock-task-overrun org-clock-total-time
+     org-frame-title-format-backup org-mode-line-string)
+  "The variables that clocking in and out sets.")
+
+(defun org-mcp--clock-timers ()
+  "Return the timers of Org's clock."
+  (remq nil (list org-clock-mode-line-timer org-clock-idle-timer)))
+
+(defun org-mcp--clock-markers (&optional buffer)
+  "Return the markers of Org's clock, or only those in BUFFER."
+  (seq-filter (lambda (marker) (or (not buffer) (eq (marker-buffer marker) buffer)))
+              (cl-list* org-clock-marker org-clock-hd-marker org-clock-interrupted-task
+                        org-clock-default-task org-clock-history)))
+
+(defun org-mcp--clock-restorer ()
+  "Return a function that makes Org's clock as it is now."
+  (let ((values (mapcar (lambda (symbol)
+                          (let ((value (default-value symbol)))
+                            (cons symbol (if (proper-list-p value) (copy-sequence value) value))))
+                        (seq-filter #'boundp org-mcp--clock-variables)))
+        (markers (mapcar (lambda (marker) (cons marker (copy-marker marker))) (org-mcp--clock-markers)))
+        (active (seq-intersection (org-mcp--clock-timers) timer-list #'eq)))
+    (lambda ()
+      (mapc #'cancel-timer (org-mcp--clock-timers))
+      (pcase-dolist (`(,symbol . ,value) values)
+        (set-default symbol value))
+      (pcase-dolist (`(,marker . ,old) markers)
+        (set-marker marker (marker-position old) (marker-buffer old)))
+      (mapc #'timer-activate active))))
+
+(defun org-mcp--shifted (position shifts)
+  "Return POSITION, plus each DELTA of the SHIFTS (FROM DELTA) that it has passed."
+  (+ position (cl-loop for (from delta) in shifts when (>= position from) sum delta)))
+
+(defun org-mcp--move-clock (from to &optional shifts)
+  "Move the clock's markers from the buffer FROM to TO, whose text has SHIFTS."
+  (dolist (marker (org-mcp--clock-markers from))
+    (set-marker marker (org-mcp--shifted (marker-position marker) shifts) to)))
+
+(defun org-mcp--drop-lost-clock ()
+  "Stop Org's clock if it is no longer on an open CLOCK line."
+  (when (and (org-clocking-p)
+             (not (org-with-point-at org-clock-marker
+                    (org-match-line (concat org-clock-line-re "[^]\n]*\\][ \t]*$")))))
+    (move-marker org-clock-marker nil)
+    (move-marker org-clock-hd-marker nil)
+    (mapc #'cancel-timer (org-mcp--clock-timers))
+    ;; With no clock running, this only clears the mode line.
+    (org-clock-out nil t)))
+
+;;;; Agendas
+
+(cl-defstruct (org-mcp--agenda-line (:constructor org-mcp--make-agenda-line) (:copier nil))
+  "The line at POSITION in the agenda BUFFER.
+HEADLINE marks its entry, and ITEM what it lists there, such as a date."
+  buffer position headline item)
+
+(defun org-mcp--agenda-lines (buffer)
+  "Return the lines of all agendas that list an entry in BUFFER."
+  (let (lines)
+    (dolist (agenda (buffer-list) lines)
+      (with-current-buffer agenda
+        (when (derived-mode-p 'org-agenda-mode)
+          (org-with-wide-buffer
+           (goto-char (point-min))
+           (while (not (eobp))
+             (let* ((item (get-text-property (point) 'org-marker))
+                    (headline (or (get-text-property (point) 'org-hd-marker) item)))
+               (when (and (markerp headline) (eq (marker-buffer headline) buffer))
+                 (push (org-mcp--make-agenda-line :buffer agenda :position (point)
+                                                  :headline headline :item (or item headline))
+                       lines)))
+             (forward-line))))))))
+
+(defun org-mcp--disable-agenda-line (line)
+  "Make agenda commands refuse LINE, whose entry is gone."
+  (set-marker (org-mcp--agenda-line-headline line) nil)
+  (set-marker (org-mcp--agenda-line-item line) nil)
+  (with-current-buffer (org-mcp--agenda-line-buffer line)
+    (org-with-point-at (org-mcp--agenda-line-position line)
+      (with-silent-modifications
+        (remove-list-of-text-properties (point) (line-beginning-position 2) '(org-marker org-hd-marker))))))
+
+(defun org-mcp--erased-p (marker edits)
+  "Return non-nil if one of EDITS removes the character at MARKER."
+  (seq-some (pcase-lambda (`(,start ,end . ,_)) (and (<= start marker) (< marker end))) edits))
+
+(defun org-mcp--destination (marker departures shifts)
+  "Return where DEPARTURES take MARKER, in the current buffer with its SHIFTS.
+That is (FILE POSITION), `deleted', or nil if its heading stays."
+  (cl-loop for departure in departures
+           for (start line-end end) = (mapcar (lambda (at) (org-mcp--shifted at shifts))
+                                              (plist-get departure :from))
+           when (and (<= start marker) (or (< marker end) (= marker end (1+ (buffer-size)))))
+           return (pcase (plist-get departure :to)
+                    ('nil 'deleted)
+                    (`(,file (,new-start ,new-line-end ,new-end))
+                     (list file (if (< marker line-end)
+                                    new-start
+                                  (min (+ new-line-end (- marker line-end)) (1- new-end))))))))
+
+(defun org-mcp--plan-marker-moves (departures edits shifts)
+  "Say what must become of Org's markers in the current buffer after EDITS.
+DEPARTURES and SHIFTS are as for `org-mcp--destination'.  Return an
+alist of markers and their destinations, which may be other markers,
+and of agenda lines that are `deleted'."
+  (let (moves)
+    (dolist (line (org-mcp--agenda-lines (current-buffer)))
+      (let* ((headline (org-mcp--agenda-line-headline line))
+             (item (org-mcp--agenda-line-item line))
+             (destination (org-mcp--destination headline departures shifts)))
+        (cond ((or (eq destination 'deleted) (and (not destination) (org-mcp--erased-p headline edits)))
+               (push (cons line 'deleted) moves))
+              (destination
+               (push (cons headline destination) moves)
+               (push (cons item (or (org-mcp--destination item departures shifts) destination)) moves))
+              ;; It would slip to the start of the next entry.
+              ((org-mcp--erased-p item edits) (push (cons item headline) moves)))))
+    (dolist (marker (org-mcp--clock-markers (current-buffer)) moves)
+      (when-let* ((destination (org-mcp--destination marker departures shifts))
+                  ((consp destination)))
+        (push (cons marker destination) moves)))))
+
+(provide 'org-mcp-markers)
+;;; org-mcp-markers.el ends here

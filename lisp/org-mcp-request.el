@@ -1,0 +1,143 @@
+;;; org-mcp-request.el --- The extent of a request, and calls to the module -*- lexical-binding: t; -*-
+
+;; SPDX-License-Identifier: GPL-3.0-or-later
+
+;;; Commentary:
+
+;; While a request runs, nothing can prompt or reach the network, and
+;; the timers that were waiting go on waiting.
+
+;;; Code:
+
+(require 'org-mcp-buffers)
+(require 'org-mcp-overrides)
+
+(declare-function org-mcp-module-begin "ext:org-mcp-module")
+(defvar org-inlinetask-min-level)
+(defvar org-mcp--handlers)
+(defvar org-mcp-allowed-files)
+(defvar org-mcp-create-ids)
+(defvar org-mcp-read-only)
+
+;;;; What the module is told
+
+(defun org-mcp--settings ()
+  "Return the settings that decide what the module reads, and how."
+  (let ((keywords (default-value 'org-todo-keywords))
+        (file-name-handler-alist nil))
+    (list :home (org-mcp--module-name (expand-file-name "~"))
+          :allowed-files (mapcar (lambda (file) (org-mcp--module-name (expand-file-name file org-directory)))
+                                 (ensure-list org-mcp-allowed-files))
+          :org (list :todo-sequences
+                     (vconcat (if (stringp (car keywords))
+                                  (list keywords)
+                                (mapcar (lambda (sequence) (vconcat (cdr sequence))) keywords)))
+                     :inline-task-level (and (featurep 'org-inlinetask) org-inlinetask-min-level))
+          :crypt-matcher (org-mcp--crypt-matcher))))
+
+(defun org-mcp--context ()
+  "Return the state of Emacs in which the module begins a request."
+  (setq org-mcp--context-sent t)
+  (list :settings (org-mcp--settings)
+        :unsaved-buffers (org-mcp--unsaved-buffers)
+        :tools (mapcar #'car org-mcp--handlers)
+        :read-only (and org-mcp-read-only t)
+        :create-ids (and org-mcp-create-ids t)))
+
+;;;; The extent
+
+(defvar org-mcp--in-request nil
+  "Non-nil while a request is being served.")
+
+(defun org-mcp--refuse-prompt (&rest _)
+  "Stand in for a function that would wait for the user."
+  (signal 'inhibited-interaction nil))
+
+(defun org-mcp--refuse-lock (file owner)
+  "Fail because FILE is locked by OWNER."
+  (org-mcp--fail "FILE_LOCKED"
+                 (format "%s has unsaved changes in another Emacs: %s" file owner)
+                 "Ask the user to save it there, then try again"))
+
+(defun org-mcp--postponing-timers (body)
+  "Call BODY, and run no timer meanwhile that was waiting before it.
+A timer that BODY starts does run, since a hook may be waiting for it."
+  (let ((waiting (append timer-list timer-idle-list nil))
+        postponed)
+    (unwind-protect
+        (org-mcp--overriding
+            ((timer-event-handler (lambda (run timer &rest _)
+                                    (if (memq timer waiting) (push timer postponed) (funcall run timer)))))
+          (funcall body))
+      ;; Emacs marked each as triggered, and passes over it while it is.
+      (dolist (timer postponed)
+        (setf (timer--triggered timer) nil)))))
+
+(defun org-mcp--as-request (body)
+  "Call BODY as one request, unless it is part of one already.
+Quitting waits, except in the functions that the module calls."
+  (if org-mcp--in-request
+      (funcall body)
+    (org-mcp--load-module)
+    (let ((org-mcp--in-request t)
+          (org-mcp--context-sent nil)
+          (inhibit-quit t)
+          (inhibit-interaction t)
+          (inhibit-message t)
+          (use-dialog-box nil)
+          (debug-on-error nil)
+          (debug-on-quit nil)
+          ;; A command that is waiting at a prompt may have bound these.
+          (case-fold-search t)
+          (coding-system-for-read nil)
+          (coding-system-for-write nil)
+          (inhibit-modification-hooks nil)
+          (throw-on-input nil))
+      (org-mcp--overriding
+          ((read-key #'org-mcp--refuse-prompt)
+           (read-key-sequence #'org-mcp--refuse-prompt)
+           (read-key-sequence-vector #'org-mcp--refuse-prompt)
+           (recursive-edit #'org-mcp--refuse-prompt)
+           (read-multiple-choice #'org-mcp--refuse-prompt)
+           (read-char-choice #'org-mcp--refuse-prompt)
+           (read-passwd #'org-mcp--refuse-prompt)
+           (y-or-n-p #'org-mcp--refuse-prompt)
+           (sit-for #'always)
+           (ask-user-about-lock (lambda (_ file owner &rest _) (org-mcp--refuse-lock file owner)))
+           (userlock--ask-user-about-supersession-threat #'ignore)
+           (recentf-add-file #'ignore)
+           (org-file-contents (lambda (read file &rest options)
+                                (if (and (not (org-url-p file)) (ignore-error file-error (file-regular-p file)))
+                                    (apply read file options)
+                                  "")))
+           (org-collect-keywords (lambda (collect &rest arguments)
+                                   (let ((file-name-handler-alist nil))
+                                     (apply collect arguments)))))
+        (save-match-data
+          (save-current-buffer
+            (org-mcp--postponing-timers body)))))))
+
+(defun org-mcp--call-module (function &rest arguments)
+  "Apply FUNCTION, one of the module's, to ARGUMENTS as part of a request."
+  (org-mcp--as-request
+   (lambda ()
+     (unless org-mcp--context-sent
+       (org-mcp-module-begin (org-mcp--context)))
+     (let ((inhibit-quit t))
+       (apply function arguments)))))
+
+(defmacro org-mcp--unseen (&rest body)
+  "Run BODY, Org's code or the user's, leaving their windows and rings alone."
+  (declare (indent 0) (debug t))
+  `(let ((kill-ring nil)
+         (kill-ring-yank-pointer nil)
+         (interprogram-cut-function nil)
+         (interprogram-paste-function nil)
+         (global-mark-ring nil)
+         (deactivate-mark nil)
+         (this-command nil)
+         (last-command nil))
+     (save-window-excursion ,@body)))
+
+(provide 'org-mcp-request)
+;;; org-mcp-request.el ends here

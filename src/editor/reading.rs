@@ -1,0 +1,96 @@
+//! What Lisp sends with each request, and the text that only Emacs has.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::org;
+use crate::text::{self, Edit, Position};
+
+functions! {
+    /// The text of the buffer that visits `file`.
+    fn buffer_text(file: &Path) -> BufferText = "org-mcp--buffer-text";
+    /// The text of a `file` that is not plain UTF-8, as a visit would decode it.
+    fn decode_file(file: &Path) -> String = "org-mcp--decode-file";
+    /// Where the headlines begin in `text` that org-crypt's matcher selects.
+    fn encrypted_positions(text: &str, file_tags: &[&str]) -> Vec<Position> = "org-mcp--encrypted-positions";
+}
+
+/// The state of Emacs at the start of a request.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Context {
+    pub settings: Settings,
+    pub unsaved_buffers: Vec<UnsavedBuffer>,
+    /// The names of the tools that are registered.
+    pub tools: Vec<String>,
+    /// `org-mcp-read-only`.
+    pub read_only: bool,
+    /// `org-mcp-create-ids`.
+    pub create_ids: bool,
+}
+
+/// The settings that decide what is read, and how. Everything cached is dropped when they change.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub home: PathBuf,
+    #[serde(default)]
+    pub allowed_files: Vec<PathBuf>,
+    pub org: org::Config,
+    /// `org-crypt-tag-matcher`.
+    #[serde(default)]
+    pub crypt_matcher: String,
+}
+
+impl Settings {
+    /// The crypt matcher's tag, if it is no more than a tag. Any other matcher is Org's to apply.
+    pub fn crypt_tag(&self) -> Option<&str> {
+        let tag = self.crypt_matcher.strip_prefix('+').unwrap_or(&self.crypt_matcher);
+        tag.chars().all(org::is_tag_char).then_some(tag)
+    }
+}
+
+/// A buffer with unsaved changes, which is read instead of its file.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UnsavedBuffer {
+    pub file: PathBuf,
+    pub version: Version,
+}
+
+/// Identifies one state of one buffer's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Version {
+    serial: u64,
+    tick: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BufferText {
+    pub version: Version,
+    pub text: String,
+    /// The start and end of each stretch that shows another file's text, and the line that it stands for.
+    #[serde(default)]
+    transclusions: Vec<(Position, Position, String)>,
+}
+
+impl BufferText {
+    /// The edits that take the transcluded text out, as a save would.
+    pub fn transclusion_removals(&self) -> Vec<Edit> {
+        let offset = |position: &Position| text::offset_of_char(&self.text, position.0 - 1);
+        let removal =
+            |(start, end, line): &(_, _, String)| Edit::replace(offset(start)..offset(end), line);
+        self.transclusions.iter().map(removal).collect()
+    }
+
+    /// The text that belongs to the file itself.
+    pub fn into_own_text(self) -> String {
+        if self.transclusions.is_empty() {
+            return self.text;
+        }
+        text::apply(&self.text, &self.transclusion_removals())
+    }
+}

@@ -1,0 +1,102 @@
+//! Org's settings and clock, which are asked for when a tool needs them.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::org::timestamp::Day;
+use crate::text::Position;
+
+functions! {
+    fn today() -> Today = "org-mcp--today";
+    /// The ISO day and time that Org reads in `date`.
+    fn resolve_date(date: &str) -> String = "org-mcp--resolve-date";
+    fn clock_state() -> ClockState = "org-mcp--clock-state";
+    fn todo_sequences() -> Vec<TodoSequence> = "org-mcp--todo-sequences";
+    /// Each tag option's name and printed value. A file's own `#+tags:` lines replace `org-tag-alist`.
+    fn tag_settings(lines: &[&str]) -> Vec<(String, String)> = "org-mcp--tag-settings";
+    /// Those of `tags` that headlines inherit.
+    fn inherited_tags(tags: &BTreeSet<&String>) -> BTreeSet<String> = "org-mcp--inherited-tags";
+    /// The settings for tags, and those of the properties with these `keys` that are inherited.
+    fn inheritance(keys: &[&str]) -> (TagOptions, Vec<String>) = "org-mcp--inheritance";
+    fn stuck_definition() -> StuckDefinition = "org-mcp--stuck-definition";
+    fn capture_templates() -> Vec<CaptureTemplate> = "org-mcp--list-templates";
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Today {
+    /// Org's today, which may last past midnight.
+    pub day: Day,
+    pub now: String,
+}
+
+/// What Emacs knows of the clock.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClockState {
+    pub now: String,
+    #[serde(default)]
+    pub headless: bool,
+    /// `org-extend-today-until`.
+    pub day_start: i8,
+    pub running: Option<ClockMarker>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClockMarker {
+    pub file: PathBuf,
+    pub position: Position,
+    pub start: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TodoSequence {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub keywords: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TagOptions {
+    pub inherit_all: bool,
+    pub inherit_listed: Vec<String>,
+    pub inherit_matching: Option<String>,
+    pub inherit_never: Vec<String>,
+    pub use_groups: bool,
+    /// `org-tag-alist` and `org-tag-persistent-alist`, as a `#+tags:` line would have them.
+    pub tags: String,
+    pub persistent_tags: String,
+    pub archive_tag: String,
+    pub default_priority: String,
+}
+
+/// The parts of `org-stuck-projects`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StuckDefinition {
+    pub projects: String,
+    pub keywords: Vec<String>,
+    pub tags: Vec<String>,
+    pub pattern: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CaptureTemplate {
+    pub key: String,
+    pub description: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub target: Option<String>,
+    /// Absent if a function chooses it.
+    pub file: Option<String>,
+    /// Absent if a function makes it.
+    pub text: Option<String>,
+    #[serde(default)]
+    pub time_prompt: bool,
+}

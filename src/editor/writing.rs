@@ -1,0 +1,158 @@
+//! The steps of a write that only Lisp can take. `crate::transaction` decides their order.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{BufferText, Version};
+use crate::text::Position;
+
+functions! {
+    /// Fails if Emacs's state bars a write to `file`, and otherwise describes the user's buffer of it.
+    /// That buffer's text is left out if its version is `known`.
+    fn open_file(file: &Path, known: Option<Version>, dry_run: bool) -> OpenedFile = "org-mcp--open-file";
+    /// Fails if the encoding of `file` cannot hold `text`.
+    fn check_encodable(file: &Path, text: &str) -> () = "org-mcp--check-file-encodable";
+    /// Makes the change in the buffers and, if they are to be saved, runs `before-save-hook` there.
+    fn apply_updates(updates: &[Update], save: bool) -> Vec<Updated> = "org-mcp--apply-updates";
+    /// Fails if the client has stopped waiting.
+    fn confirm() -> () = "org-mcp--confirm-write";
+    /// Runs `after-save-hook` for the files that were saved, and then counts the change as made.
+    /// Gives the new name of each file that a hook has renamed.
+    fn keep(tool: &str, changed: &[Kept]) -> Vec<Option<std::path::PathBuf>> = "org-mcp--keep";
+    /// Takes back all that was done to the user's buffers.
+    fn roll_back(originals: &[Original]) -> () = "org-mcp--roll-back";
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OpenedFile {
+    pub buffer: Option<OpenedBuffer>,
+    /// An auto-save file is newer than the file, and no buffer accounts for it.
+    pub auto_saved: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OpenedBuffer {
+    pub unsaved: bool,
+    /// Emacs knows that the file has changed since the buffer was read from it.
+    pub outdated: bool,
+    /// Its coding system is UTF-8 with LF line ends and no byte order mark.
+    pub utf_8: bool,
+    pub contents: Option<BufferText>,
+}
+
+/// A start, an end, and the text to put between them. Each edit of a list is made after the one before it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct BufferEdit(pub Position, pub Position, pub String);
+
+/// From this position on, the user's buffer is so many characters further than the file's text.
+#[derive(Serialize)]
+pub struct Shift(pub Position, pub isize);
+
+/// The key and value of each of an Org file's settings, such as `#+todo:`.
+pub type SettingLines<'a> = &'a [(&'static str, String)];
+
+/// What Lisp needs to make a private buffer with a file's text as the transaction found it.
+#[derive(Serialize)]
+pub struct Source<'a> {
+    pub org: bool,
+    /// The file is plain UTF-8, whatever Emacs's language environment would take it for.
+    pub utf_8: bool,
+    /// A hash of the text, by which the private buffer of an earlier write is recognised.
+    pub hash: String,
+    pub settings: SettingLines<'a>,
+    /// Turns the text of the user's buffer into the file's.
+    pub edits: &'a [BufferEdit],
+}
+
+/// Brings a file's private buffer up to the transaction's draft.
+#[derive(Serialize)]
+pub struct CopyUpdate<'a> {
+    pub file: &'a Path,
+    /// Present if there is no private buffer yet.
+    pub source: Option<Source<'a>>,
+    pub edits: Vec<BufferEdit>,
+    pub settings: SettingLines<'a>,
+}
+
+/// What the commit does to one file. It has a `copy` unless the user's own buffer is all that is needed.
+#[derive(Serialize)]
+pub struct Update<'a> {
+    pub file: &'a Path,
+    pub changed: bool,
+    pub copy: Option<CopyUpdate<'a>>,
+    pub buffer: Option<BufferUpdate<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct BufferUpdate<'a> {
+    /// The buffer is behind its file, and `preparations` bring it up to date.
+    pub refresh: bool,
+    /// As in [`Source`].
+    pub utf_8: bool,
+    /// Puts the file's own text back wherever `edits` would touch text that only the buffer has.
+    pub preparations: Vec<BufferEdit>,
+    pub edits: Vec<BufferEdit>,
+    pub shifts_before: Vec<Shift>,
+    pub shifts_after: Vec<Shift>,
+    pub departures: Vec<Departure<'a>>,
+    pub old_settings: SettingLines<'a>,
+    pub settings: SettingLines<'a>,
+}
+
+/// A heading that leaves its place in the user's buffer. Org's markers in its text follow it.
+#[derive(Serialize)]
+pub struct Departure<'a> {
+    pub from: Section,
+    /// Absent if the heading is deleted.
+    pub to: Option<(&'a Path, Section)>,
+}
+
+/// Where a heading starts, where its line ends, and where its own text ends.
+#[derive(Serialize)]
+pub struct Section(pub Position, pub Position, pub Position);
+
+/// A changed file's buffer, once the hooks have run.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Updated {
+    /// Absent for a private buffer.
+    pub version: Option<Version>,
+    /// As in [`OpenedBuffer`].
+    pub utf_8: bool,
+    /// What the hooks changed, if anything.
+    pub changes: Option<TextChanges>,
+    /// Given in place of `changes` if the buffer had text of its own.
+    pub contents: Option<BufferText>,
+}
+
+/// How a buffer's text differs from what Rust last knew it to be.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextChanges {
+    /// The numbers of characters that are untouched at each end, and the text between them.
+    pub head: usize,
+    pub tail: usize,
+    pub text: String,
+    /// The arguments of each call of `after-change-functions`. Absent if a change was made without them.
+    pub log: Option<Vec<(usize, usize, usize)>>,
+}
+
+#[derive(Serialize)]
+pub struct Kept<'a> {
+    pub file: &'a Path,
+    pub saved: bool,
+    /// As in [`Source`].
+    pub hash: String,
+}
+
+/// A buffer's text before the commit, in case a hook has changed it without a record in the undo list.
+#[derive(Serialize)]
+pub struct Original<'a> {
+    pub file: &'a Path,
+    pub text: std::borrow::Cow<'a, str>,
+    /// Its file was saved and then put back, so that only its time has changed.
+    pub restored: bool,
+}

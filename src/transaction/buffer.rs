@@ -1,0 +1,224 @@
+//! The edits that take a buffer from one state of a file to another, touching as little as they can.
+//!
+//! The user's buffer need not hold exactly its file's text. org-transclusion shows other files
+//! in it, and ws-butler keeps the space before point that it did not save. Such differences stay
+//! in the buffer, and the edits go around them. Offsets here are in a file's real text.
+
+use std::borrow::Cow;
+
+use crate::document::{Document, verify};
+use crate::editor::BufferText;
+use crate::editor::writing::{BufferEdit, Shift};
+use crate::text::diff::Diff;
+use crate::text::{self, Edit, Position, Ruler};
+
+/// Each edit costs Emacs a run of the change hooks, so more than this many are joined.
+const MOST_EDITS: usize = 500;
+
+/// The edits from `before` to `after`. `unmoved` pairs the indices of the headings that both have.
+pub(super) fn edits_between(
+    before: &Document,
+    after: &Document,
+    unmoved: &[(usize, usize)],
+) -> Vec<Edit> {
+    let ends = (before.outline.headings.len(), after.outline.headings.len());
+    let (mut edits, mut offset) = (Vec::new(), 0);
+    let mut nodes = (None, None);
+    for &(next_old, next_new) in unmoved.iter().chain([&ends]) {
+        let (old, new) = (before.real_own_text(nodes.0), after.real_own_text(nodes.1));
+        if old != new {
+            edits.extend(line_edits(old, new).into_iter().map(|edit| {
+                let Edit { range, text } = edit.trimmed(old);
+                Edit::replace(offset + range.start..offset + range.end, text)
+            }));
+        }
+        offset += old.len();
+
+        let following = |node: Option<usize>| node.map_or(0, |index| index + 1);
+        let removed: usize = (following(nodes.0)..next_old)
+            .map(|index| before.real_own_text(Some(index)).len())
+            .sum();
+        let added: String =
+            (following(nodes.1)..next_new).map(|index| after.real_own_text(Some(index))).collect();
+        if removed > 0 || !added.is_empty() {
+            edits.push(Edit::replace(offset..offset + removed, added));
+        }
+        offset += removed;
+        nodes = (Some(next_old), Some(next_new));
+    }
+    if edits.len() <= MOST_EDITS { edits } else { joined(&before.real_text(), &edits) }
+}
+
+fn line_edits(old: &str, new: &str) -> Vec<Edit> {
+    Diff::new(old, new).edits()
+}
+
+fn joined(before: &str, edits: &[Edit]) -> Vec<Edit> {
+    let join = |group: &[Edit]| {
+        let mut joined = Edit::insert(group[0].range.start, "");
+        for edit in group {
+            joined.text += &before[joined.range.end..edit.range.start];
+            joined.text += &edit.text;
+            joined.range.end = edit.range.end;
+        }
+        joined
+    };
+    edits.chunks(edits.len().div_ceil(MOST_EDITS)).map(join).collect()
+}
+
+/// `edits` for a buffer that holds `text`. The last comes first, so that none displaces another.
+pub(super) fn in_positions(text: &str, edits: &[Edit]) -> Vec<BufferEdit> {
+    if edits.is_empty() {
+        return Vec::new();
+    }
+    let ruler = Ruler::new(text);
+    let position = |offset| Position(ruler.before(text, offset).0 + 1);
+    let convert = |edit: &Edit| {
+        BufferEdit(position(edit.range.start), position(edit.range.end), edit.text.clone())
+    };
+    edits.iter().rev().map(convert).collect()
+}
+
+/// The edits that take back `edits` of `text`.
+fn inverse(text: &str, edits: &[Edit]) -> Vec<Edit> {
+    let invert = |(edit, range): (&Edit, _)| Edit::replace(range, &text[edit.range.clone()]);
+    edits.iter().zip(verify::placed(edits)).map(invert).collect()
+}
+
+/// How the user's buffer differs from the text that the transaction starts from.
+#[derive(Default)]
+pub(super) struct Differences {
+    /// These edits of the file's text give the buffer's.
+    extras: Vec<Edit>,
+    /// These edits of the buffer take all of them out.
+    pub removals: Vec<BufferEdit>,
+}
+
+/// What to do to a buffer so that it has a file's edits, and as many of its own differences as can stay.
+#[derive(Default)]
+pub(super) struct Merged {
+    pub preparations: Vec<BufferEdit>,
+    pub edits: Vec<BufferEdit>,
+    pub shifts_before: Vec<Shift>,
+    pub shifts_after: Vec<Shift>,
+}
+
+impl Differences {
+    pub fn between(file: &str, buffer: &BufferText) -> Self {
+        let transclusions = buffer.transclusion_removals();
+        if transclusions.is_empty() && file == buffer.text {
+            return Self::default();
+        }
+        let own = text::apply(&buffer.text, &transclusions);
+        let mut removals = in_positions(&buffer.text, &transclusions);
+        if own == file {
+            return Self { extras: inverse(&buffer.text, &transclusions), removals };
+        }
+        removals.extend(in_positions(&own, &line_edits(&own, file)));
+        Self { extras: line_edits(file, &buffer.text), removals }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.extras.is_empty()
+    }
+
+    /// The text of the buffer, given that of the `file`.
+    pub fn buffer_text<'a>(&self, file: Cow<'a, str>) -> Cow<'a, str> {
+        if self.is_empty() { file } else { text::apply(&file, &self.extras).into() }
+    }
+
+    /// Combines these differences with `edits` of the `file`. One that an edit touches is given up.
+    pub fn merge(&self, file: &str, edits: &[Edit]) -> Merged {
+        if self.is_empty() {
+            return Merged { edits: in_positions(file, edits), ..Merged::default() };
+        }
+        let is_touched = |extra: &Edit| {
+            edits.iter().any(|edit| {
+                edit.range.start < extra.range.end && extra.range.start < edit.range.end
+            })
+        };
+        let undo_extras = inverse(file, &self.extras).into_iter().zip(&self.extras);
+        let given_up: Vec<Edit> =
+            undo_extras.filter(|(_, extra)| is_touched(extra)).map(|(undo, _)| undo).collect();
+        let kept: Vec<Edit> =
+            self.extras.iter().filter(|extra| !is_touched(extra)).cloned().collect();
+
+        let placed = verify::placed(&kept);
+        let around = |edit: &Edit| {
+            let passed = kept.partition_point(|extra| extra.range.end <= edit.range.start);
+            let start = match passed.checked_sub(1) {
+                Some(last) => edit.range.start - kept[last].range.end + placed[last].end,
+                None => edit.range.start,
+            };
+            Edit::replace(start..start + edit.range.len(), &edit.text)
+        };
+        let growth = |edit: &Edit| {
+            edit.text.chars().count() as isize - file[edit.range.clone()].chars().count() as isize
+        };
+        let ruler = Ruler::new(file);
+        let shift = |extra: &Edit, edits: &[Edit]| {
+            let earlier = edits.iter().filter(|edit| edit.range.start < extra.range.end);
+            let end = ruler.before(file, extra.range.end).0 + 1;
+            Shift(Position(end.saturating_add_signed(earlier.map(growth).sum())), growth(extra))
+        };
+        Merged {
+            preparations: in_positions(&text::apply(file, &self.extras), &given_up),
+            edits: in_positions(
+                &text::apply(file, &kept),
+                &edits.iter().map(around).collect::<Vec<_>>(),
+            ),
+            shifts_before: kept.iter().map(|extra| shift(extra, &[])).collect(),
+            shifts_after: kept.iter().map(|extra| shift(extra, edits)).collect(),
+        }
+    }
+
+    /// Whether `saved`, the buffer's text after the save hooks, still has one of these differences from the `draft`.
+    pub fn remain_in(&self, file: &str, draft: &str, saved: &str) -> bool {
+        self.extras.iter().any(|extra| {
+            let (own, shown) = (&file[extra.range.clone()], extra.text.as_str());
+            (saved.contains(shown) && !draft.contains(shown))
+                || (draft.contains(own) && !saved.contains(own))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Format;
+
+    fn made(text: &str, edits: &[BufferEdit]) -> String {
+        let mut chars: Vec<char> = text.chars().collect();
+        for BufferEdit(start, end, new) in edits {
+            chars.splice(start.0 - 1..end.0 - 1, new.chars());
+        }
+        chars.into_iter().collect()
+    }
+
+    #[test]
+    fn the_heading_that_was_removed_goes_and_not_its_look_alike() {
+        let [before, after] =
+            ["* A\n1\n* A\n2\n", "* A\n3\n"].map(|text| Document::new(text, Format::Org));
+        assert_eq!(
+            edits_between(&before, &after, &[(1, 0)]),
+            [Edit::replace(0..6, ""), Edit::replace(10..11, "3")]
+        );
+    }
+
+    #[test]
+    fn edits_go_around_what_only_the_buffer_has() {
+        let (file, shown) = ("é\n#+one\nb\n#+two\nc\n", "é\nFIRST\n東\nb\nSECOND\nc\n");
+        let buffer = serde_json::json!({"version": {"serial": 1, "tick": 1}, "text": shown});
+        let differences = Differences::between(file, &serde_json::from_value(buffer).unwrap());
+        assert_eq!(made(shown, &differences.removals), file);
+
+        let merged =
+            differences.merge(file, &[Edit::insert(0, "top\n"), Edit::replace(13..16, "2")]);
+        assert_eq!(
+            made(&made(shown, &merged.preparations), &merged.edits),
+            "top\né\nFIRST\n東\nb\n#+2\nc\n"
+        );
+        assert!(matches!(merged.shifts_before[..], [Shift(Position(9), 2)]));
+        assert!(matches!(merged.shifts_after[..], [Shift(Position(13), 2)]));
+    }
+}

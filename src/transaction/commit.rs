@@ -1,0 +1,380 @@
+//! Ending a transaction: verify, hooks, confirm, journal, save, hooks.
+//!
+//! This is the only code that changes a file or a buffer of the user's. If any step fails,
+//! it puts both back.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Transaction;
+use super::buffer::{self, Merged};
+use super::draft::{Draft, UserBuffer};
+use super::editing::changed_text;
+use super::headings::HeadingId;
+use crate::change::journal::{Change, FileChange, Journal};
+use crate::change::step::Step;
+use crate::change::store;
+use crate::document::Document;
+use crate::editor::writing::{BufferUpdate, Departure, Kept, Original, Section, Update, Updated};
+use crate::error::{Code, Error, Result};
+use crate::index::Note;
+use crate::text::diff::Diff;
+use crate::text::{self, line_start};
+
+/// A longer diff is shortened.
+pub const DIFF_BYTES: usize = 4_000;
+
+/// What every write's reply tells.
+#[derive(Default)]
+pub struct Outcome {
+    pub diff: String,
+    pub saved: bool,
+    /// Its ID in the journal. A dry run has none, nor has a write that changed nothing.
+    pub change: Option<String>,
+    /// The old and the new name of each file that a save hook has renamed.
+    pub renamed: Vec<(PathBuf, PathBuf)>,
+    pub warnings: Vec<String>,
+}
+
+/// A changed draft, and its text once `before-save-hook` has run.
+struct Finished<'a> {
+    draft: &'a Draft,
+    note: Arc<Note>,
+    /// Its bytes on disk are those of its text.
+    utf_8: bool,
+}
+
+/// How far a commit has got, which is what a rollback must take back.
+#[derive(Default)]
+struct Progress {
+    recorded: Option<String>,
+    saved: Vec<(PathBuf, store::Replaced)>,
+}
+
+impl Transaction<'_> {
+    pub(super) fn commit(self) -> Result<Outcome> {
+        let changed = self.changed_drafts();
+        self.verify(&changed)?;
+        if self.dry_run {
+            let diff = self.diff(changed.iter().map(|draft| (*draft, &draft.now.note)));
+            return Ok(Outcome { diff, warnings: self.warnings.clone(), ..Outcome::default() });
+        }
+        let mut progress = Progress::default();
+        self.write(&changed, &mut progress)
+            .map_err(|error| self.roll_back(&changed, progress, error))
+    }
+
+    fn write(&self, changed: &[&Draft], progress: &mut Progress) -> Result<Outcome> {
+        // Saving one file of a move without the other could lose the text that moved.
+        let save =
+            !changed.iter().any(|draft| draft.buffer.as_ref().is_some_and(|buffer| buffer.unsaved));
+        let files = self.update_buffers(changed, save)?;
+        self.editor.confirm()?;
+
+        let journal = Journal::new(&self.settings.home);
+        let mut record = self.record(&files);
+        if let Some(change) = &record {
+            progress.recorded = Some(change.id.clone());
+            journal.record(change)?;
+        }
+        for file in files.iter().filter(|_| save) {
+            progress.saved.push((file.draft.path().into(), self.save(file)?));
+        }
+        let kept = |file: &Finished| text::short_hash(&file.note.document.real_text());
+        let kept: Vec<Kept> = files
+            .iter()
+            .map(|file| Kept { file: file.draft.path(), saved: save, hash: kept(file) })
+            .collect();
+        let new_names = self.editor.keep(self.tool, &kept)?;
+
+        // The change is made, so nothing below may fail.
+        let renamed: Vec<(PathBuf, PathBuf)> = kept
+            .iter()
+            .zip(new_names)
+            .filter_map(|(kept, name)| Some((kept.file.into(), name?)))
+            .collect();
+        if let Some(change) = &mut record {
+            if !renamed.is_empty() {
+                follow_renames(&journal, change, &renamed);
+            }
+            journal.settle(change.id.clone(), true);
+        }
+        Ok(Outcome {
+            diff: self.diff(files.iter().map(|file| (file.draft, &file.note))),
+            saved: save,
+            change: record.map(|change| change.id),
+            renamed,
+            warnings: self.warnings.clone(),
+        })
+    }
+
+    /// The drafts that differ from their files, in the order in which to save them. The destination
+    /// of a move comes before its source, so that a crash between the two loses no text.
+    fn changed_drafts(&self) -> Vec<&Draft> {
+        let mut waiting: Vec<&Draft> =
+            self.drafts.iter().filter(|draft| draft.is_changed_by(&draft.now.note)).collect();
+        if waiting.len() < 2 {
+            return waiting;
+        }
+        // Text without a heading may have moved too, and then the file that grew has it.
+        waiting.sort_by_key(|draft| {
+            draft.before.note.document.text.len() as isize
+                - draft.now.note.document.text.len() as isize
+        });
+        let places = self.places();
+        let mut waiting: Vec<(&Draft, Vec<&Draft>)> = waiting
+            .into_iter()
+            .map(|draft| {
+                let moved = self.departed(draft).filter_map(|(_, id)| Some(places.get(&id)?.0));
+                (draft, moved.filter(|other| !std::ptr::eq(*other, draft)).collect())
+            })
+            .collect();
+        let mut ordered = Vec::new();
+        while !waiting.is_empty() {
+            let is_waiting =
+                |other: &&Draft| waiting.iter().any(|(draft, _)| std::ptr::eq(*draft, *other));
+            let ready =
+                waiting.iter().position(|(_, destinations)| !destinations.iter().any(is_waiting));
+            ordered.push(waiting.remove(ready.unwrap_or(0)).0);
+        }
+        ordered
+    }
+
+    /// The old index and the present number of each heading that has left its place in `draft`.
+    fn departed(&self, draft: &Draft) -> impl Iterator<Item = (usize, HeadingId)> {
+        let gone =
+            draft.before.headings.iter().enumerate().filter(|(_, id)| self.headings.has_left(**id));
+        gone.map(|(index, &id)| (index, self.headings.current(id)))
+    }
+
+    /// The draft and index of each heading that has moved.
+    fn places(&self) -> HashMap<HeadingId, (&Draft, usize)> {
+        let moved: std::collections::HashSet<HeadingId> =
+            self.drafts.iter().flat_map(|draft| self.departed(draft)).map(|(_, id)| id).collect();
+        let mut places = HashMap::new();
+        for draft in &self.drafts {
+            let arrived =
+                draft.now.headings.iter().enumerate().filter(|(_, id)| moved.contains(id));
+            places.extend(arrived.map(|(index, &id)| (id, (draft, index))));
+        }
+        places
+    }
+
+    /// The checks on the whole result, whichever tools made it.
+    fn verify(&self, changed: &[&Draft]) -> Result<()> {
+        for draft in changed {
+            let is_utf_8 = draft.buffer.as_ref().map_or(draft.utf_8, |buffer| buffer.utf_8);
+            // A real write checks this later, when the hooks have had their say.
+            if self.dry_run && !is_utf_8 {
+                self.editor.check_encodable(draft.path(), &draft.now.note.document.real_text())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the change in Emacs's buffers and, if they are to be saved, runs `before-save-hook` there.
+    fn update_buffers<'d>(&self, changed: &[&'d Draft], save: bool) -> Result<Vec<Finished<'d>>> {
+        let places = self.places();
+        let is_changed = |draft: &Draft| changed.iter().any(|other| std::ptr::eq(*other, draft));
+        // Org's clock may have moved into the copy of a file that did not change.
+        let others = self.drafts.iter().filter(|draft| draft.copy.is_some() && !is_changed(draft));
+        let mut updates = Vec::new();
+        for draft in changed.iter().copied().chain(others) {
+            let changed = is_changed(draft);
+            let needs_copy = draft.copy.is_some() || draft.buffer.is_none();
+            updates.push(Update {
+                file: draft.path(),
+                changed,
+                copy: needs_copy.then(|| draft.copy_update(&self.headings)),
+                buffer: draft
+                    .buffer
+                    .as_ref()
+                    .map(|buffer| self.buffer_update(draft, buffer, changed, &places)),
+            });
+        }
+        let updated = self.editor.apply_updates(&updates, save)?;
+        changed
+            .iter()
+            .zip(updated)
+            .map(|(draft, updated)| self.after_hooks(draft, updated))
+            .collect()
+    }
+
+    fn buffer_update<'d>(
+        &self,
+        draft: &'d Draft,
+        buffer: &UserBuffer,
+        changed: bool,
+        places: &HashMap<HeadingId, (&'d Draft, usize)>,
+    ) -> BufferUpdate<'d> {
+        let before = &draft.before.note.document;
+        let text = before.real_text();
+        let edits =
+            if changed { draft.edits_since(&draft.before, &self.headings) } else { Vec::new() };
+        let refresh = changed && buffer.outdated;
+        let Merged { preparations, edits, shifts_before, shifts_after } = if refresh {
+            let preparations = buffer.differences.removals.clone();
+            Merged { preparations, edits: buffer::in_positions(&text, &edits), ..Merged::default() }
+        } else {
+            buffer.differences.merge(&text, &edits)
+        };
+        let departure = |(index, id)| Departure {
+            from: section(before, index),
+            to: places
+                .get(&id)
+                .map(|&(to, index)| (to.path(), section(&to.now.note.document, index))),
+        };
+        BufferUpdate {
+            refresh,
+            utf_8: draft.utf_8,
+            preparations,
+            edits,
+            shifts_before,
+            shifts_after,
+            departures: self.departed(draft).filter(|_| changed).map(departure).collect(),
+            old_settings: draft.before.settings(),
+            settings: draft.now.settings(),
+        }
+    }
+
+    /// The text to save for `draft`, given what the hooks made of its buffer.
+    fn after_hooks<'d>(&self, draft: &'d Draft, updated: Updated) -> Result<Finished<'d>> {
+        let (before, edited) = (&draft.before.note.document, &draft.now.note);
+        let text = match (updated.changes, updated.contents, &draft.buffer) {
+            (Some(changes), ..) => Some(changed_text(&edited.document, &changes)),
+            // Text that only the buffer had stays out of the file, even if no hook takes it out.
+            (_, Some(contents), Some(buffer)) => Some(contents.into_own_text()).filter(|text| {
+                !buffer.differences.remain_in(
+                    &before.real_text(),
+                    &edited.document.real_text(),
+                    text,
+                )
+            }),
+            _ => None,
+        };
+        let note = match text {
+            Some(text) => self.parse(draft.path(), text)?,
+            None => edited.clone(),
+        };
+        if !draft.is_changed_by(&note) {
+            return Err(Code::WriteFailed.error(format!(
+                "{} was not saved, because the user's before-save-hook took the change back",
+                draft.path().display()
+            )));
+        }
+        if let Some(version) = updated.version {
+            self.remember_buffer(&note, version);
+        }
+        Ok(Finished { draft, note, utf_8: updated.utf_8 })
+    }
+
+    /// The journal's record of the change, unless it changes no file.
+    fn record(&self, files: &[Finished]) -> Option<Change> {
+        let file = |Finished { draft, note, .. }: &Finished| {
+            let (before, edited) = (&draft.before.note.document, &draft.now.note.document);
+            FileChange {
+                path: draft.path().into(),
+                existed: draft.stamp.is_some(),
+                unlisted: !self.allowed.admits(draft.path()),
+                edits: Step::between(before, edited),
+                hooks: (edited.text != note.document.text)
+                    .then(|| Step::between(edited, &note.document)),
+            }
+        };
+        let now = jiff::Timestamp::now();
+        (!files.is_empty()).then(|| Change {
+            id: format!("c{}", text::short_hash(&format!("{now} {}", std::process::id()))),
+            time: format!("{now:.0}"),
+            tool: self.tool.into(),
+            undoes: self.undoes.clone(),
+            files: files.iter().map(file).collect(),
+        })
+    }
+
+    fn save(&self, Finished { draft, note, utf_8 }: &Finished) -> Result<store::Replaced> {
+        let text = note.document.real_text();
+        // Encoding is most of what a save costs Emacs, and for plain UTF-8 the bytes are at hand.
+        let is_plain = *utf_8 && !text::has_stand_ins(&text);
+        let encoded = (!is_plain).then(|| self.editor.encode(draft.path(), &text)).transpose()?;
+        let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
+        store::replace(draft.path(), draft.stamp, draft.exists_as(note).then_some(bytes))
+    }
+
+    /// Puts back the files and the buffers after `error`, and gives the error to report.
+    fn roll_back(&self, changed: &[&Draft], progress: Progress, mut error: Error) -> Error {
+        let mut restored = Vec::new();
+        // Sources come first. If one cannot be put back, its destination keeps the text that moved.
+        let files = progress
+            .saved
+            .into_iter()
+            .rev()
+            .try_for_each(|(path, replaced)| replaced.restore().map(|()| restored.push(path)));
+        match (progress.recorded, files) {
+            (Some(id), Ok(())) => Journal::new(&self.settings.home).settle(id, false),
+            // The record gets no mark, as after a crash, and so it can be undone.
+            (Some(id), Err(failure)) => {
+                error.message += &format!(". The change could not be taken back: {failure}");
+                error.suggestions = vec![format!(
+                    "Read the note, and undo change {id} with org-undo if it is there"
+                )];
+                error = error.detail("change", id);
+            }
+            (None, _) => {}
+        }
+        let mut originals = Vec::new();
+        for draft in changed {
+            originals.extend(draft.buffer.as_ref().map(|buffer| Original {
+                file: draft.path(),
+                text: buffer.differences.buffer_text(draft.before.note.document.real_text()),
+                restored: !buffer.outdated && restored.iter().any(|path| path == draft.path()),
+            }));
+        }
+        // If this fails too, Lisp takes back what it can when the request ends.
+        let _ = self.editor.roll_back(&originals);
+        error
+    }
+
+    /// The unified diff of the allowed ones among `files`, shortened if it is long.
+    fn diff<'d>(&self, files: impl Iterator<Item = (&'d Draft, &'d Arc<Note>)>) -> String {
+        let mut diff = String::new();
+        for (draft, after) in files.filter(|(draft, _)| self.allowed.admits(draft.path())) {
+            let (before, file) = (&draft.before.note.document, after.file());
+            let hunks =
+                Diff::new(&before.text, &after.document.text).hunks(|offset| before.line(offset));
+            let old_file = if draft.stamp.is_some() { &file } else { "/dev/null" };
+            diff += &format!("--- {old_file}\n+++ {file}\n{hunks}");
+        }
+        shortened(diff)
+    }
+}
+
+/// Records `change` again under its files' new names. The journal counts only the latest record of an ID.
+fn follow_renames(journal: &Journal, change: &mut Change, renamed: &[(PathBuf, PathBuf)]) {
+    for file in &mut change.files {
+        if let Some((_, name)) = renamed.iter().find(|(old, _)| *old == file.path) {
+            file.path.clone_from(name);
+        }
+    }
+    let _ = journal.record(change);
+}
+
+fn section(document: &Document, index: usize) -> Section {
+    let heading = &document.outline.headings[index];
+    let [start, line_end, end] =
+        [heading.start, heading.line_end, heading.own_end].map(|offset| document.position(offset));
+    Section(start, line_end, end)
+}
+
+fn shortened(diff: String) -> String {
+    if diff.len() <= DIFF_BYTES {
+        return diff;
+    }
+    let cut = diff.floor_char_boundary(DIFF_BYTES);
+    let kept = Some(line_start(&diff, cut)).filter(|&start| start > DIFF_BYTES / 2).unwrap_or(cut);
+    format!(
+        "{}\n[… diff shortened: {} more bytes]\n",
+        diff[..kept].trim_end_matches('\n'),
+        diff.len() - kept
+    )
+}

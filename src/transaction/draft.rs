@@ -1,0 +1,145 @@
+//! One file of a transaction: what it held, what it is to hold, and what Emacs's buffers hold meanwhile.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::buffer::{self, Differences};
+use super::headings::{HeadingId, HeadingTracker};
+use crate::editor::writing::{CopyUpdate, OpenedBuffer, SettingLines, Source};
+use crate::error::Result;
+use crate::index::{Note, Stamp, Workspace, reads_as_is};
+use crate::text::{self, Edit};
+
+/// A file's text at one moment, with the number of each heading.
+#[derive(Clone)]
+pub(super) struct Revision {
+    pub note: Arc<Note>,
+    pub headings: Vec<HeadingId>,
+}
+
+impl Revision {
+    pub fn settings(&self) -> SettingLines<'_> {
+        self.note.document.org().map_or(&[], |org| org.settings.lines())
+    }
+}
+
+/// The buffer in which the user has the file open.
+pub(super) struct UserBuffer {
+    pub unsaved: bool,
+    /// It is unmodified, and has not caught up with its file.
+    pub outdated: bool,
+    pub utf_8: bool,
+    pub differences: Differences,
+}
+
+pub(super) struct Draft {
+    pub before: Revision,
+    pub now: Revision,
+    /// The file's stamp when it was opened, or none if there was no file.
+    pub stamp: Option<Stamp>,
+    /// The file is plain UTF-8 with LF line ends, or is new.
+    pub utf_8: bool,
+    /// Whether the file is to exist even if it ends up with no text.
+    pub keep_if_empty: bool,
+    pub buffer: Option<UserBuffer>,
+    /// What the private buffer holds, once there is one.
+    pub copy: Option<Revision>,
+}
+
+impl Draft {
+    /// Reads `path` as the user has it. `known` is the note that its `buffer` holds, if Lisp sent no text.
+    pub fn new(
+        workspace: &Workspace,
+        path: &Path,
+        stamp: Option<Stamp>,
+        (buffer, known): (Option<OpenedBuffer>, Option<Arc<Note>>),
+        tracker: &mut HeadingTracker,
+    ) -> Result<Self> {
+        let on_disk = || match stamp {
+            Some(_) => workspace.open_disk(path),
+            None => workspace.parse(path, String::new()),
+        };
+        let unsaved = buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
+        let contents = buffer.as_ref().and_then(|buffer| buffer.contents.as_ref());
+        // Lisp sent no text because it is cached, but a clean buffer's may be older than the file.
+        let is_behind = match &known {
+            Some(known) if buffer.is_some() && contents.is_none() && !unsaved => {
+                !Arc::ptr_eq(known, &on_disk()?)
+            }
+            _ => false,
+        };
+        let fetched = is_behind.then(|| workspace.editor.buffer_text(path)).transpose()?;
+        let contents = contents.or(fetched.as_ref());
+        let note = match (contents, known) {
+            (Some(contents), _) if unsaved => workspace
+                .parse(path, text::apply(&contents.text, &contents.transclusion_removals()))?,
+            (None, Some(known)) if unsaved => known,
+            _ => on_disk()?,
+        };
+
+        let real = note.document.real_text();
+        let utf_8 = stamp.is_none_or(|stamp| stamp.len == real.len() as u64 && reads_as_is(&real));
+        let user_buffer = |buffer: &OpenedBuffer| {
+            let differences = contents.map(|contents| Differences::between(&real, contents));
+            let differences = differences.unwrap_or_default();
+            // Emacs misses a change that keeps the file's size and time, and may have misread UTF-8.
+            let same_size = contents.is_some_and(|contents| contents.text.len() == real.len());
+            let misread = utf_8 && !buffer.utf_8;
+            let outdated = !unsaved
+                && (buffer.outdated || (!differences.is_empty() && (same_size || misread)));
+            UserBuffer { unsaved, outdated, utf_8: buffer.utf_8, differences }
+        };
+        let buffer = buffer.as_ref().map(user_buffer);
+        drop(real);
+        let before = Revision { headings: tracker.number(&note.document), note };
+        Ok(Self {
+            now: before.clone(),
+            before,
+            stamp,
+            utf_8,
+            keep_if_empty: true,
+            buffer,
+            copy: None,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.before.note.path
+    }
+
+    /// Whether there is a file once it holds `note`.
+    pub fn exists_as(&self, note: &Note) -> bool {
+        self.keep_if_empty || !note.document.text.is_empty()
+    }
+
+    /// Whether saving `note` would change the file, or the user's unsaved text.
+    pub fn is_changed_by(&self, note: &Arc<Note>) -> bool {
+        self.stamp.is_some() != self.exists_as(note)
+            || (!Arc::ptr_eq(&self.before.note, note)
+                && self.before.note.document.real_text() != note.document.real_text())
+    }
+
+    /// The edits of the real text from an `earlier` state to the present one.
+    pub fn edits_since(&self, earlier: &Revision, tracker: &HeadingTracker) -> Vec<Edit> {
+        if Arc::ptr_eq(&earlier.note, &self.now.note) {
+            return Vec::new();
+        }
+        let unmoved = tracker.unmoved(&earlier.headings, &self.now.headings);
+        buffer::edits_between(&earlier.note.document, &self.now.note.document, &unmoved)
+    }
+
+    /// What Lisp needs to bring the private buffer up to date, or to make it.
+    pub fn copy_update(&self, tracker: &HeadingTracker) -> CopyUpdate<'_> {
+        let held = self.copy.as_ref().unwrap_or(&self.before);
+        let text = held.note.document.real_text();
+        let source = self.copy.is_none().then(|| Source {
+            org: held.note.document.org().is_some(),
+            utf_8: self.utf_8,
+            hash: text::short_hash(&text),
+            settings: held.settings(),
+            edits: self.buffer.as_ref().map_or(&[], |buffer| &buffer.differences.removals),
+        });
+        let edits = buffer::in_positions(&text, &self.edits_since(held, tracker));
+        CopyUpdate { file: self.path(), source, edits, settings: self.now.settings() }
+    }
+}

@@ -1,0 +1,165 @@
+//! The two ways to change a draft: edits that Rust has planned, and Org's own commands.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::Transaction;
+use super::draft::Revision;
+use super::headings::Replacement;
+use crate::document::Document;
+use crate::document::verify::{self, Headings};
+use crate::editor::commands::{self, Command, CommandOutcome};
+use crate::editor::writing::TextChanges;
+use crate::error::{Code, Result};
+use crate::index::{Node, Note};
+use crate::org::checkbox;
+use crate::text::diff::Diff;
+use crate::text::{self, Edit, Position};
+
+pub struct Applied {
+    /// The note as it is now.
+    pub note: Arc<Note>,
+    pub headings_removed: usize,
+}
+
+impl Transaction<'_> {
+    /// Makes `edits` to the opened `note`, checks the result, and has Org update the cookies that they outdate.
+    pub fn apply(&mut self, note: &Note, edits: &[Edit], headings: Headings) -> Result<Applied> {
+        let before = &note.document;
+        let edits: Vec<Edit> = edits
+            .iter()
+            .map(|edit| Edit::replace(edit.range.clone(), before.with_own_line_ends(&edit.text)))
+            .collect();
+        let mut after = self.edit_draft(note, &edits, headings == Headings::Keep)?;
+        let headings_removed = verify::check(before, &after.document, &edits, headings)?;
+
+        let outdated = outdated_cookies(note, &after, &edits);
+        if !outdated.is_empty() {
+            self.command(commands::update_checkbox_cookies(&note.path, &outdated))?;
+            after = self.note(&note.path)?;
+        }
+        Ok(Applied { note: after, headings_removed })
+    }
+
+    /// Makes `edits` to the opened `note` just as they are, and gives the note that results.
+    pub fn splice(&mut self, note: &Note, edits: &[Edit]) -> Result<Arc<Note>> {
+        self.edit_draft(note, edits, true)
+    }
+
+    fn edit_draft(&mut self, note: &Note, edits: &[Edit], may_retitle: bool) -> Result<Arc<Note>> {
+        let before = &note.document;
+        let growth: isize =
+            edits.iter().map(|edit| edit.text.len() as isize - edit.range.len() as isize).sum();
+        text::ensure_size(before.text.len().saturating_add_signed(growth))?;
+        edits.iter().try_for_each(|edit| before.ensure_clear(edit.range.clone()))?;
+        let after = self.parse(&note.path, before.real_text_after(edits))?;
+        // The edits' offsets say nothing of a text in which other entries are hidden.
+        before.ensure_same_secrets(&after.document)?;
+        self.revise(self.opened(&note.path)?, &after, &Replacement::of_edits(edits), may_retitle);
+        Ok(after)
+    }
+
+    fn opened(&self, path: &Path) -> Result<usize> {
+        self.draft(path)
+            .ok_or_else(|| Code::InternalError.error("A file was changed before it was opened"))
+    }
+
+    /// Makes `note` the text of the draft at `index`.
+    fn revise(
+        &mut self,
+        index: usize,
+        note: &Arc<Note>,
+        replacements: &[Replacement],
+        may_retitle: bool,
+    ) {
+        let now = &mut self.drafts[index].now;
+        let before = (&now.note.document, &*now.headings);
+        let headings = self.headings.follow(before, &note.document, replacements, may_retitle);
+        *now = Revision { note: note.clone(), headings };
+        self.workspace.set_draft(note);
+    }
+
+    /// Has Org run `command` on private copies of the opened Org files, and takes what it did into their drafts.
+    pub fn command<T: DeserializeOwned>(&mut self, command: Command<T>) -> Result<T> {
+        let is_org = |&index: &usize| self.drafts[index].now.note.document.org().is_some();
+        let indices: Vec<usize> = (0..self.drafts.len()).filter(is_org).collect();
+        let copies: Vec<_> =
+            indices.iter().map(|&index| self.drafts[index].copy_update(&self.headings)).collect();
+        let CommandOutcome { value: (value,), changes } = self.editor.run(&copies, command)?;
+
+        for (index, changes) in indices.into_iter().zip(changes) {
+            if let Some(changes) = changes {
+                let before = self.drafts[index].now.note.clone();
+                let after = self.parse(&before.path, changed_text(&before.document, &changes))?;
+                before.document.ensure_same_secrets(&after.document)?;
+                let replacements = replacements(&before.document, &after.document, &changes);
+                self.revise(index, &after, &replacements, true);
+            }
+            let draft = &mut self.drafts[index];
+            draft.copy = Some(draft.now.clone());
+        }
+        Ok(value)
+    }
+
+    /// The edited `node`, with an ID if `org-mcp-create-ids` asks for one.
+    pub fn edited(&mut self, node: Node) -> Result<Node> {
+        let wants_id = self.context.create_ids
+            && node.index.is_some()
+            && node.document().org().is_some()
+            && node.document().id(node.index).is_none();
+        // A hook may have moved the node to a file that is no part of the transaction.
+        if !wants_id || node.is_encrypted() || self.draft(&node.note.path).is_none() {
+            return Ok(node);
+        }
+        self.command(commands::create_id(&node.location()))?;
+        Ok(Node::new(&self.note(&node.note.path)?, node.index))
+    }
+}
+
+/// The real text of a buffer that held `before`, and has had these `changes`.
+pub(super) fn changed_text(before: &Document, changes: &TextChanges) -> String {
+    let old = before.real_text();
+    let head = &old[..text::offset_of_char(&old, changes.head)];
+    [head, &changes.text, &old[text::offset_of_char_from_end(&old, changes.tail)..]].concat()
+}
+
+/// Where `changes` replaced text, as offsets. Without Emacs's log of them, a diff is the best guess.
+fn replacements(before: &Document, after: &Document, changes: &TextChanges) -> Vec<Replacement> {
+    let Some(log) = &changes.log else {
+        return Replacement::of_edits(&Diff::new(&before.text, &after.text).edits());
+    };
+    let in_offsets = |Replacement { old, new }| Replacement {
+        old: before.offset(Position(old.start))..before.offset(Position(old.end)),
+        new: after.offset(Position(new.start))..after.offset(Position(new.end)),
+    };
+    Replacement::of_log(log).into_iter().map(in_offsets).collect()
+}
+
+/// Where the sections begin whose checkboxes `edits` changed under a cookie, last first.
+fn outdated_cookies(before: &Note, after: &Note, edits: &[Edit]) -> Vec<Position> {
+    let (before, after) = (&before.document, &after.document);
+    if after.org().is_none() {
+        return Vec::new();
+    }
+    // Text added at a section's end has the offset of the next one.
+    let around = |edit: &Edit| {
+        [edit.range.start.saturating_sub(1), edit.range.start].map(|at| before.outline.node_at(at))
+    };
+    let mut sections: Vec<Option<usize>> = edits.iter().flat_map(around).collect();
+    sections.sort_unstable();
+    sections.dedup();
+    let placed = verify::placed(edits);
+    let outdated = |section: Option<usize>| {
+        let now = match section {
+            Some(_) => {
+                after.outline.node_at(verify::moved(before.heading(section).start, edits, &placed)?)
+            }
+            None => None,
+        };
+        checkbox::cookies_outdated(before.own_text(section), after.own_text(now))
+            .then(|| after.position(after.heading(now).start))
+    };
+    sections.into_iter().rev().filter_map(outdated).collect()
+}

@@ -1,0 +1,245 @@
+//! Which heading is which, while a transaction's edits rename, renumber and move them.
+//!
+//! Each heading has a number that it keeps for as long as it stays in its place. A heading
+//! that is removed in one place and added in another by the same call has moved, and its new
+//! number is linked to the old one. So no tool has to say what it moves, and neither does a hook.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
+
+use crate::document::{Document, verify};
+use crate::text::{self, Edit};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct HeadingId(usize);
+
+/// A stretch of the old text, and the stretch of the new text that took its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Replacement {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+impl Replacement {
+    pub fn of_edits(edits: &[Edit]) -> Vec<Self> {
+        let replacement = |(edit, new): (&Edit, _)| Self { old: edit.range.clone(), new };
+        edits.iter().zip(verify::placed(edits)).map(replacement).collect()
+    }
+
+    /// The net effect of a buffer's changes, each given as `after-change-functions` get it.
+    /// The result is in the buffer's positions.
+    pub fn of_log(log: &[(usize, usize, usize)]) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for &(start, end, old_length) in log {
+            let stop = start + old_length;
+            let first = all.partition_point(|other| other.new.end < start);
+            let last = all.partition_point(|other| other.new.start <= stop);
+            // Takes a position that lies after the first `count` replacements back to the old text.
+            let original = |position: usize, count: usize| match all[..count].last() {
+                Some(before) => before.old.end + position.saturating_sub(before.new.end),
+                None => position,
+            };
+            let touched = &all[first..last];
+            let from = touched.first().map_or(start, |other| other.new.start.min(start));
+            let to = touched.last().map_or(stop, |other| other.new.end.max(stop));
+            let old = original(from, first)..original(to, last);
+            for later in &mut all[last..] {
+                later.new = later.new.start + end - stop..later.new.end + end - stop;
+            }
+            all.splice(first..last, [Self { old, new: from..to + end - stop }]);
+        }
+        all
+    }
+}
+
+/// Hashes by which a moved heading is recognised: of its line without the level, and of its title.
+type Labels = [u64; 2];
+
+fn labels(document: &Document, index: usize) -> Labels {
+    let line = document.heading_line(index).trim_start_matches(['*', '#']);
+    [&line.split_whitespace().collect::<String>(), &*document.title(index)].map(text::hash)
+}
+
+#[derive(Default)]
+pub(super) struct HeadingTracker {
+    count: usize,
+    /// The headings that have left their place.
+    gone: HashSet<HeadingId>,
+    moved_to: HashMap<HeadingId, HeadingId>,
+    /// What the current call has removed and added so far.
+    removed: Vec<(HeadingId, Labels)>,
+    added: Vec<(HeadingId, Labels)>,
+}
+
+impl HeadingTracker {
+    fn new_id(&mut self) -> HeadingId {
+        self.count += 1;
+        HeadingId(self.count)
+    }
+
+    /// Numbers the headings of a file that has just been opened.
+    pub fn number(&mut self, document: &Document) -> Vec<HeadingId> {
+        document.outline.headings.iter().map(|_| self.new_id()).collect()
+    }
+
+    /// Numbers the headings of `after`, which `replacements` made of `before` and its `ids`.
+    /// If `may_retitle`, a lone heading that takes the place of another is the same one.
+    pub fn follow(
+        &mut self,
+        (before, ids): (&Document, &[HeadingId]),
+        after: &Document,
+        replacements: &[Replacement],
+        may_retitle: bool,
+    ) -> Vec<HeadingId> {
+        let (old, new) = (&before.outline.headings, &after.outline.headings);
+        // For each new heading, the index of the old one that it continues.
+        let mut origins: Vec<Option<usize>> = vec![None; new.len()];
+        let (mut passed, mut next) = (0, 0);
+        for (index, heading) in old.iter().enumerate() {
+            while replacements.get(passed).is_some_and(|each| each.old.end <= heading.start) {
+                passed += 1;
+            }
+            if replacements.get(passed).is_some_and(|each| each.old.contains(&heading.start)) {
+                continue;
+            }
+            let last = replacements[..passed].last();
+            let start =
+                last.map_or(heading.start, |last| heading.start - last.old.end + last.new.end);
+            while new.get(next).is_some_and(|other| other.line_end <= start) {
+                next += 1;
+            }
+            if new.get(next).is_some_and(|other| other.start <= start) {
+                origins[next] = Some(index);
+                next += 1;
+            }
+        }
+        // A line may have been rewritten from its first character, and still be the same heading.
+        for replacement in replacements {
+            let lost = starting_in(before, &replacement.old);
+            let gained: Vec<usize> =
+                starting_in(after, &replacement.new).filter(|&at| origins[at].is_none()).collect();
+            let retitled = may_retitle && lost.len() == 1 && gained.len() == 1;
+            for (from, to) in lost.zip(gained) {
+                if retitled || before.title(from) == after.title(to) {
+                    origins[to] = Some(from);
+                }
+            }
+        }
+
+        let mut continued = vec![false; old.len()];
+        origins.iter().flatten().for_each(|&index| continued[index] = true);
+        for index in (0..old.len()).filter(|&index| !continued[index]) {
+            self.gone.insert(ids[index]);
+            self.removed.push((ids[index], labels(before, index)));
+        }
+        let id = |(index, origin): (usize, Option<usize>)| match origin {
+            Some(origin) => ids[origin],
+            None => {
+                let id = self.new_id();
+                self.added.push((id, labels(after, index)));
+                id
+            }
+        };
+        origins.into_iter().enumerate().map(id).collect()
+    }
+
+    /// Links the headings that the call has removed to those like them that it has added.
+    pub fn end_call(&mut self) {
+        let (mut removed, mut added) =
+            (std::mem::take(&mut self.removed), std::mem::take(&mut self.added));
+        added.retain(|(id, _)| !self.gone.contains(id));
+        for label in 0..2 {
+            let mut waiting: HashMap<u64, VecDeque<HeadingId>> = HashMap::new();
+            for (id, labels) in &removed {
+                waiting.entry(labels[label]).or_default().push_back(*id);
+            }
+            added.retain(|(id, labels)| {
+                let origin = waiting.get_mut(&labels[label]).and_then(VecDeque::pop_front);
+                self.moved_to.extend(origin.map(|origin| (origin, *id)));
+                origin.is_none()
+            });
+            removed.retain(|(id, _)| !self.moved_to.contains_key(id));
+        }
+    }
+
+    pub fn has_left(&self, id: HeadingId) -> bool {
+        self.gone.contains(&id)
+    }
+
+    /// The number that the heading `id` has now, after any moves.
+    pub fn current(&self, id: HeadingId) -> HeadingId {
+        std::iter::successors(Some(id), |id| self.moved_to.get(id).copied()).last().unwrap_or(id)
+    }
+
+    /// For each heading that has stayed in its place, its index in an earlier state of a file and its index now.
+    pub fn unmoved(&self, earlier: &[HeadingId], now: &[HeadingId]) -> Vec<(usize, usize)> {
+        let mut rest = now.iter().enumerate();
+        let stayed = earlier.iter().enumerate().filter(|(_, id)| !self.gone.contains(id));
+        stayed
+            .filter_map(|(old, id)| Some((old, rest.find(|(_, other)| *other == id)?.0)))
+            .collect()
+    }
+}
+
+/// The indices of the headings that start in `range`.
+fn starting_in(document: &Document, range: &Range<usize>) -> Range<usize> {
+    let before =
+        |offset| document.outline.headings.partition_point(|heading| heading.start < offset);
+    before(range.start)..before(range.end)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::document::Format;
+
+    /// For each heading of `text`, its index after `edits`.
+    fn followed(text: &str, edits: &[Edit], may_retitle: bool) -> Vec<Option<usize>> {
+        let before = Document::new(text, Format::Org);
+        let after = Document::new(text::apply(text, edits), Format::Org);
+        let mut tracker = HeadingTracker::default();
+        let old = tracker.number(&before);
+        let new =
+            tracker.follow((&before, &old), &after, &Replacement::of_edits(edits), may_retitle);
+        tracker.end_call();
+        old.iter().map(|&id| new.iter().position(|&other| other == tracker.current(id))).collect()
+    }
+
+    #[test]
+    fn look_alikes_are_told_apart() {
+        assert_eq!(followed("* A\n* A\n", &[Edit::replace(0..4, "")], true), [None, Some(0)]);
+        assert_eq!(followed("* A\n* A\n", &[Edit::insert(4, "* A\n")], true), [Some(0), Some(2)]);
+    }
+
+    #[test]
+    fn a_heading_is_followed_when_it_is_moved_or_rewritten() {
+        let refile = [Edit::replace(0..4, ""), Edit::insert(8, "** A\n")];
+        assert_eq!(followed("* A\n* B\n", &refile, true), [Some(1), Some(0)]);
+        assert_eq!(followed("* A\n", &[Edit::insert(0, "*")], true), [Some(0)]);
+        assert_eq!(followed("* A\n", &[Edit::replace(0..4, "* B\n")], true), [Some(0)]);
+        assert_eq!(followed("* A\n", &[Edit::replace(0..4, "* B\n")], false), [None]);
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #[test]
+        fn a_log_of_changes_comes_to_its_net_effect(changes in prop::collection::vec((0..40usize, 0..5usize, 0..5usize), 0..12)) {
+            let original: Vec<usize> = (1..=30).collect();
+            let (mut text, mut log) = (original.clone(), Vec::new());
+            for (start, removed, added) in changes {
+                let start = start.min(text.len());
+                let removed = removed.min(text.len() - start);
+                text.splice(start..start + removed, vec![0; added]);
+                log.push((start, start + added, removed));
+            }
+            let mut replayed = original;
+            for Replacement { old, new } in Replacement::of_log(&log).into_iter().rev() {
+                replayed.splice(old, vec![0; new.len()]);
+            }
+            prop_assert_eq!(replayed, text);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The one way in which notes are changed.
+//!
+//! A write tool gets a [`Transaction`]. It opens the files that it will change, and then edits
+//! their drafts or has Org run a command on private copies. Until the commit nothing that the user
+//! can see has changed, so a dry run or a failed call just drops the value.
+
+mod buffer;
+mod commit;
+mod draft;
+mod editing;
+mod headings;
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use commit::{DIFF_BYTES, Outcome};
+use draft::Draft;
+pub use editing::Applied;
+pub use headings::HeadingId;
+use headings::HeadingTracker;
+
+use crate::change::store;
+use crate::editor::Version;
+use crate::editor::commands::Location;
+use crate::editor::writing::OpenedFile;
+use crate::error::{Code, Result};
+use crate::index::address::Address;
+use crate::index::{Node, Note, Stamp, Workspace, allowed};
+
+/// On what terms a file is opened.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms {
+    /// It need not exist yet.
+    pub create: bool,
+    /// The user's own global setting names it, so it need not be allowed. No reply quotes its text.
+    pub unlisted: bool,
+}
+
+pub struct Transaction<'a> {
+    /// It shows the drafts in place of their files.
+    workspace: Workspace<'a>,
+    tool: &'static str,
+    dry_run: bool,
+    drafts: Vec<Draft>,
+    headings: HeadingTracker,
+    locks: store::Locks,
+    /// The changes that it takes back.
+    pub(crate) undoes: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// A transaction reads as a workspace does, and sees its own changes.
+impl<'a> Deref for Transaction<'a> {
+    type Target = Workspace<'a>;
+
+    fn deref(&self) -> &Workspace<'a> {
+        &self.workspace
+    }
+}
+
+impl<'a> Transaction<'a> {
+    /// Runs `write` as one change by `tool`, and commits it unless it fails.
+    pub fn run<T>(
+        workspace: &Workspace<'a>,
+        tool: &'static str,
+        dry_run: bool,
+        write: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Outcome)> {
+        if workspace.context.read_only {
+            return Err(Code::ReadOnly.error("The user has set org-mcp-read-only"));
+        }
+        let mut transaction = Self {
+            workspace: workspace.clone(),
+            tool,
+            dry_run,
+            drafts: Vec::new(),
+            headings: HeadingTracker::default(),
+            locks: store::Locks::default(),
+            undoes: Vec::new(),
+            warnings: Vec::new(),
+        };
+        let value = write(&mut transaction)?;
+        transaction.end_call();
+        Ok((value, transaction.commit()?))
+    }
+
+    /// Makes `file` part of the transaction, unless it is already, and gives its draft.
+    pub fn open(&mut self, file: &Path, terms: Terms) -> Result<Arc<Note>> {
+        if self.draft(file).is_some() {
+            return self.note(file);
+        }
+        let path = self.admit(file, terms)?;
+        if self.draft(&path).is_none() {
+            let draft = self.new_draft(&path, terms)?;
+            self.workspace.set_draft(&draft.now.note);
+            self.drafts.push(draft);
+        }
+        self.note(&path)
+    }
+
+    /// Fails if the user, or another Emacs, is still working on `file`.
+    pub fn ensure_free(&self, file: &Path) -> Result<()> {
+        self.ask_editor_to_open(file, self.known_buffer(file).map(|(version, _)| version)).map(drop)
+    }
+
+    /// An error that may pass by itself names the file, and the bridge then tries again for a moment.
+    fn ask_editor_to_open(&self, path: &Path, known: Option<Version>) -> Result<OpenedFile> {
+        self.editor.open_file(path, known, self.dry_run).map_err(|error| match error.code {
+            Code::Busy | Code::FileLocked => error.detail("file", path.to_string_lossy()),
+            _ => error,
+        })
+    }
+
+    /// The true name of `file`, if it may be written on these `terms`.
+    fn admit(&self, file: &Path, terms: Terms) -> Result<PathBuf> {
+        match self.allowed.resolve(&file.to_string_lossy()) {
+            Err(error) if terms.unlisted && error.code == Code::FileNotAllowed => {
+                allowed::true_name(file).filter(|path| !allowed::is_encrypted(path)).ok_or(error)
+            }
+            resolved => resolved,
+        }
+    }
+
+    fn new_draft(&mut self, path: &Path, terms: Terms) -> Result<Draft> {
+        store::ensure_writable(path)?;
+        if !self.dry_run {
+            self.locks.take(path)?;
+        }
+        // The stamp is taken before the file is read, so that any change from here on stops the save.
+        let stamp = Stamp::of(path);
+        let (version, known) = self.known_buffer(path).unzip();
+        let opened = self.ask_editor_to_open(path, version)?;
+        let unsaved = opened.buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
+        if stamp.is_none() && !terms.create && !unsaved {
+            return Err(self.allowed.not_found(path));
+        }
+        if opened.auto_saved {
+            self.warnings.push(format!(
+                "{} has a newer auto-save file, with text that was never saved. \
+                 M-x recover-file still offers it, and recovering it would drop this change",
+                path.display()
+            ));
+        }
+        Draft::new(&self.workspace, path, stamp, (opened.buffer, known), &mut self.headings)
+    }
+
+    fn draft(&self, path: &Path) -> Option<usize> {
+        self.drafts.iter().position(|draft| draft.path().as_os_str() == path.as_os_str())
+    }
+
+    /// The node at `uri`, with its file opened and its `rev` checked.
+    pub fn target(&mut self, uri: &str, if_rev: Option<&str>) -> Result<Node> {
+        let address = Address::parse(uri)?;
+        self.open(&self.file_of(&address)?, Terms::default())?;
+        let node = self.locate_unique(&address)?;
+        node.ensure_rev(if_rev)?;
+        Ok(node)
+    }
+
+    /// The node at which a command has left its headline, unless no reply may tell of that file.
+    pub fn node_at(&self, location: &Location) -> Result<Option<Node>> {
+        let Some(path) =
+            allowed::true_name(&location.file).filter(|path| self.allowed.admits(path))
+        else {
+            return Ok(None);
+        };
+        let note = match self.draft(&path) {
+            Some(_) => self.note(&path)?,
+            // A hook has moved it to one of the user's buffers.
+            None => self.parse(&path, self.editor.buffer_text(&path)?.into_own_text())?,
+        };
+        Ok(Some(Node::at(&note, location.position)))
+    }
+
+    /// Says whether the opened `path` is to be a file even if it ends up with no text. By default it is.
+    pub(crate) fn keep_if_empty(&mut self, path: &Path, keep: bool) {
+        if let Some(index) = self.draft(path) {
+            self.drafts[index].keep_if_empty = keep;
+        }
+    }
+
+    /// A name for the heading `node` of an opened file, which holds whatever later calls do to it.
+    pub fn heading_id(&self, node: &Node) -> Option<HeadingId> {
+        self.drafts[self.draft(&node.note.path)?].now.headings.get(node.index?).copied()
+    }
+
+    /// The heading `id` as it is now, unless it has been removed.
+    pub fn heading(&self, id: HeadingId) -> Option<Node> {
+        let id = self.headings.current(id);
+        self.drafts.iter().find_map(|Draft { now, .. }| {
+            let index = now.headings.iter().position(|&other| other == id)?;
+            Some(Node::new(&now.note, Some(index)))
+        })
+    }
+
+    /// Ends one call of several. A heading that one call removes is not the one that the next call adds.
+    pub fn end_call(&mut self) {
+        self.headings.end_call();
+    }
+}
