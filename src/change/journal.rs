@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
-use super::store;
+use super::{atomic_write, locks};
 use crate::error::{Code, Result};
 
 const VERSION: u32 = 1;
@@ -92,7 +92,7 @@ impl Journal {
                 .error(message)
                 .suggest(["Make it in several smaller calls"]));
         }
-        self.append(&line).and_then(|file| file.sync_data()).map_err(|error| {
+        self.append(&line).and_then(|file| atomic_write::sync(&file)).map_err(|error| {
             Code::WriteFailed.error(format!(
                 "Cannot write org-mcp's undo journal, so nothing was changed: {error}"
             ))
@@ -105,7 +105,7 @@ impl Journal {
     }
 
     fn append(&self, line: &[u8]) -> io::Result<File> {
-        let _guard = store::SizeLimitIsAnError::begin();
+        let _guard = atomic_write::SizeLimitIsAnError::begin();
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let open = |name: &str| {
             OpenOptions::new()
@@ -117,7 +117,7 @@ impl Journal {
         };
         // A file of its own, since the journal's is renamed when full.
         let lock = open("lock")?;
-        if !store::lock(&lock) {
+        if !locks::lock(&lock) {
             return Err(io::Error::other("another process keeps it locked"));
         }
         let mut file = open(NEWER)?;
@@ -128,7 +128,7 @@ impl Journal {
         }
         let mut last = [b'\n'];
         match len {
-            0 => drop(File::open(&self.folder)?.sync_all()),
+            0 => drop(atomic_write::sync(&File::open(&self.folder)?)),
             _ => file.read_exact_at(&mut last, len - 1)?,
         }
         if last != [b'\n'] {

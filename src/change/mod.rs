@@ -4,10 +4,11 @@
 //! an Org command. Whatever it did, the outcome is worked out here by
 //! comparing each file's text with what it was when enlisted.
 
+mod atomic_write;
 mod editing;
 mod journal;
+mod locks;
 pub mod step;
-mod store;
 pub mod undo;
 
 use std::cell::RefCell;
@@ -59,11 +60,11 @@ impl Member {
 #[derive(Default)]
 struct Transaction {
     members: Vec<Member>,
-    locks: store::Locks,
+    locks: locks::Locks,
     /// The stamp of the file that is being enlisted.
     joining: Option<Stamp>,
     /// What the files saved so far held before.
-    replaced: Vec<store::Replaced>,
+    replaced: Vec<atomic_write::Replaced>,
     /// From which file to which each of its calls moved text.
     moves: Vec<(PathBuf, PathBuf)>,
     /// The changes that it takes back.
@@ -110,7 +111,7 @@ pub fn claim(workspace: &Workspace, file: &str, terms: Terms) -> Result<Value> {
         }
         resolved => resolved?,
     };
-    store::ensure_writable(&path)?;
+    atomic_write::ensure_writable(&path)?;
     OPEN.with_borrow_mut(|open| open.locks.take(&path))?;
     Ok(json!({"file": path, "org": Format::of(&path) == Format::Org}))
 }
@@ -262,7 +263,8 @@ pub fn save(workspace: &Workspace, path: &Path, utf_8: bool) -> Result<()> {
         Some(workspace.editor.call_for_bytes("org-mcp--encoded-text", &[json!(path)])?)
     };
     let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
-    let replaced = store::replace(path, member.stamp, member.exists_as(&note).then_some(bytes))?;
+    let replaced =
+        atomic_write::replace(path, member.stamp, member.exists_as(&note).then_some(bytes))?;
     OPEN.with_borrow_mut(|open| open.replaced.push(replaced));
     Ok(())
 }
@@ -270,7 +272,7 @@ pub fn save(workspace: &Workspace, path: &Path, utf_8: bool) -> Result<()> {
 /// Puts back the files saved so far, last first.
 pub fn unsave() -> Result<()> {
     let replaced = OPEN.with_borrow_mut(|open| std::mem::take(&mut open.replaced));
-    replaced.into_iter().rev().try_for_each(store::Replaced::restore)
+    replaced.into_iter().rev().try_for_each(atomic_write::Replaced::restore)
 }
 
 /// Makes sure that the buffer of `path` is as it was when enlisted, in case a

@@ -9,6 +9,7 @@ mod interruptions;
 mod journal;
 mod limits;
 mod model;
+mod saving;
 mod undo;
 mod writers;
 

@@ -1,0 +1,346 @@
+//! Saving bytes to a file, and taking that save back.
+//!
+//! A save writes a temporary file and renames it over the old one, so that the file is
+//! always wholly old or wholly new. Where a new file could not stand in for the old one,
+//! with its links, owner and extended attributes, the old one is overwritten in place.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileExt as _, MetadataExt, OpenOptionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use xattr::FileExt as _;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::error::{Code, Error, Result};
+use crate::index::Stamp;
+use crate::text;
+
+/// A locked folder needs only one such name, so the next save clears what a crash has left.
+const TEMPORARY: &str = ".org-mcp-save";
+/// The extended attribute in which Linux keeps a file's ACL.
+const ACL: &str = "system.posix_acl_access";
+
+fn failure(path: &Path, reason: impl std::fmt::Display) -> Error {
+    Code::WriteFailed.error(format!("Cannot write {}: {reason}", path.display()))
+}
+
+/// Fails unless `path` is absent, or a regular file of a size to edit that is not read-only.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    let Ok(metadata) = path.metadata() else { return Ok(()) };
+    if !metadata.is_file() {
+        return Err(failure(path, "it is not a regular file"));
+    }
+    // A rename would succeed regardless, so the file's own permission is checked here.
+    if metadata.permissions().readonly() {
+        return Err(failure(path, "it is read-only"));
+    }
+    text::ensure_size(metadata.len() as usize)
+}
+
+/// Makes `bytes` the contents of the true name `path`, or removes it, provided that it is still at `expected`.
+pub fn replace(path: &Path, expected: Option<Stamp>, bytes: Option<&[u8]>) -> Result<Replaced> {
+    let ensure_unchanged = || {
+        if Stamp::of(path) == expected {
+            return Ok(());
+        }
+        Err(Code::Conflict
+            .error(format!("{} changed on disk during the edit", path.display()))
+            .suggest(["Read it again, then retry"]))
+    };
+    let previous = save(path, bytes, None, &ensure_unchanged)?;
+    Ok(Replaced { path: path.into(), previous, saved: bytes.map(xxh3_128) })
+}
+
+/// A save that can be taken back.
+pub struct Replaced {
+    path: PathBuf,
+    previous: Option<Previous>,
+    /// The hash of the bytes that were saved; absent if the file was removed.
+    saved: Option<u128>,
+}
+
+/// What a file held before a save.
+enum Previous {
+    /// The old file, which lives on unnamed while it is open.
+    Unlinked(File),
+    Overwritten(Vec<u8>),
+}
+
+impl Replaced {
+    /// Puts back what the file held. If someone else has changed the file since the save,
+    /// this leaves it alone and fails with `CONFLICT`.
+    pub fn restore(self) -> Result<()> {
+        let path = &self.path;
+        // Contents are compared, because two writes within one clock tick can have the same stamp.
+        let ensure_unchanged = || {
+            let found = match fs::read(path) {
+                Ok(bytes) => Some(xxh3_128(&bytes)),
+                Err(error) if error.kind() == ErrorKind::NotFound => None,
+                Err(error) => return Err(failure(path, error)),
+            };
+            if found == self.saved {
+                return Ok(());
+            }
+            Err(Code::Conflict.error(format!(
+                "{} was not put back, because it has changed on disk since it was saved",
+                path.display()
+            )))
+        };
+        let (bytes, original) = match self.previous {
+            Some(Previous::Unlinked(file)) => {
+                (Some(contents(&file).map_err(|error| failure(path, error))?), Some(file))
+            }
+            Some(Previous::Overwritten(bytes)) => (Some(bytes), None),
+            None => (None, None),
+        };
+        save(path, bytes.as_deref(), original.as_ref(), &ensure_unchanged).map(drop)
+    }
+}
+
+/// Writes or removes `path`, and gives what it held. If there is no file at `path`,
+/// the new one takes its owner and attributes from `original`.
+fn save(
+    path: &Path,
+    bytes: Option<&[u8]>,
+    original: Option<&File>,
+    ensure_unchanged: &dyn Fn() -> Result<()>,
+) -> Result<Option<Previous>> {
+    let failed = |error: io::Error| failure(path, error);
+    ensure_unchanged()?;
+    let _guard = SizeLimitIsAnError::begin();
+    // It is opened for writing so that the system checks the permission.
+    let old = match OpenOptions::new().read(true).write(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        opened => Some(opened.map_err(failed)?),
+    };
+    let in_place = |old: &File, bytes: &[u8]| {
+        ensure_unchanged()?;
+        Ok(Some(Previous::Overwritten(overwrite(old, bytes).map_err(failed)?)))
+    };
+    let folder = path.parent().unwrap_or(path);
+    match (bytes, &old) {
+        (None, None) => return Ok(None),
+        (None, Some(_)) => fs::remove_file(path).map_err(failed)?,
+        // A rename would split a hard link.
+        (Some(bytes), Some(old)) if old.metadata().map_err(failed)?.nlink() > 1 => {
+            return in_place(old, bytes);
+        }
+        (Some(bytes), _) => {
+            fs::create_dir_all(folder).map_err(failed)?;
+            let temporary = Temporary::in_folder(folder);
+            let written = temporary.write(bytes, old.as_ref().or(original));
+            ensure_unchanged()?;
+            match (written.and_then(|()| fs::rename(&temporary.0, path)), &old) {
+                (Err(error), Some(old)) if is_refusal(&error) => return in_place(old, bytes),
+                (renamed, _) => renamed.map_err(failed)?,
+            }
+        }
+    }
+    // The save is made by now, and some file systems cannot sync a folder.
+    let _ = File::open(folder).and_then(|folder| sync(&folder));
+    Ok(old.map(Previous::Unlinked))
+}
+
+/// Whether `error` says that an operation is not allowed here. After any other error,
+/// such as a full disk, overwriting in place could damage the file.
+fn is_refusal(error: &io::Error) -> bool {
+    // A file that is a mount point gives EBUSY, and an owner unknown to a container gives EINVAL.
+    let refusals = [libc::EACCES, libc::EPERM, libc::EROFS, libc::EEXIST, libc::EBUSY];
+    is_unsupported(error) || error.raw_os_error().is_some_and(|code| refusals.contains(&code))
+}
+
+fn is_unsupported(error: &io::Error) -> bool {
+    let codes = [libc::ENOTSUP, libc::ENOTTY, libc::EINVAL];
+    error.kind() == ErrorKind::Unsupported
+        || error.raw_os_error().is_some_and(|code| codes.contains(&code))
+}
+
+/// The name under which a new file is written. What is left there is removed on drop.
+struct Temporary(PathBuf);
+
+impl Temporary {
+    fn in_folder(folder: &Path) -> Self {
+        // A folder that cannot be opened is not locked, so each process needs a name of its own.
+        Self(match File::open(folder) {
+            Ok(_) => folder.join(TEMPORARY),
+            Err(_) => folder.join(format!("{TEMPORARY}-{}", std::process::id())),
+        })
+    }
+
+    fn write(&self, bytes: &[u8], model: Option<&File>) -> io::Result<()> {
+        let _ = fs::remove_file(&self.0);
+        let mode = if model.is_some() { 0o600 } else { 0o666 };
+        let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&self.0)?;
+        file.write_all(bytes)?;
+        if let Some(model) = model {
+            let metadata = model.metadata()?;
+            fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
+            copy_attributes(model, &file)?;
+            file.set_permissions(metadata.permissions())?;
+        }
+        sync(&file)
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+/// Gives `to` the extended attributes of `from`, its ACL and security label among them.
+fn copy_attributes(from: &File, to: &File) -> io::Result<()> {
+    let names = match from.list_xattr() {
+        Err(error) if is_unsupported(&error) => return Ok(()),
+        names => names?,
+    };
+    // A new file inherits its folder's default ACL, which the old file may not have.
+    if to.list_xattr()?.any(|name| name == ACL) {
+        to.remove_xattr(ACL)?;
+    }
+    for name in names {
+        let Some(value) = from.get_xattr(&name)? else { continue };
+        // Setting a security label can be forbidden even when it would not change.
+        if to.get_xattr(&name)?.as_ref() != Some(&value) {
+            to.set_xattr(&name, &value)?;
+        }
+    }
+    // macOS does not list an ACL among the extended attributes.
+    #[cfg(target_os = "macos")]
+    // SAFETY: both descriptors are open, and the state may be null.
+    if unsafe {
+        libc::fcopyfile(from.as_raw_fd(), to.as_raw_fd(), std::ptr::null_mut(), libc::COPYFILE_ACL)
+    } != 0
+    {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(())
+}
+
+fn contents(mut file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Writes `bytes` over `file`, and gives its old bytes. On failure it writes those back.
+fn overwrite(file: &File, bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let previous = contents(file)?;
+    let write = |bytes: &[u8]| {
+        file.write_all_at(bytes, 0)?;
+        file.set_len(bytes.len() as u64)?;
+        sync(file)
+    };
+    write(bytes).inspect_err(|_| drop(write(&previous)))?;
+    Ok(previous)
+}
+
+/// Flushes `file` to the disk as firmly as its file system can.
+pub fn sync(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| sync_after(error, file))
+}
+
+/// On macOS `sync_all` asks for `F_FULLFSYNC` alone, which network and FUSE file systems may lack.
+/// Any other error stands, because a second flush can succeed although the data is lost.
+fn sync_after(error: io::Error, file: &File) -> io::Result<()> {
+    if !is_unsupported(&error) {
+        return Err(error);
+    }
+    // SAFETY: the descriptor is open while `file` is borrowed.
+    match unsafe { libc::fsync(file.as_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// While it lives, writing past the process's file size limit is an error like a full disk.
+/// Otherwise it is a signal, which Emacs takes as fatal.
+pub struct SizeLimitIsAnError(libc::sigaction);
+
+impl SizeLimitIsAnError {
+    pub fn begin() -> Self {
+        // SAFETY: both structures are valid when zeroed, and outlive the call.
+        unsafe {
+            let [mut ignore, mut previous]: [libc::sigaction; 2] = std::mem::zeroed();
+            ignore.sa_sigaction = libc::SIG_IGN;
+            libc::sigaction(libc::SIGXFSZ, &ignore, &mut previous);
+            Self(previous)
+        }
+    }
+}
+
+impl Drop for SizeLimitIsAnError {
+    fn drop(&mut self) {
+        // SAFETY: it puts back the action that `begin` found.
+        unsafe { libc::sigaction(libc::SIGXFSZ, &self.0, std::ptr::null_mut()) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    /// Each kind of save: the file before, the file after, and whether it has a hard link.
+    const SAVES: [(Option<&str>, Option<&str>, bool); 4] = [
+        (Some("old"), Some("new"), false),
+        (Some("old"), Some("new"), true),
+        (None, Some("new"), false),
+        (Some("old"), None, false),
+    ];
+
+    fn saved(path: &Path, before: Option<&str>, after: Option<&str>, linked: bool) -> Replaced {
+        if let Some(text) = before {
+            fs::write(path, text).unwrap();
+            fs::set_permissions(path, PermissionsExt::from_mode(0o640)).unwrap();
+        }
+        if linked {
+            fs::hard_link(path, path.with_extension("twin")).unwrap();
+        }
+        let replaced = replace(path, Stamp::of(path), after.map(str::as_bytes)).unwrap();
+        assert_eq!(fs::read_to_string(path).ok().as_deref(), after);
+        replaced
+    }
+
+    #[test]
+    fn a_restore_puts_back_the_bytes_and_the_mode() {
+        for (before, after, linked) in SAVES {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("n.org");
+            saved(&path, before, after, linked).restore().unwrap();
+            assert_eq!(fs::read_to_string(&path).ok().as_deref(), before);
+            let mode = path.metadata().ok().map(|metadata| metadata.mode() & 0o777);
+            assert_eq!(mode, before.map(|_| 0o640));
+        }
+    }
+
+    #[test]
+    fn a_restore_leaves_what_someone_else_has_done_since() {
+        for (before, after, linked) in SAVES {
+            // The other text has the size of ours, and is written at once.
+            for theirs in [Some("own"), None].into_iter().filter(|theirs| *theirs != after) {
+                let folder = tempfile::tempdir().unwrap();
+                let path = folder.path().join("n.org");
+                let replaced = saved(&path, before, after, linked);
+                match theirs {
+                    Some(text) => fs::write(&path, text).unwrap(),
+                    None => fs::remove_file(&path).unwrap(),
+                }
+                assert_eq!(replaced.restore().unwrap_err().code, Code::Conflict);
+                assert_eq!(fs::read_to_string(&path).ok().as_deref(), theirs);
+            }
+        }
+    }
+
+    #[test]
+    fn only_an_unsupported_flush_is_tried_again() {
+        let file = tempfile::tempfile().unwrap();
+        let after = |code| sync_after(io::Error::from_raw_os_error(code), &file);
+        assert!(after(libc::ENOTSUP).is_ok() && after(libc::ENOTTY).is_ok());
+        assert!(after(libc::EIO).is_err() && after(libc::ENOSPC).is_err());
+    }
+}
