@@ -152,6 +152,10 @@ impl Document {
         let ends: Vec<usize> =
             (0..self.outline.headings.len()).filter(|&index| fits(index, last)).collect();
         let reached = |gaps: bool| -> Vec<usize> {
+            // An ancestor is compared once, however many of the ends are below it.
+            let mut known = HashMap::new();
+            let mut fits =
+                |index, step| *known.entry((index, step)).or_insert_with(|| fits(index, step));
             let leads_to = |&end: &usize| {
                 let mut above = self.outline.lineage(end).skip(1);
                 (0..last).rev().all(|step| match gaps {

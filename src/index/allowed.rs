@@ -24,13 +24,25 @@ pub struct Allowed {
 }
 
 /// `path` with every link resolved. Its last parts need not exist yet.
+/// There is none if `path` is longer than the system allows.
 pub fn true_name(path: &Path) -> Option<PathBuf> {
+    if path.as_os_str().len() > libc::PATH_MAX as usize {
+        return None;
+    }
     if let Ok(name) = path.canonicalize() {
         return Some(name);
     }
-    // What is there but does not resolve is a link to who knows where.
-    let Some(Component::Normal(last)) = path.components().next_back() else { return None };
-    path.symlink_metadata().is_err().then(|| Some(true_name(path.parent()?)?.join(last)))?
+    // A binary search, because a note can name many paths of a thousand parts each.
+    let ancestors: Vec<&Path> = path.ancestors().collect();
+    let missing = ancestors.partition_point(|ancestor| ancestor.symlink_metadata().is_err());
+    let existing = ancestors.get(missing)?;
+    // This fails on a broken link, whose target could be anywhere.
+    let mut name = existing.canonicalize().ok()?;
+    for part in path.strip_prefix(existing).ok()?.components() {
+        let Component::Normal(part) = part else { return None };
+        name.push(part);
+    }
+    Some(name)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -182,5 +194,32 @@ impl Allowed {
         files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         (files, warnings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_true_name_resolves_what_exists_and_keeps_the_rest() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::create_dir(root.join("real")).unwrap();
+        symlink("real", root.join("link")).unwrap();
+        symlink("nowhere", root.join("broken")).unwrap();
+        for (given, expected) in [
+            ("link", Some("real")),
+            ("link/new/./n.org", Some("real/new/n.org")),
+            ("link/../n.org", Some("n.org")),
+            ("new/../n.org", None),
+            ("broken", None),
+            ("broken/new/n.org", None),
+            (&"a/".repeat(60_000), None),
+        ] {
+            assert_eq!(true_name(&root.join(given)), expected.map(|name| root.join(name)));
+        }
     }
 }

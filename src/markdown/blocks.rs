@@ -52,7 +52,7 @@ struct Finder<'a> {
     text: &'a str,
     details: &'a Details,
     blocks: Vec<Block>,
-    /// The outermost block being read, and the one before it.
+    /// The outermost block being read, and the one before it, both without their trailing blanks.
     outer: Range<usize>,
     previous: Range<usize>,
 }
@@ -63,7 +63,7 @@ impl Finder<'_> {
     }
 
     fn push(&mut self, kind: Kind, text: Range<usize>, item: Option<Range<usize>>) {
-        let (text, outer) = (self.trimmed(text), self.trimmed(self.outer.clone()));
+        let (text, outer) = (self.trimmed(text), self.outer.clone());
         let item = item.map(|item| {
             let bullet = self.text[item.clone()].trim_start_matches([' ', '\t', '>', '\n']);
             self.trimmed(range_in(self.text, bullet))
@@ -92,7 +92,7 @@ impl Finder<'_> {
         let named = match formula.filter(|formula| formula.start >= self.previous.end) {
             _ if self.outer.start < line_start(self.text, at) => self.outer.start..before,
             Some(formula) => formula.clone(),
-            None => self.trimmed(self.previous.clone()),
+            None => self.previous.clone(),
         };
         if named.is_empty() {
             return;
@@ -146,7 +146,8 @@ pub fn all(text: &str, details: &Details) -> Vec<Block> {
             finder.push_text(run, item.take());
         }
         if outermost {
-            finder.previous = std::mem::replace(&mut finder.outer, range.clone());
+            let outer = finder.trimmed(range.clone());
+            finder.previous = std::mem::replace(&mut finder.outer, outer);
         }
         let kind = match event {
             Event::Start(Tag::Paragraph) => continue,

@@ -2,12 +2,19 @@
 
 use regex::{Regex, RegexBuilder};
 
-use crate::error::{Result, invalid};
+use crate::error::{Code, Result, invalid};
 
 const COMPILED_BYTES: usize = 1 << 20;
+/// A note can hold a pattern too, and parsing a long one is slow even if it is then too large.
+const SOURCE_BYTES: usize = 2_000;
 
 /// Fails on back references, categories and most syntax classes.
 pub fn compile(emacs: &str, fold_case: bool) -> Result<Regex> {
+    if emacs.len() > SOURCE_BYTES {
+        return Err(Code::LimitExceeded.error(format!(
+            "A regular expression in an Org setting may have up to {SOURCE_BYTES} bytes"
+        )));
+    }
     let compiled = translate(emacs).and_then(|pattern| {
         let mut builder = RegexBuilder::new(&pattern);
         builder.multi_line(true).case_insensitive(fold_case).size_limit(COMPILED_BYTES).build().ok()

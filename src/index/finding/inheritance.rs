@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
 
 use regex::Regex;
 use serde::Deserialize;
@@ -16,6 +17,8 @@ use crate::text::{BLANKS, strip_prefix_ignore_case};
 
 /// A group tag stands for at most so many others.
 const MOST_MEMBERS: usize = 500;
+/// At most so many of those are `{regexp}`s, each of which has to be compiled.
+const MOST_PATTERNS: usize = 16;
 
 /// Each tag of a note, with the slots of the nodes that have it as their own.
 pub(super) type Bearers = Box<[(Box<str>, Vec<u32>)]>;
@@ -73,12 +76,17 @@ impl Inheritance {
         let words = lines.iter().flat_map(|line| line.split_whitespace());
         let words: Vec<&str> = words.map(without_key).collect();
         let (mut waiting, mut seen) = (vec![tag.as_str()], HashSet::from([tag.as_str()]));
+        let mut patterns = 0;
         while let Some(group) = waiting.pop() {
             let starts = (2..words.len()).filter(|&at| words[at - 2..at] == [group, ":"]);
             let listed = |at| words[at..].iter().take_while(|word| !["]", "}", ":"].contains(word));
             for &member in starts.flat_map(listed) {
                 if seen.len() <= MOST_MEMBERS && seen.insert(member) {
-                    names.extend(Name::parse(member));
+                    let is_pattern = member.starts_with('{');
+                    patterns += usize::from(is_pattern);
+                    if !is_pattern || patterns <= MOST_PATTERNS {
+                        names.extend(Name::parse(member));
+                    }
                     waiting.push(member);
                 }
             }
@@ -112,16 +120,17 @@ impl Inheritance {
     }
 
     /// By slot, each node's value of the property with the upper-case `key`.
-    pub fn values<'a>(&self, note: &'a Note, key: &str) -> Vec<Option<Cow<'a, str>>> {
+    /// An inherited value is shared, since a long one can have many heirs.
+    pub fn values(&self, note: &Note, key: &str) -> Vec<Option<Rc<str>>> {
         let document = &note.document;
         let inherited = key == "CATEGORY" || self.properties.iter().any(|other| other == key);
-        let mut values: Vec<Option<Cow<str>>> = Vec::new();
+        let mut values: Vec<Option<Rc<str>>> = Vec::new();
         for node in document.nodes() {
             let above = || match node {
                 Some(_) => values[slot(document.heading(node).parent)].clone(),
-                None => file_property(note, key),
+                None => file_property(note, key).map(Rc::from),
             };
-            let value = document.property(node, key);
+            let value = document.property(node, key).map(Rc::from);
             values.push(value.or_else(|| (inherited || node.is_none()).then(above)?));
         }
         values

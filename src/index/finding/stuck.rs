@@ -119,7 +119,7 @@ fn apply(test: &Test, note: &Note, inheritance: &Inheritance) -> Vec<bool> {
             "SCHEDULED" => planning().scheduled.map(Cow::from),
             "DEADLINE" => planning().deadline.map(Cow::from),
             "CLOSED" => planning().closed.map(Cow::from),
-            _ => values[index + 1].clone(),
+            _ => values[index + 1].as_deref().map(Cow::from),
         };
         comparison.holds(&value.unwrap_or_default())
     })

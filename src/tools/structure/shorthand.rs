@@ -19,7 +19,7 @@ fn object(value: &mut Value) -> Option<&mut Object> {
     object.retain(|_, value| !value.is_null());
     for key in object.keys().cloned().collect::<Vec<_>>() {
         if !object.contains_key(&key.to_snake_case()) {
-            let value = object.shift_remove(&key)?;
+            let value = object.swap_remove(&key)?;
             object.insert(key.to_snake_case(), value);
         }
     }

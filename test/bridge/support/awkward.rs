@@ -17,6 +17,10 @@ pub fn notes() -> Vec<(&'static str, String)> {
         ("10,000 unclosed drawers", body(":D:\n".repeat(10_000))),
         ("a headline of unclosed *a", headline("*a ".repeat(10_000))),
         ("a headline of unclosed [[", headline("[[".repeat(40_000))),
+        (
+            "100 links of 1,900 parts",
+            body(format!("[[./{}x.org]]\n", "a/".repeat(1_900)).repeat(100)),
+        ),
     ]
 }
 

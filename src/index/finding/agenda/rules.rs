@@ -13,6 +13,9 @@ use crate::index::{Node, Note};
 use crate::org::dates::{Dated, Role, When};
 use crate::org::timestamp::{Day, Interval, Time, Timestamp};
 
+/// How much of a title is searched for a time of day. The search is made for each of its dates.
+const SEARCHED_BYTES: usize = 500;
+
 /// A setting that is off, on, a number of days or a symbol.
 #[derive(Default, Deserialize)]
 #[serde(untagged)]
@@ -387,6 +390,7 @@ fn written_time(text: &str) -> Option<(Time, Option<Time>)> {
         Regex::new(&format!(r"[<\[][^<>\[\]]*[>\]]|(?-u:\b){time}(?:--?{time})?"))
             .expect("a valid pattern")
     });
+    let text = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
     let found = WRITTEN.captures_iter(text).find(|found| found.get(1).is_some())?;
     let time = |first: usize| {
         let number = |group: usize| found.get(group)?.as_str().parse::<u16>().ok();
