@@ -6,34 +6,80 @@
 
 ;; It connects to the program that started it, loads the user's Lisp, and
 ;; serves requests as any Emacs would until the connection closes.
+;;
+;; Org and org-mcp are loaded first, so that the user's Lisp can use both.
+;; If that Lisp puts another Org on `load-path', it is stopped there, and
+;; the program starts a new Emacs with that Org.  Two Orgs do not mix.
 
 ;;; Code:
 
 (require 'org)
 
-;; The package may have been compiled by another Emacs than the one that a
-;; client finds, and byte code holds that Emacs's macros.  So this file is
-;; loaded as source, and in that case it takes the others as source too.
+;; Byte code holds the macros of the Emacs and the Org that compiled it.
+;; So this file is loaded as source, and if either of them is another one
+;; now, it takes the rest of the package as source too.
 (eval-and-compile
-  (let* ((compiled (locate-library "org-mcp.elc" t))
-         (foreign (and compiled
-                       (with-temp-buffer
-                         (insert-file-contents-literally compiled nil 0 200)
-                         (not (search-forward (concat "Emacs version " emacs-version "\n") nil t)))))
-         (load-prefer-newer (not foreign))
-         (load-suffixes (if foreign (reverse load-suffixes) load-suffixes))
-         (load-file-rep-suffixes (if foreign '("") load-file-rep-suffixes)))
-    (require 'org-mcp)))
+  (defconst org-mcp-headless--org-hash
+    (eval-when-compile (concat "org-hash-" (md5 (org-version nil t) nil nil 'utf-8)))
+    "Identifies the Org in use, or in byte code the Org that compiled it.")
+
+  (defun org-mcp-headless--foreign-p (compiled)
+    "Return non-nil if another Emacs or another Org made the file COMPILED."
+    (with-temp-buffer
+      (insert-file-contents-literally compiled)
+      (or (not (search-forward (concat "Emacs version " emacs-version "\n") nil t))
+          (and (re-search-forward "org-hash-[0-9a-f]+" nil t)
+               (not (equal (match-string 0) org-mcp-headless--org-hash))))))
+
+  (defun org-mcp-headless--require-source (folder)
+    "Load org-mcp from the sources in FOLDER, and other libraries as usual."
+    (let* ((links (make-temp-file "org-mcp-" t))
+           (load-path (cons links load-path)))
+      (unwind-protect
+          (progn
+            (dolist (file (directory-files folder t "\\`org-mcp.*\\.el\\'"))
+              (make-symbolic-link file (file-name-as-directory links)))
+            (require 'org-mcp))
+        (delete-directory links t))))
+
+  (let ((compiled (locate-library "org-mcp-headless.elc" t))
+        (load-prefer-newer t))
+    (if (and compiled (org-mcp-headless--foreign-p compiled))
+        (org-mcp-headless--require-source (file-name-directory compiled))
+      (require 'org-mcp))))
+
+(defun org-mcp-headless--org-folder (path)
+  "Return the folder of the first Org on PATH, a value for `load-path'."
+  (when-let* ((file (locate-library "org" nil path)))
+    (file-truename (file-name-directory file))))
+
+(defun org-mcp-headless--load (files)
+  "Load FILES.
+If they select another Org, throw its folder to `org-mcp-other-org'."
+  (let* ((loaded (org-mcp-headless--org-folder load-path))
+         (check (lambda (path)
+                  (let ((selected (org-mcp-headless--org-folder path)))
+                    (when (and selected (not (equal selected loaded)))
+                      (throw 'org-mcp-other-org selected)))))
+         (watcher (lambda (_symbol path operation _buffer)
+                    (when (eq operation 'set)
+                      (funcall check path)))))
+    (add-variable-watcher 'load-path watcher)
+    (unwind-protect
+        (dolist (file files)
+          (condition-case failure
+              ;; The watcher misses a change that is made inside the list.
+              (unwind-protect (load file nil t t)
+                (funcall check load-path))
+            (error (error "Loading %s failed: %s" file (error-message-string failure)))))
+      (remove-variable-watcher 'load-path watcher))))
 
 (defun org-mcp-headless--set-up (setup)
   "Load the :load files of the plist SETUP, and allow its :allow files."
   (unless (equal (plist-get setup :version) org-mcp-version)
     (error "The program is version %s and the Lisp in %s is %s; run M-x org-mcp-setup or make install"
            (plist-get setup :version) org-mcp--lisp-directory org-mcp-version))
-  (dolist (file (plist-get setup :load))
-    (condition-case failure
-        (load file nil t t)
-      (error (error "Loading %s failed: %s" file (error-message-string failure)))))
+  (org-mcp-headless--load (plist-get setup :load))
   (when (plist-get setup :allow)
     (setq org-mcp-allowed-files (plist-get setup :allow)))
   ;; Nothing of this Emacs is to be left among the notes.
@@ -41,6 +87,16 @@
         auto-save-default nil
         create-lockfiles nil
         org-mcp--handlers (org-mcp--make-handlers)))
+
+(defun org-mcp-headless--start (bridge)
+  "Act on the setup from BRIDGE, and return the verb and text of the answer."
+  (condition-case failure
+      (let* ((inhibit-interaction t)
+             (other-org (catch 'org-mcp-other-org
+                          (org-mcp-headless--set-up (org-mcp--native 'parse-json (process-get bridge :init)))
+                          nil)))
+        (if other-org (list "restart" other-org) (list "ready" "")))
+    (error (list "failed" (string-replace "\n" " " (error-message-string failure))))))
 
 (defun org-mcp-headless-main ()
   "Serve the org-mcp program that started this Emacs."
@@ -51,13 +107,8 @@
   (let ((bridge (org-mcp--open-socket (getenv "ORG_MCP_BRIDGE") :sentinel #'ignore)))
     (while (and (process-live-p bridge) (not (process-get bridge :init)))
       (accept-process-output bridge))
-    (condition-case failure
-        (let ((inhibit-interaction t))
-          (org-mcp-headless--set-up (org-mcp--native 'parse-json (process-get bridge :init)))
-          (org-mcp--send bridge "ready" 0))
-      (error (org-mcp--send bridge "failed" 0
-                            (encode-coding-string
-                             (string-replace "\n" " " (error-message-string failure)) 'utf-8))))
+    (pcase-let ((`(,verb ,text) (org-mcp-headless--start bridge)))
+      (org-mcp--send bridge verb 0 (encode-coding-string text 'utf-8)))
     (while (process-live-p bridge)
       (accept-process-output bridge 60))))
 

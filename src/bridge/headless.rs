@@ -29,7 +29,28 @@ impl Child {
     }
 }
 
+enum Started {
+    Ready(Box<Connection>),
+    /// The user's Lisp put the Org in this folder on `load-path`, which takes a new Emacs.
+    OtherOrg(String),
+}
+
 pub async fn start(options: &Options) -> Result<Connection> {
+    let first = match start_with(options, None).await? {
+        Started::Ready(connection) => return Ok(*connection),
+        Started::OtherOrg(folder) => folder,
+    };
+    match start_with(options, Some(&first)).await? {
+        Started::Ready(connection) => Ok(*connection),
+        Started::OtherOrg(second) => Err(unavailable(format!(
+            "The --load files select two versions of Org, in {first} and in {second}"
+        ))
+        .suggest(["Put only one of them on load-path"])),
+    }
+}
+
+/// Starts an Emacs that uses the Org in the folder `org`, or else its own.
+async fn start_with(options: &Options, org: Option<&str>) -> Result<Started> {
     let failed =
         |error: std::io::Error| unavailable(format!("Cannot start a headless Emacs: {error}"));
     let installation = Installation::find()?;
@@ -41,7 +62,7 @@ pub async fn start(options: &Options) -> Result<Connection> {
         .map_err(failed)?;
     let socket = folder.path().join("socket");
     let listener = UnixListener::bind(&socket).map_err(failed)?;
-    let mut child = command(options, &installation, &socket).spawn().map_err(|error| {
+    let mut child = command(options, &installation, org, &socket).spawn().map_err(|error| {
         unavailable(format!("Cannot run {}: {error}", options.emacs().display()))
             .suggest(["Install Emacs, or name it with --emacs"])
     })?;
@@ -64,18 +85,25 @@ pub async fn start(options: &Options) -> Result<Connection> {
     });
     connection.write_line("init", 0, &setup.to_string()).await.map_err(failed)?;
     match connection.read_line().await.map_err(failed)? {
-        (verb, ..) if verb == "ready" => Ok(connection),
+        (verb, ..) if verb == "ready" => Ok(Started::Ready(connection.into())),
+        (verb, _, folder) if verb == "restart" => Ok(Started::OtherOrg(folder)),
         (_, _, reason) => {
             Err(unavailable(format!("The headless Emacs could not get ready: {reason}")))
         }
     }
 }
 
-fn command(options: &Options, installation: &Installation, socket: &Path) -> Command {
+fn command(
+    options: &Options,
+    installation: &Installation,
+    org: Option<&str>,
+    socket: &Path,
+) -> Command {
     let mut command = Command::new(options.emacs());
     command
         .args(["-Q", "--batch", "--eval", "(setq load-prefer-newer t)", "-L"])
         .arg(&installation.lisp)
+        .args(org.into_iter().flat_map(|folder| ["-L", folder]))
         .args(["-l", "org-mcp-headless.el", "-f", "org-mcp-headless-main"])
         .env("ORG_MCP_MODULE", &installation.module)
         .env("ORG_MCP_BRIDGE", socket)

@@ -5,5 +5,6 @@ mod against_org;
 mod edit_body;
 mod layout;
 mod lifecycle;
+mod other_org;
 mod reading;
 mod running_emacs;
