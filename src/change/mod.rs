@@ -2,5 +2,6 @@
 
 pub mod journal;
 pub mod step;
-pub mod store;
+pub mod atomic_write;
+pub mod locks;
 pub mod undo;

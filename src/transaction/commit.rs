@@ -14,7 +14,7 @@ use super::editing::changed_text;
 use super::headings::HeadingId;
 use crate::change::journal::{Change, FileChange, Journal};
 use crate::change::step::Step;
-use crate::change::store;
+use crate::change::atomic_write;
 use crate::document::Document;
 use crate::editor::writing::{BufferUpdate, Departure, Kept, Original, Section, Update, Updated};
 use crate::error::{Code, Error, Result};
@@ -49,7 +49,7 @@ struct Finished<'a> {
 #[derive(Default)]
 struct Progress {
     recorded: Option<String>,
-    saved: Vec<(PathBuf, store::Replaced)>,
+    saved: Vec<(PathBuf, atomic_write::Replaced)>,
 }
 
 impl Transaction<'_> {
@@ -292,13 +292,13 @@ impl Transaction<'_> {
         })
     }
 
-    fn save(&self, Finished { draft, note, utf_8 }: &Finished) -> Result<store::Replaced> {
+    fn save(&self, Finished { draft, note, utf_8 }: &Finished) -> Result<atomic_write::Replaced> {
         let text = note.document.real_text();
         // Encoding is most of what a save costs Emacs, and for plain UTF-8 the bytes are at hand.
         let is_plain = *utf_8 && !text::has_stand_ins(&text);
         let encoded = (!is_plain).then(|| self.editor.encode(draft.path(), &text)).transpose()?;
         let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
-        store::replace(draft.path(), draft.stamp, draft.exists_as(note).then_some(bytes))
+        atomic_write::replace(draft.path(), draft.stamp, draft.exists_as(note).then_some(bytes))
     }
 
     /// Puts back the files and the buffers after `error`, and gives the error to report.

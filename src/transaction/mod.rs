@@ -20,7 +20,7 @@ pub use editing::Applied;
 pub use headings::HeadingId;
 use headings::HeadingTracker;
 
-use crate::change::store;
+use crate::change::{atomic_write, locks};
 use crate::editor::Version;
 use crate::editor::commands::Location;
 use crate::editor::writing::OpenedFile;
@@ -44,7 +44,7 @@ pub struct Transaction<'a> {
     dry_run: bool,
     drafts: Vec<Draft>,
     headings: HeadingTracker,
-    locks: store::Locks,
+    locks: locks::Locks,
     /// The changes that it takes back.
     pub(crate) undoes: Vec<String>,
     warnings: Vec<String>,
@@ -76,7 +76,7 @@ impl<'a> Transaction<'a> {
             dry_run,
             drafts: Vec::new(),
             headings: HeadingTracker::default(),
-            locks: store::Locks::default(),
+            locks: locks::Locks::default(),
             undoes: Vec::new(),
             warnings: Vec::new(),
         };
@@ -123,7 +123,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn new_draft(&mut self, path: &Path, terms: Terms) -> Result<Draft> {
-        store::ensure_writable(path)?;
+        atomic_write::ensure_writable(path)?;
         if !self.dry_run {
             self.locks.take(path)?;
         }
