@@ -15,7 +15,7 @@ LISP_TESTS := $(wildcard test/lisp/*-test.el)
 # No Emacs started here reads or writes the real home.
 BATCH = scripts/scratch-home $(EMACS) -Q --batch --eval '(setq load-prefer-newer t)' -L lisp
 
-.PHONY: all help emacs lisp install uninstall package demo test test-rust test-lisp test-sdk test-install \
+.PHONY: all help emacs lisp install uninstall package demo test test-rust test-heavy test-lisp test-sdk test-install \
   lint lint-rust lint-lisp lint-scripts bench clean
 
 all: lisp ## Build target/release/org-mcp and the module, and compile the Lisp
@@ -57,6 +57,10 @@ test: test-lisp test-rust ## Run the tests; ORG_MCP_REAL=DIR adds the notes in D
 
 test-rust: lisp
 	$(CARGO) test $(CARGO_FLAGS) -- $(ONLY)
+
+test-heavy: lisp ## Run the bridge tests under an init with org-roam, evil and more; needs Debian's packages
+	$(BATCH) -l test/init/packages.el -f test-packages-compile
+	ORG_MCP_HEAVY=1 $(CARGO) test $(CARGO_FLAGS) --test bridge -- $(ONLY)
 
 test-lisp: lisp
 	$(CARGO) build $(CARGO_FLAGS)

@@ -1,11 +1,11 @@
 //! An Emacs that stands for the user's, and one that answers questions about Org.
 
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
-use super::{BRIDGE, Client, Notes, ROOT, eventually};
+use super::{BRIDGE, Client, Notes, ROOT, eventually, init};
 
 pub fn emacs_program() -> PathBuf {
     std::env::var_os("EMACS").map_or("emacs".into(), PathBuf::from)
@@ -16,29 +16,38 @@ pub fn lisp_string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
-/// A daemon with org-mcp enabled on the default socket, and the notes allowed.
+/// An Emacs with org-mcp enabled on the default socket, and the notes allowed.
 pub struct Emacs<'a> {
-    notes: &'a Notes,
+    pub(super) notes: &'a Notes,
     pub process: Child,
 }
 
 impl Notes {
     pub fn emacs(&self, init: &str) -> Emacs<'_> {
-        // The daemon listens once its command line has been run.
-        let socket = self.home.join("server-socket");
+        let mut command = self.command(emacs_program());
+        command.arg(format!("--fg-daemon={}", self.server_socket().display()));
+        command.stdin(Stdio::null()).stderr(Stdio::null());
+        self.start_emacs(command, init)
+    }
+
+    /// Where the user's Emacs listens for `emacsclient`.
+    fn server_socket(&self) -> PathBuf {
+        self.home.join("server-socket")
+    }
+
+    /// Runs `command` as the user's Emacs. It must start its server after its command line has run.
+    pub(super) fn start_emacs(&self, mut command: Command, init: &str) -> Emacs<'_> {
+        let socket = self.server_socket();
         let _ = std::fs::remove_file(&socket);
+        let heavy = if init::is_heavy() { init::load("heavy") } else { String::new() };
         let init = format!(
-            "(setq load-prefer-newer t native-comp-deferred-compilation nil native-comp-jit-compilation nil)
+            "(setq load-prefer-newer t native-comp-deferred-compilation nil native-comp-jit-compilation nil) {heavy}
              (require 'org-mcp) (require 'json) (setq org-mcp-allowed-files (list {})) {init} (org-mcp-enable)",
             lisp_string(self.dir.to_str().unwrap())
         );
-        let mut command = self.command(emacs_program());
-        command.env("LANG", "C.UTF-8").arg("-Q").arg(format!("--fg-daemon={}", socket.display()));
-        command.args(["-L", &format!("{ROOT}/lisp"), "-l"]).arg(self.lisp_file(&init));
-        let mut emacs = Emacs {
-            notes: self,
-            process: command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
-        };
+        command.env("LANG", "C.UTF-8");
+        command.args(["-Q", "-L", &format!("{ROOT}/lisp"), "-l"]).arg(self.lisp_file(&init));
+        let mut emacs = Emacs { notes: self, process: command.spawn().unwrap() };
         eventually("Emacs has started", || {
             assert!(emacs.process.try_wait().unwrap().is_none(), "Emacs ended while starting");
             socket.exists()
@@ -94,7 +103,7 @@ impl Emacs<'_> {
             .notes
             .command(client)
             .arg("-s")
-            .arg(self.notes.home.join("server-socket"))
+            .arg(self.notes.server_socket())
             .args(["-e", &load])
             .output()
             .unwrap();

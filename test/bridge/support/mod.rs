@@ -4,6 +4,8 @@ pub mod awkward;
 pub mod cases;
 mod client;
 mod emacs;
+pub mod init;
+mod terminal;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, code};
 pub use emacs::{Emacs, emacs_program, lisp_string};
+pub use terminal::Terminal;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BRIDGE: &str = env!("CARGO_BIN_EXE_org-mcp");
@@ -89,6 +92,9 @@ impl Notes {
     pub fn headless(&self, init: &str) -> Command {
         let mut command = self.command(BRIDGE);
         command.arg("--headless").arg("--allow").arg(&self.dir);
+        if init::is_heavy() {
+            command.arg("--load").arg(init::path("heavy"));
+        }
         if !init.is_empty() {
             command.arg("--load").arg(self.lisp_file(init));
         }

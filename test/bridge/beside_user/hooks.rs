@@ -1,0 +1,139 @@
+//! Writes under ordinary modes and hooks that insert, lock, ask or rename.
+
+use serde_json::json;
+
+use super::{A, B, Call, TEMPLATE, assert_files, edit, every_write, two_files, undo, uri};
+use crate::support::{Notes, code, init};
+
+#[test]
+fn auto_insert_mode_neither_asks_nor_inserts() {
+    for query in ["t", "nil"] {
+        let notes = two_files();
+        let _emacs = notes.emacs(&format!(
+            r#"(auto-insert-mode) (setq auto-insert-query {query})
+               (define-auto-insert "/notes/" (lambda () (insert "boilerplate\n")))"#
+        ));
+        let mut client = notes.socket_client();
+        for call in [
+            Call("org-create-note", json!({"file": "new.org", "title": "New"})),
+            Call("org-create-note", json!({"file": "new.md", "content": "Hello\n"})),
+            Call("org-archive-subtree", json!({"uri": uri("a.org#Milk")})),
+        ] {
+            call.ok(&mut client);
+        }
+        for name in ["new.org", "new.md", "a.org_archive"] {
+            assert!(!notes.read(name).contains("boilerplate"), "{name}: {}", notes.read(name));
+        }
+    }
+}
+
+#[test]
+fn column_view_does_not_stop_a_write() {
+    let notes = two_files();
+    let user = notes.terminal("");
+    let mut client = notes.socket_client();
+    user.go_to("a.org", "Inbox");
+    for call in every_write() {
+        user.press("M-< C-c C-x C-c");
+        assert_eq!(user.eval_in("a.org", "(and org-columns-overlays t)"), true);
+        let result = call.ok(&mut client);
+        undo(&result).ok(&mut client);
+        assert_files(&notes, A, B);
+    }
+}
+
+fn assert_refused_without_hanging(reader: &str) {
+    for hook in ["org-after-todo-state-change-hook", "before-save-hook"] {
+        let notes = two_files();
+        let user = notes.terminal(&format!("(defun ask () {reader}) (add-hook '{hook} #'ask)"));
+        user.go_to("a.org", "whole");
+        let result = super::complete("a.org#Milk").send(&mut notes.socket_client());
+        assert!(["NEEDS_INPUT", "WRITE_FAILED"].contains(&code(&result)), "{hook}: {result}");
+        assert_files(&notes, A, B);
+        // The user's next keys go where they were meant to.
+        user.eval(&format!("(remove-hook '{hook} #'ask) nil"));
+        user.press("some C-x C-s");
+        assert_files(&notes, &A.replace("whole", "wholesome"), B);
+    }
+}
+
+#[test]
+fn a_hook_that_reads_a_key_sequence() {
+    assert_refused_without_hanging(r#"(read-key-sequence "Key: ")"#);
+    assert_refused_without_hanging("(read-key-sequence-vector nil)");
+}
+
+#[test]
+fn a_hook_that_reads_a_character() {
+    assert_refused_without_hanging("(read-char)");
+}
+
+#[test]
+fn a_hook_that_enters_a_recursive_edit() {
+    assert_refused_without_hanging("(recursive-edit)");
+}
+
+#[test]
+fn a_note_that_is_renamed_on_save() {
+    let (old, new) = ("20310303T090000--tides.org", "20310303T090000--waves.org");
+    for visited in [false, true] {
+        let notes = Notes::new(&[(old, "#+title: Tides\n* A\nx\n")]);
+        let emacs = notes.emacs(&init::load("rename-on-save"));
+        let mut client = notes.socket_client();
+        if visited {
+            emacs.eval_in(old, "nil");
+        }
+        let before = notes.snapshot();
+        let retitle = json!({"filepath": old, "operation": "replace", "target_type": "frontmatter", "target": "title", "content": "Waves"});
+        let result = Call("patch_content", retitle).ok(&mut client);
+        assert_eq!(notes.snapshot().into_keys().collect::<Vec<_>>(), [new]);
+        let note = client.ok("org-read-headline", json!({"uri": result["uri"]}));
+        assert_eq!(note["content"], "#+title: Waves\n* A\nx\n");
+        undo(&result).ok(&mut client);
+        assert_eq!(notes.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_new_note_that_is_renamed_on_save() {
+    let notes = Notes::new(&[]);
+    let _emacs = notes.emacs(&init::load("rename-on-save"));
+    let mut client = notes.socket_client();
+    let result =
+        Call("org-create-note", json!({"file": "20310303T090000--new.org", "title": "Moon"}))
+            .ok(&mut client);
+    assert_eq!(result["file"], notes.path("20310303T090000--moon.org"));
+    client.ok("org-read-headline", json!({"uri": result["uri"]}));
+    undo(&result).ok(&mut client);
+    assert_eq!(notes.snapshot().len(), 0);
+}
+
+/// Org 9.8 runs `org-archive-finalize-hook` once the subtree is in the archive. The advice does so
+/// for older versions, and runs a made-up hook that stands for whichever Org adds next.
+const LATER_HOOKS: &str = "
+    (mapc #'require '(org-archive org-capture org-clock org-refile))
+    (defvar org-archive-finalize-hook nil)
+    (defvar org-some-later-hook nil)
+    (advice-add 'org-paste-subtree :after (lambda (&rest _) (run-hooks 'org-archive-finalize-hook 'org-some-later-hook)))";
+
+/// Notes each run of a hook. Those that set up or display a buffer are left out, since Org's
+/// commands need a buffer in the user's Org mode.
+const WATCH_HOOKS: &str = r#"
+    (defvar hooks-run nil)
+    (dolist (hook (append '(before-save-hook after-save-hook write-file-functions)
+                          (apropos-internal "\\`org-.*-hook\\'" #'boundp)))
+      (unless (or (string-match-p "mode-\\|font-lock\\|org-mcp" (symbol-name hook)) (not (eq hook (indirect-variable hook))))
+        (add-hook hook (lambda (&rest _) (push hook hooks-run) nil))))"#;
+
+#[test]
+fn no_hook_runs_in_a_dry_run() {
+    let notes = two_files();
+    let emacs = notes.emacs(&format!("{TEMPLATE} {LATER_HOOKS} {WATCH_HOOKS}"));
+    let mut client = notes.socket_client();
+    for call in every_write() {
+        call.dry().ok(&mut client);
+    }
+    assert_eq!(emacs.eval("(vconcat (delete-dups hooks-run))"), json!([]));
+    edit("a.org#Milk", "whole", "skimmed").ok(&mut client);
+    assert_eq!(emacs.eval("(and (memq 'after-save-hook hooks-run) t)"), true);
+}

@@ -1,0 +1,82 @@
+//! Writes under packages that keep their own record of a file: undo-tree, ws-butler and org-roam.
+
+use serde_json::json;
+
+use super::{A, Call, edit, two_files, undo};
+use crate::support::{Notes, init};
+
+fn assert_undo_history_survives(still_visited: bool) {
+    let Some(package) = init::package("undo-tree") else { return };
+    let init = format!("{package} (global-undo-tree-mode)");
+    let notes = two_files();
+    let emacs = notes.emacs(&init);
+    emacs.eval_in(
+        "a.org",
+        r#"(goto-char (point-max)) (insert "typed\n") (undo-boundary) (save-buffer) nil"#,
+    );
+    if !still_visited {
+        emacs.eval_in("a.org", "(kill-buffer)");
+    }
+    edit("a.org#Milk", "whole", "skimmed").ok(&mut notes.socket_client());
+    // Emacs is killed, so the history is as the write left it.
+    drop(emacs);
+
+    let undo_all = "(ignore-error user-error (dotimes (_ 5) (undo-tree-undo))) (buffer-string)";
+    assert_eq!(notes.emacs(&init).eval_in("a.org", undo_all), A);
+}
+
+#[test]
+fn the_saved_undo_history_of_a_visited_file_still_loads() {
+    assert_undo_history_survives(true);
+}
+
+#[test]
+fn the_saved_undo_history_of_an_unvisited_file_still_loads() {
+    assert_undo_history_survives(false);
+}
+
+#[test]
+fn ws_butler_trims_no_untouched_line() {
+    let Some(package) = init::package("ws-butler") else { return };
+    let text = "* A\nfirst\nkept  \n* B\nx\n* C\nkept too \nlast\n";
+    let notes = Notes::new(&[("n.org", text)]);
+    let emacs = notes.emacs(&format!("{package} (ws-butler-global-mode)"));
+    assert_eq!(emacs.eval_in("n.org", "ws-butler-mode"), true);
+    let synced = text.replace("first", "1st ").replace("last", "the end");
+    notes.write("n.org", &synced);
+    edit("n.org#B", "x", "y").ok(&mut notes.socket_client());
+    assert_eq!(notes.read("n.org"), synced.replace('x', "y"));
+}
+
+const ROAM_NOTE: &str = "* Tides\n:PROPERTIES:\n:ID: tides\n:END:\n";
+const ROAM_SYNC: &str = "(org-roam-db-autosync-mode)";
+const ROAM_TITLES: &str =
+    "(vconcat (mapcar #'car (org-roam-db-query [:select title :from nodes :order-by title])))";
+
+#[test]
+fn undoing_a_new_note_takes_it_out_of_org_roam() {
+    let Some(package) = init::package("org-roam") else { return };
+    let notes = Notes::new(&[("n.org", ROAM_NOTE)]);
+    let emacs = notes.emacs(&format!("{package} {ROAM_SYNC}"));
+    let mut client = notes.socket_client();
+    let result =
+        Call("org-create-note", json!({"file": "moon.org", "title": "Moon"})).ok(&mut client);
+    assert_eq!(emacs.eval(ROAM_TITLES), json!(["Moon", "Tides"]));
+    undo(&result).ok(&mut client);
+    assert_eq!(emacs.eval(ROAM_TITLES), json!(["Tides"]));
+}
+
+#[test]
+fn a_write_to_an_unvisited_note_updates_org_roam() {
+    let Some(package) = init::package("org-roam") else { return };
+    let notes = Notes::new(&[("n.org", ROAM_NOTE)]);
+    let emacs = notes.emacs(&format!("{package} {ROAM_SYNC}"));
+    let mut client = notes.socket_client();
+    let rename = Call("org-edit-headline", json!({"uri": "org-id://tides", "new_title": "Waves"}));
+    rename.clone().dry().ok(&mut client);
+    assert_eq!(emacs.eval(ROAM_TITLES), json!(["Tides"]));
+    let result = rename.ok(&mut client);
+    assert_eq!(emacs.eval(ROAM_TITLES), json!(["Waves"]));
+    undo(&result).ok(&mut client);
+    assert_eq!(emacs.eval(ROAM_TITLES), json!(["Tides"]));
+}

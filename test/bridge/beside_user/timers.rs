@@ -1,0 +1,105 @@
+//! Nothing that runs while a write waits can put half of it, or a dry run, on disk.
+
+use serde_json::json;
+
+use super::{
+    A, A_REFILED, B, B_REFILED, assert_files, batch, edit, failing_after, listed_changes,
+    refile_inbox, two_files, undo,
+};
+use crate::support::eventually;
+
+/// Saves `a.org` whenever it is modified, as the packages that save automatically do.
+const SAVING_TIMER: &str = r#"
+    (find-file "~/notes/a.org")
+    (run-at-time 0 0.01 (lambda ()
+                          (with-current-buffer "a.org"
+                            (let ((before-save-hook nil)) (when (buffer-modified-p) (save-buffer))))))"#;
+
+#[test]
+fn timers_wait_for_the_end_of_a_write() {
+    let notes = two_files();
+    let emacs = notes.emacs(
+        "(defvar waiting nil) (defvar waits 0) (defvar ticks 0) (defvar ticks-inside 0)
+         (run-at-time 0 0.01 (lambda () (cl-incf ticks) (when waiting (cl-incf ticks-inside))))
+         (dolist (hook '(org-after-refile-insert-hook before-save-hook after-save-hook))
+           (add-hook hook (lambda () (let ((waiting t)) (cl-incf waits) (sleep-for 0.05) (accept-process-output nil 0.05)))))",
+    );
+    refile_inbox().ok(&mut notes.socket_client());
+    assert_eq!(emacs.eval("(setq ticks 0) (vector waits ticks-inside)"), json!([5, 0]));
+    eventually("the timer runs again", || emacs.eval("(> ticks 1)") == true);
+}
+
+#[test]
+fn a_timer_that_a_hook_starts_runs_too() {
+    let notes = two_files();
+    let emacs = notes.emacs("(defvar runs 0) (add-hook 'after-save-hook (lambda () (run-at-time 0.01 nil (lambda () (cl-incf runs)))))");
+    edit("a.org#Milk", "whole", "skimmed").ok(&mut notes.socket_client());
+    eventually("the timer has run", || emacs.eval("runs") == 1);
+}
+
+#[test]
+fn a_saving_timer_loses_no_refiled_entry() {
+    let notes = two_files();
+    let _emacs = notes
+        .emacs(&format!("{SAVING_TIMER} (add-hook 'before-save-hook (lambda () (sleep-for 0.1)))"));
+    let mut client = notes.socket_client();
+    let result = refile_inbox().send(&mut client);
+    assert_files(&notes, A_REFILED, B_REFILED);
+    assert_eq!(listed_changes(&mut client).len(), 1);
+    undo(&result).ok(&mut client);
+    assert_files(&notes, A, B);
+}
+
+#[test]
+fn a_saving_timer_saves_no_dry_run_or_failure() {
+    let notes = two_files();
+    // The wait comes when the second file is opened, after the first has been edited.
+    let _emacs = notes
+        .emacs(&format!("{SAVING_TIMER} (add-hook 'org-mode-hook (lambda () (sleep-for 0.1)))"));
+    let mut client = notes.socket_client();
+    let first = edit("a.org#Milk", "whole", "skimmed");
+    let append = json!({"filepath": "b.org", "operation": "append", "target_type": "heading", "target": "Later", "content": "x"});
+    batch([first.clone(), super::Call("patch_content", append)]).dry().ok(&mut client);
+    assert_files(&notes, A, B);
+    failing_after(first).fails("TEXT_NOT_FOUND", &mut client);
+    assert_files(&notes, A, B);
+}
+
+/// Refiles while `hook` runs `save`, and checks what was on disk just after it had.
+fn assert_saves_nothing_early(hook: &str, save: &str) {
+    let notes = two_files();
+    let emacs = notes.emacs(&format!(
+        r#"(find-file "~/notes/a.org") (find-file "~/notes/b.org")
+           (defvar seen nil) (defvar inside nil)
+           (defun on-disk (file) (with-temp-buffer (insert-file-contents file) (buffer-string)))
+           (add-hook '{hook} (lambda ()
+                               (unless inside
+                                 (let ((inside t)) {save})
+                                 (push (vector (on-disk "~/notes/a.org") (on-disk "~/notes/b.org")) seen))))"#
+    ));
+    let mut client = notes.socket_client();
+    failing_after(refile_inbox()).send(&mut client);
+    assert_files(&notes, A, B);
+    let result = refile_inbox().send(&mut client);
+    assert_eq!(emacs.eval("(vconcat (delete-dups seen))"), json!([[A, B]]), "{hook}: {result}");
+    assert_files(&notes, A_REFILED, B_REFILED);
+    undo(&result).ok(&mut client);
+    assert_files(&notes, A, B);
+}
+
+#[test]
+fn a_hook_that_saves_every_buffer() {
+    for hook in ["org-after-refile-insert-hook", "before-save-hook"] {
+        assert_saves_nothing_early(hook, "(org-save-all-org-buffers)");
+    }
+}
+
+#[test]
+fn a_hook_that_waits_for_a_process_whose_sentinel_saves() {
+    let wait = r#"(let (ended)
+                    (make-process :name "sync" :command '("true") :sentinel (lambda (&rest _) (setq ended t) (save-some-buffers t)))
+                    (while (not ended) (accept-process-output nil 0.01)))"#;
+    for hook in ["org-after-refile-insert-hook", "before-save-hook"] {
+        assert_saves_nothing_early(hook, wait);
+    }
+}

@@ -1,0 +1,36 @@
+//! The init files in `test/init`, and the Debian packages that some of them need.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::{ROOT, lisp_string};
+
+const PACKAGE_SOURCES: &str = "/usr/share/emacs/site-lisp/elpa-src";
+
+/// Whether every Emacs that serves is to load `heavy.el` first.
+pub fn is_heavy() -> bool {
+    std::env::var_os("ORG_MCP_HEAVY").is_some_and(|value| value == "1")
+}
+
+pub fn path(name: &str) -> String {
+    format!("{ROOT}/test/init/{name}.el")
+}
+
+/// Lisp that loads the init file `name`.
+pub fn load(name: &str) -> String {
+    format!("(load {} nil t t)", lisp_string(&path(name)))
+}
+
+/// Lisp that loads Debian's package `name`. If that is not installed, this says that the test is
+/// skipped and gives nothing, except in CI, where it fails.
+pub fn package(name: &str) -> Option<String> {
+    let mut folders = std::fs::read_dir(Path::new(PACKAGE_SOURCES)).into_iter().flatten();
+    if folders.any(|folder| folder.unwrap().path().join(format!("{name}.el")).exists()) {
+        return Some(format!("{} (require '{name})", load("packages")));
+    }
+    assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "elpa-{name} is not installed");
+    // The test harness hides what `eprintln!` prints in a test that passes.
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "{test} is skipped: elpa-{name} is not installed").unwrap();
+    None
+}
