@@ -46,6 +46,8 @@
          (lambda (source) (concat test-packages-compiled (file-name-base source) ".elc"))))
     (dolist (folder test-packages-sources)
       (dolist (source (directory-files folder t "\\.el\\'"))
+        ;; Emacs 28 warns of a compiled file that has no source beside it.
+        (make-symbolic-link source test-packages-compiled t)
         (when (and (not (string-match-p "-\\(autoloads\\|pkg\\|tests\\|test-helpers\\)\\.el\\'" source))
                    (file-newer-than-file-p source (byte-compile-dest-file source))
                    (not (byte-compile-file source)))

@@ -4,6 +4,7 @@ mod agenda;
 mod busy;
 mod first_visit;
 mod hooks;
+mod interleaved;
 mod names;
 mod no_trace;
 mod packages;
@@ -103,9 +104,12 @@ fn batch(calls: impl IntoIterator<Item = Call>) -> Call {
     Call("org-batch", json!({"calls": calls.collect::<Vec<_>>()}))
 }
 
-/// A batch that makes `call` and then fails with `TEXT_NOT_FOUND`.
+/// A batch that makes `call`, which may be a batch itself, and then fails with `TEXT_NOT_FOUND`.
 fn failing_after(call: Call) -> Call {
-    batch([call, edit("b.org#Later", "no such text", "x")])
+    let mut whole = if call.0 == "org-batch" { call } else { batch([call]) };
+    let Call(tool, arguments) = edit("b.org#Later", "no such text", "x");
+    whole.1["calls"].as_array_mut().unwrap().push(json!({"tool": tool, "arguments": arguments}));
+    whole
 }
 
 /// A call of each tool that writes, any one of which succeeds on [`two_files`].

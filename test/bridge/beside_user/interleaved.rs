@@ -1,0 +1,314 @@
+//! A seeded session in which the user's keys, a saving timer and a client's calls take turns.
+//!
+//! Each piece of text holds a word that is used only once. At the end, every word that the user
+//! kept or the client was told was written must be in the files once, and no other word at all.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Call, add, batch, failing_after, refile};
+use crate::support::{Client, Notes, Terminal, code, eventually};
+
+const SEED: u64 = 1;
+const ROUNDS: usize = 4;
+
+/// A call that ends as `BUSY` takes two seconds, so each kind of activity meets only this many.
+const WAITS_EACH: usize = 1;
+
+/// The user types at the end of each file, under a heading to which the client adds nothing.
+const FILES: [(&str, &str); 2] = [
+    ("a.org", "* Inbox\n* Record\n* Anchor\n* Diary\n"),
+    ("b.org", "* Later\nsome day\n* Record\n* Anchor\n* Diary\n"),
+];
+/// The heading under which each file has its tasks.
+const TASKS: [&str; 2] = ["a.org#Inbox", "b.org#Later"];
+
+const SAVING_TIMER: &str = "
+    (defvar timer-is-on nil)
+    (run-at-time 0 0.02 (lambda () (when timer-is-on (save-some-buffers t))))
+    (add-hook 'before-save-hook (lambda () (accept-process-output nil 0.03)))";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Activity {
+    Type,
+    TypeAndSave,
+    TypeAndAwaitTimer,
+    Capture,
+    AbortedCapture,
+    LogNote,
+    AbortedLogNote,
+    Agenda,
+}
+
+const ACTIVITIES: [Activity; 8] = [
+    Activity::Type,
+    Activity::TypeAndSave,
+    Activity::TypeAndAwaitTimer,
+    Activity::Capture,
+    Activity::AbortedCapture,
+    Activity::LogNote,
+    Activity::AbortedLogNote,
+    Activity::Agenda,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Write {
+    Add,
+    Append,
+    Refile,
+    Batch,
+}
+
+const WRITES: [Write; 4] = [Write::Add, Write::Append, Write::Refile, Write::Batch];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Written,
+    DryRun,
+    Failed,
+    Busy,
+}
+
+struct Task {
+    word: String,
+    file: usize,
+    done: bool,
+}
+
+/// A write, and what it does if it is made.
+struct Plan {
+    call: Call,
+    /// The files that it writes, as indexes into [`FILES`].
+    files: Vec<usize>,
+    new_task: Option<Task>,
+    new_line: Option<String>,
+    moved_task: Option<usize>,
+}
+
+struct Session<'a> {
+    notes: &'a Notes,
+    user: Terminal<'a>,
+    client: Client,
+    draws: u64,
+    words: usize,
+    /// The lines that the files must have, apart from those of the `tasks`.
+    lines: Vec<String>,
+    tasks: Vec<Task>,
+    /// Each call of the client's, with what the user was in the middle of.
+    calls: Vec<(Activity, Write, Outcome)>,
+}
+
+impl Session<'_> {
+    /// The next number of the seeded sequence, below `limit`.
+    fn draw(&mut self, limit: usize) -> usize {
+        self.draws += 1;
+        (xxh3_64_with_seed(&self.draws.to_le_bytes(), SEED) % limit as u64) as usize
+    }
+
+    fn word(&mut self) -> String {
+        self.words += 1;
+        format!("w{:04}", self.words)
+    }
+
+    /// The user begins `activity`, the client makes some calls, and the user finishes.
+    fn perform(&mut self, activity: Activity) {
+        let (file, word) = (self.draw(2), self.word());
+        let name = FILES[file].0;
+        let (start, end) = word.split_at(3);
+        let timer = activity == Activity::TypeAndAwaitTimer || self.draw(2) == 0;
+        self.user.eval(&format!("(setq timer-is-on {})", if timer { "t" } else { "nil" }));
+        match activity {
+            Activity::Type | Activity::TypeAndSave | Activity::TypeAndAwaitTimer => {
+                self.user.press(&format!("C-x C-f ~/notes/{name} RET M-> {start}"));
+                self.make_calls(activity, None);
+                self.user.press(&format!("{end} RET"));
+                if activity == Activity::TypeAndSave {
+                    self.user.press("C-x C-s");
+                }
+                if activity != Activity::Type {
+                    eventually("the line is saved", || self.notes.read(name).contains(&word));
+                }
+                self.lines.push(word);
+            }
+            Activity::Capture | Activity::AbortedCapture => {
+                self.user.press(&format!("C-c c {} {start}", ["t", "l"][file]));
+                self.make_calls(activity, Some(file));
+                if self.finish(end, activity == Activity::Capture) {
+                    self.tasks.push(Task { word, file, done: false });
+                }
+            }
+            Activity::LogNote | Activity::AbortedLogNote => {
+                self.user.go_to(name, "Anchor");
+                self.user.press(&format!("C-c C-z {start}"));
+                self.make_calls(activity, Some(file));
+                if self.finish(end, activity == Activity::LogNote) {
+                    self.lines.push(format!("  {word}"));
+                }
+            }
+            Activity::Agenda => {
+                let open: Vec<_> =
+                    (0..self.tasks.len()).filter(|&task| !self.tasks[task].done).collect();
+                let task = open[self.draw(open.len())];
+                self.user.press("C-c a t");
+                self.make_calls(activity, None);
+                self.user.press(&format!("M-< C-s {} RET t q", self.tasks[task].word));
+                self.tasks[task].done = true;
+            }
+        }
+    }
+
+    /// Types the `rest` of a capture or note, and then keeps it or aborts it. Gives `keep`.
+    fn finish(&self, rest: &str, keep: bool) -> bool {
+        self.user.press(&format!("{rest} C-c {}", if keep { "C-c" } else { "C-k" }));
+        keep
+    }
+
+    /// Makes three calls, while the user's `activity` may hold one of the files.
+    fn make_calls(&mut self, activity: Activity, held: Option<usize>) {
+        for _ in 0..3 {
+            let write = WRITES[self.draw(WRITES.len())];
+            let plan = self.plan(write);
+            let blocked = held.is_some_and(|file| plan.files.contains(&file));
+            let waits =
+                self.calls.iter().filter(|call| (call.0, call.2) == (activity, Outcome::Busy));
+            let may_wait = waits.count() < WAITS_EACH;
+            let outcome = match self.draw(4) {
+                0 => Outcome::DryRun,
+                1 => Outcome::Failed,
+                _ if blocked && may_wait => Outcome::Busy,
+                _ if blocked => Outcome::DryRun,
+                _ => Outcome::Written,
+            };
+            let (call, codes): (_, &[&str]) = match outcome {
+                Outcome::Written => (plan.call.clone(), &[""]),
+                Outcome::DryRun => (plan.call.clone().dry(), &[""]),
+                Outcome::Busy => (plan.call.clone(), &["BUSY"]),
+                // The batch may be refused for either reason, since it also names `b.org`.
+                Outcome::Failed if held.is_some() => {
+                    (failing_after(plan.call.clone()), &["TEXT_NOT_FOUND", "BUSY"])
+                }
+                Outcome::Failed => (failing_after(plan.call.clone()), &["TEXT_NOT_FOUND"]),
+            };
+            let result = call.send(&mut self.client);
+            assert!(codes.contains(&code(&result)), "during {activity:?}, {call:?} gave {result}");
+            if outcome == Outcome::Written {
+                self.lines.extend(plan.new_line);
+                self.tasks.extend(plan.new_task);
+                if let Some(task) = plan.moved_task {
+                    self.tasks[task].file = 1 - self.tasks[task].file;
+                }
+            }
+            self.calls.push((activity, write, outcome));
+        }
+    }
+
+    fn plan(&mut self, write: Write) -> Plan {
+        let (file, word) = (self.draw(2), self.word());
+        let plan =
+            |call, files| Plan { call, files, new_task: None, new_line: None, moved_task: None };
+        match write {
+            Write::Add => {
+                let call = add(TASKS[file], &word);
+                Plan { new_task: Some(Task { word, file, done: false }), ..plan(call, vec![file]) }
+            }
+            Write::Append => {
+                let arguments = json!({"filepath": FILES[file].0, "operation": "append", "target_type": "heading", "target": "Record", "content": word});
+                Plan { new_line: Some(word), ..plan(Call("patch_content", arguments), vec![file]) }
+            }
+            Write::Refile => {
+                let task = self.draw(self.tasks.len());
+                let Task { word, file, .. } = &self.tasks[task];
+                let call = refile(&format!("{}/{word}", TASKS[*file]), TASKS[1 - file]);
+                Plan { moved_task: Some(task), ..plan(call, vec![0, 1]) }
+            }
+            Write::Batch => {
+                let [added, appended, moved] =
+                    [Write::Add, Write::Append, Write::Refile].map(|part| self.plan(part));
+                Plan {
+                    call: batch([added.call, appended.call, moved.call]),
+                    files: vec![0, 1],
+                    new_task: added.new_task,
+                    new_line: appended.new_line,
+                    moved_task: moved.moved_task,
+                }
+            }
+        }
+    }
+
+    fn assert_every_line_is_there_once(&self) {
+        let task_line =
+            |task: &Task| format!("** {} {}", if task.done { "DONE" } else { "TODO" }, task.word);
+        let texts = FILES.map(|(name, _)| self.notes.read(name));
+        let is_frame = |line: &&str| {
+            line.is_empty() || line.starts_with(':') || line.starts_with("- Note taken")
+        };
+        let mut found: Vec<_> =
+            texts.iter().flat_map(|text| text.lines()).filter(|line| !is_frame(line)).collect();
+        let first_lines = FILES.iter().flat_map(|(_, text)| text.lines().map(String::from));
+        let mut expected: Vec<_> =
+            first_lines.chain(self.lines.clone()).chain(self.tasks.iter().map(task_line)).collect();
+        found.sort_unstable();
+        expected.sort_unstable();
+        assert_eq!(found, expected);
+        for task in &self.tasks {
+            assert!(texts[task.file].contains(&task.word), "{} is in the wrong file", task.word);
+        }
+    }
+
+    fn assert_everything_happened(&self) {
+        let made: BTreeSet<_> =
+            self.calls.iter().map(|&(_, write, outcome)| (write, outcome)).collect();
+        let during: BTreeSet<_> =
+            self.calls.iter().map(|&(activity, _, outcome)| (activity, outcome)).collect();
+        for outcome in [Outcome::Written, Outcome::DryRun, Outcome::Failed] {
+            for write in WRITES {
+                assert!(made.contains(&(write, outcome)), "no {write:?} was {outcome:?}");
+            }
+        }
+        for activity in ACTIVITIES {
+            let holds_a_file = (Activity::Capture..=Activity::AbortedLogNote).contains(&activity);
+            let real = if holds_a_file { Outcome::Busy } else { Outcome::Written };
+            for outcome in [real, Outcome::DryRun, Outcome::Failed] {
+                assert!(
+                    during.contains(&(activity, outcome)),
+                    "nothing was {outcome:?} during {activity:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn every_line_is_there_once() {
+    let notes = Notes::new(&FILES);
+    let user = notes.terminal(SAVING_TIMER);
+    let mut session = Session {
+        notes: &notes,
+        user,
+        client: notes.socket_client(),
+        draws: 0,
+        words: 0,
+        lines: Vec::new(),
+        tasks: Vec::new(),
+        calls: Vec::new(),
+    };
+    // The agenda completes one task in each round, and a refile needs one from the start.
+    for _ in 0..ROUNDS {
+        let plan = session.plan(Write::Add);
+        plan.call.ok(&mut session.client);
+        session.tasks.extend(plan.new_task);
+    }
+    for _ in 0..ROUNDS {
+        let mut remaining = ACTIVITIES.to_vec();
+        while !remaining.is_empty() {
+            let next = session.draw(remaining.len());
+            session.perform(remaining.swap_remove(next));
+        }
+    }
+    session.user.press("M-x org-save-all-org-buffers RET");
+    assert_eq!(session.user.eval("(vconcat test-command-errors)"), json!([]));
+    session.assert_every_line_is_there_once();
+    session.assert_everything_happened();
+}
