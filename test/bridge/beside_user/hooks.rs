@@ -122,7 +122,7 @@ const WATCH_HOOKS: &str = r#"
     (defvar hooks-run nil)
     (dolist (hook (append '(before-save-hook after-save-hook write-file-functions)
                           (apropos-internal "\\`org-.*-hook\\'" #'boundp)))
-      (unless (or (string-match-p "mode-\\|font-lock\\|org-mcp" (symbol-name hook)) (not (eq hook (indirect-variable hook))))
+      (unless (or (string-match-p "mode-\\|setup\\|font-lock\\|org-mcp" (symbol-name hook)) (not (eq hook (indirect-variable hook))))
         (add-hook hook (lambda (&rest _) (push hook hooks-run) nil))))"#;
 
 #[test]

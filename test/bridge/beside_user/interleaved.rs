@@ -12,10 +12,7 @@ use super::{Call, add, batch, failing_after, refile};
 use crate::support::{Client, Notes, Terminal, code, eventually};
 
 const SEED: u64 = 1;
-const ROUNDS: usize = 4;
-
-/// A call that ends as `BUSY` takes two seconds, so each kind of activity meets only this many.
-const WAITS_EACH: usize = 1;
+const ROUNDS: usize = 3;
 
 /// The user types at the end of each file, under a heading to which the client adds nothing.
 const FILES: [(&str, &str); 2] = [
@@ -25,9 +22,13 @@ const FILES: [(&str, &str); 2] = [
 /// The heading under which each file has its tasks.
 const TASKS: [&str; 2] = ["a.org#Inbox", "b.org#Later"];
 
+/// The hook waits, as org-roam's does for its database, which gives the timer its chance.
 const SAVING_TIMER: &str = "
     (defvar timer-is-on nil)
-    (run-at-time 0 0.02 (lambda () (when timer-is-on (save-some-buffers t))))
+    (run-at-time 0 0.02 (lambda ()
+                          (dolist (buffer (and timer-is-on (buffer-list)))
+                            (when (and (buffer-file-name buffer) (buffer-modified-p buffer))
+                              (with-current-buffer buffer (save-buffer))))))
     (add-hook 'before-save-hook (lambda () (accept-process-output nil 0.03)))";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,6 +108,11 @@ impl Session<'_> {
         (xxh3_64_with_seed(&self.draws.to_le_bytes(), SEED) % limit as u64) as usize
     }
 
+    fn shuffled<T: Clone>(&mut self, items: &[T]) -> Vec<T> {
+        let mut remaining = items.to_vec();
+        (1..=items.len()).rev().map(|left| remaining.swap_remove(self.draw(left))).collect()
+    }
+
     fn word(&mut self) -> String {
         self.words += 1;
         format!("w{:04}", self.words)
@@ -165,31 +171,33 @@ impl Session<'_> {
         keep
     }
 
-    /// Makes three calls, while the user's `activity` may hold one of the files.
+    /// Makes four calls, while the user's `activity` may hold one of the files.
     fn make_calls(&mut self, activity: Activity, held: Option<usize>) {
-        for _ in 0..3 {
+        for wanted in
+            self.shuffled(&[Outcome::Written, Outcome::Written, Outcome::DryRun, Outcome::Failed])
+        {
             let write = WRITES[self.draw(WRITES.len())];
             let plan = self.plan(write);
+            // To wait for `BUSY` takes two seconds, so only the first call that may do so in each
+            // kind of activity is real. The later ones are dry runs.
+            let is_first =
+                |outcome| !self.calls.iter().any(|call| (call.0, call.2) == (activity, outcome));
             let blocked = held.is_some_and(|file| plan.files.contains(&file));
-            let waits =
-                self.calls.iter().filter(|call| (call.0, call.2) == (activity, Outcome::Busy));
-            let may_wait = waits.count() < WAITS_EACH;
-            let outcome = match self.draw(4) {
-                0 => Outcome::DryRun,
-                1 => Outcome::Failed,
-                _ if blocked && may_wait => Outcome::Busy,
-                _ if blocked => Outcome::DryRun,
-                _ => Outcome::Written,
+            let outcome = match wanted {
+                Outcome::Written if blocked && is_first(Outcome::Busy) => Outcome::Busy,
+                Outcome::Written if blocked => Outcome::DryRun,
+                _ => wanted,
             };
+            let call = plan.call;
             let (call, codes): (_, &[&str]) = match outcome {
-                Outcome::Written => (plan.call.clone(), &[""]),
-                Outcome::DryRun => (plan.call.clone().dry(), &[""]),
-                Outcome::Busy => (plan.call.clone(), &["BUSY"]),
-                // The batch may be refused for either reason, since it also names `b.org`.
-                Outcome::Failed if held.is_some() => {
-                    (failing_after(plan.call.clone()), &["TEXT_NOT_FOUND", "BUSY"])
+                Outcome::Written => (call, &[""]),
+                Outcome::DryRun => (call.dry(), &[""]),
+                Outcome::Busy => (call, &["BUSY"]),
+                Outcome::Failed if held.is_none() => (failing_after(call), &["TEXT_NOT_FOUND"]),
+                Outcome::Failed if is_first(outcome) => {
+                    (failing_after(call), &["TEXT_NOT_FOUND", "BUSY"])
                 }
-                Outcome::Failed => (failing_after(plan.call.clone()), &["TEXT_NOT_FOUND"]),
+                Outcome::Failed => (failing_after(call).dry(), &["TEXT_NOT_FOUND"]),
             };
             let result = call.send(&mut self.client);
             assert!(codes.contains(&code(&result)), "during {activity:?}, {call:?} gave {result}");
@@ -301,10 +309,8 @@ fn every_line_is_there_once() {
         session.tasks.extend(plan.new_task);
     }
     for _ in 0..ROUNDS {
-        let mut remaining = ACTIVITIES.to_vec();
-        while !remaining.is_empty() {
-            let next = session.draw(remaining.len());
-            session.perform(remaining.swap_remove(next));
+        for activity in session.shuffled(&ACTIVITIES) {
+            session.perform(activity);
         }
     }
     session.user.press("M-x org-save-all-org-buffers RET");

@@ -71,6 +71,7 @@ fn assert_saves_nothing_early(hook: &str, save: &str) {
     let emacs = notes.emacs(&format!(
         r#"(find-file "~/notes/a.org") (find-file "~/notes/b.org")
            (defvar seen nil) (defvar inside nil)
+           (defun save-notes () (dolist (name '("a.org" "b.org")) (with-current-buffer name (save-buffer))))
            (defun on-disk (file) (with-temp-buffer (insert-file-contents file) (buffer-string)))
            (add-hook '{hook} (lambda ()
                                (unless inside
@@ -90,6 +91,7 @@ fn assert_saves_nothing_early(hook: &str, save: &str) {
 #[test]
 fn a_hook_that_saves_every_buffer() {
     for hook in ["org-after-refile-insert-hook", "before-save-hook"] {
+        assert_saves_nothing_early(hook, "(save-notes)");
         assert_saves_nothing_early(hook, "(org-save-all-org-buffers)");
     }
 }
@@ -97,7 +99,7 @@ fn a_hook_that_saves_every_buffer() {
 #[test]
 fn a_hook_that_waits_for_a_process_whose_sentinel_saves() {
     let wait = r#"(let (ended)
-                    (make-process :name "sync" :command '("true") :sentinel (lambda (&rest _) (setq ended t) (save-some-buffers t)))
+                    (make-process :name "sync" :command '("true") :sentinel (lambda (&rest _) (setq ended t) (save-notes)))
                     (while (not ended) (accept-process-output nil 0.01)))"#;
     for hook in ["org-after-refile-insert-hook", "before-save-hook"] {
         assert_saves_nothing_early(hook, wait);
