@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{A, Call, edit, two_files, undo};
-use crate::support::{Notes, init};
+use crate::support::{Notes, code, init, signal_file};
 
 fn assert_undo_history_survives(still_visited: bool) {
     let Some(package) = init::package("undo-tree") else { return };
@@ -46,6 +46,33 @@ fn ws_butler_trims_no_untouched_line() {
     notes.write("n.org", &synced);
     edit("n.org#B", "x", "y").ok(&mut notes.socket_client());
     assert_eq!(notes.read("n.org"), synced.replace('x', "y"));
+}
+
+/// A save waits in org-roam's hook, and a request can arrive just then. Afterwards ws-butler moves
+/// point to the column that it had in the latest `before-save-hook`.
+#[test]
+fn a_write_during_the_users_own_save_leaves_point_alone() {
+    let Some(package) = init::package("ws-butler") else { return };
+    let notes = two_files();
+    let user = notes.terminal(&format!(
+        r#"{package} (ws-butler-global-mode)
+           (defun wait-once ()
+             (remove-hook 'after-save-hook #'wait-once)
+             {}
+             (while (not (file-exists-p "~/go")) (accept-process-output nil 0.01)))
+           (add-hook 'after-save-hook #'wait-once)"#,
+        signal_file("saving")
+    ));
+    user.go_to("a.org", "draft");
+    std::thread::scope(|scope| {
+        scope.spawn(|| user.press("ed C-x C-s"));
+        notes.await_signal("saving");
+        let result = edit("a.org#Milk", "whole", "skimmed\n").send(&mut notes.socket_client());
+        notes.write("../go", "");
+        assert!(["", "BUSY"].contains(&code(&result)), "{result}");
+    });
+    user.press("SPC twice C-x C-s");
+    assert!(notes.read("a.org").contains("\ndrafted twice\n"), "{}", notes.read("a.org"));
 }
 
 const ROAM_NOTE: &str = "* Tides\n:PROPERTIES:\n:ID: tides\n:END:\n";
