@@ -34,6 +34,13 @@
       org-roam-db-location (expand-file-name (format "~/org-roam-%d.db" (emacs-pid)))
       undo-tree-history-directory-alist `(("." . ,(expand-file-name "~/undo-tree"))))
 
+;; EmacSQL 3.1 writes to its process as `utf-8-auto'.  Emacs 30 then sends a
+;; byte order mark first, at which the process exits.
+(with-eval-after-load 'emacsql-sqlite
+  (advice-add 'emacsql-send-message :before
+              (lambda (connection _message)
+                (set-process-coding-system (emacsql-process connection) 'utf-8-unix 'utf-8-unix))))
+
 ;; Org keeps its table of IDs there.
 (make-directory user-emacs-directory t)
 

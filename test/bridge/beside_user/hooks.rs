@@ -116,13 +116,13 @@ const LATER_HOOKS: &str = "
     (defvar org-some-later-hook nil)
     (advice-add 'org-paste-subtree :after (lambda (&rest _) (run-hooks 'org-archive-finalize-hook 'org-some-later-hook)))";
 
-/// Notes each run of a hook. Those that set up or display a buffer are left out, since Org's
+/// Notes each run of a hook. Those that set up, cache or display a buffer are left out, since Org's
 /// commands need a buffer in the user's Org mode.
 const WATCH_HOOKS: &str = r#"
     (defvar hooks-run nil)
     (dolist (hook (append '(before-save-hook after-save-hook write-file-functions)
                           (apropos-internal "\\`org-.*-hook\\'" #'boundp)))
-      (unless (or (string-match-p "mode-\\|setup\\|font-lock\\|org-mcp" (symbol-name hook)) (not (eq hook (indirect-variable hook))))
+      (unless (or (string-match-p "mode-\\|setup\\|persist\\|font-lock\\|org-mcp" (symbol-name hook)) (not (eq hook (indirect-variable hook))))
         (add-hook hook (lambda (&rest _) (push hook hooks-run) nil))))"#;
 
 #[test]

@@ -1,5 +1,6 @@
 //! An Emacs that stands for the user's, and one that answers questions about Org.
 
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -50,7 +51,8 @@ impl Notes {
         let mut emacs = Emacs { notes: self, process: command.spawn().unwrap() };
         eventually("Emacs has started", || {
             assert!(emacs.process.try_wait().unwrap().is_none(), "Emacs ended while starting");
-            socket.exists()
+            // The socket exists a moment before Emacs listens on it.
+            UnixStream::connect(&socket).is_ok()
         });
         emacs
     }

@@ -1,7 +1,6 @@
 //! The init files in `test/init`, and the Debian packages that some of them need.
 
 use std::io::Write;
-use std::path::Path;
 
 use super::{ROOT, lisp_string};
 
@@ -24,7 +23,7 @@ pub fn load(name: &str) -> String {
 /// Lisp that loads Debian's package `name`. If that is not installed, this says that the test is
 /// skipped and gives nothing, except in CI, where it fails.
 pub fn package(name: &str) -> Option<String> {
-    let mut folders = std::fs::read_dir(Path::new(PACKAGE_SOURCES)).into_iter().flatten();
+    let mut folders = std::fs::read_dir(PACKAGE_SOURCES).into_iter().flatten();
     if folders.any(|folder| folder.unwrap().path().join(format!("{name}.el")).exists()) {
         return Some(format!("{} (require '{name})", load("packages")));
     }
