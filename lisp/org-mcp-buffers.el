@@ -11,11 +11,6 @@
 
 (require 'org-mcp-core)
 
-(defvar org-agenda-skip-archived-trees)
-(defvar org-agenda-skip-comment-trees)
-(defvar org-agenda-skip-function)
-(defvar org-agenda-skip-function-global)
-
 ;;;; Finding buffers
 
 (defvar org-mcp--enlisted nil
@@ -175,23 +170,6 @@ the last one accounted for, or nil once a change has been missed."
             (org-set-regexps-and-options)))))))
 
 ;;;; Encrypted entries
-
-(defun org-mcp--encrypted-positions (text file-tags)
-  "Return where the headlines selected by org-crypt's matcher begin in TEXT.
-FILE-TAGS are the file's, with those of its setup files."
-  (with-temp-buffer
-    (insert text)
-    (org-mcp--reading-quietly
-      (delay-mode-hooks (org-mode)))
-    (setq-local org-file-tags file-tags)
-    (let ((org--matcher-tags-todo-only nil)
-          (org-agenda-skip-function nil)
-          (org-agenda-skip-function-global nil)
-          (org-agenda-skip-archived-trees nil)
-          (org-agenda-skip-comment-trees nil))
-      (vconcat (org-scan-tags (lambda () (line-beginning-position))
-                              (cdr (org-make-tags-matcher (org-mcp--crypt-matcher)))
-                              nil)))))
 
 (provide 'org-mcp-buffers)
 ;;; org-mcp-buffers.el ends here

@@ -12,6 +12,7 @@
 
 (require 'cl-lib)
 (require 'org)
+(require 'org-mcp-code)
 (require 'org-mcp-loader)
 (require 'subr-x)
 
@@ -90,6 +91,10 @@ Return (t . VALUE), or (nil . FAILURE) as `org-mcp--explain' gives it."
   "Return org-crypt's matcher, or its default before it is loaded."
   (or (bound-and-true-p org-crypt-tag-matcher) "crypt"))
 
+(defun org-mcp--tag-groups (alist)
+  "Return the groups in the tag ALIST, each a vector of its tag and its members."
+  (vconcat (mapcar (lambda (group) (vconcat (seq-filter #'stringp group))) (org-tag-alist-to-groups alist))))
+
 (defun org-mcp--settings ()
   "Return the snapshot of the settings that the module needs."
   (let ((keywords (default-value 'org-todo-keywords))
@@ -102,7 +107,11 @@ Return (t . VALUE), or (nil . FAILURE) as `org-mcp--explain' gives it."
                                   (list keywords)
                                 (mapcar (lambda (sequence) (vconcat (cdr sequence))) keywords)))
                      :inline-task-level (and (featurep 'org-inlinetask) org-inlinetask-min-level))
-          :crypt-matcher (org-mcp--crypt-matcher))))
+          :crypt-matcher (org-mcp--crypt-matcher)
+          :tag-groups (list :enabled (and org-group-tags t)
+                            :global (org-mcp--tag-groups org-tag-alist)
+                            :persistent (org-mcp--tag-groups org-tag-persistent-alist))
+          :code (org-mcp--code-settings))))
 
 ;;;; A request's extent
 

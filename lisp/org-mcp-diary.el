@@ -45,6 +45,10 @@ REST is the text after it."
        (list function (mapcar #'org-mcp--date-literal arguments)
              (string-trim (substring text end)))))))
 
+(defun org-mcp--first-unknown-date (sexps)
+  "Return the index of the first of SEXPS that is not a permitted call, or nil."
+  (cl-position-if-not #'org-mcp--read-date-sexp sexps))
+
 (defun org-mcp--date-texts (call text date)
   "Return the texts that CALL gives on DATE, for an entry with TEXT.
 CALL is from `org-mcp--read-date-sexp'.  Signal an error if it fails."

@@ -24,9 +24,6 @@
            :inherit-listed (and (listp org-use-tag-inheritance) org-use-tag-inheritance)
            :inherit-matching (and (stringp org-use-tag-inheritance) org-use-tag-inheritance)
            :inherit-never org-tags-exclude-from-inheritance
-           :use-groups (and org-group-tags t)
-           :tags (org-tag-alist-to-string org-tag-alist t)
-           :persistent-tags (org-tag-alist-to-string org-tag-persistent-alist t)
            :archive-tag org-archive-tag
            :default-priority (org-mcp--default-priority))
      (vconcat (seq-filter #'org-property-inherit-p keys)))))

@@ -18,6 +18,8 @@
 ;;; Code:
 
 (require 'org-mcp-core)
+(require 'org-mcp-crypt)
+(require 'org-mcp-diary)
 (require 'org-mcp-edit)
 (require 'org-mcp-finding)
 (require 'org-mcp-log)
@@ -52,6 +54,14 @@ the org-mcp program the same name with --socket."
 
 (defcustom org-mcp-read-only nil
   "Non-nil means refuse every write."
+  :type 'boolean
+  :risky t)
+
+(defcustom org-mcp-allow-code nil
+  "Non-nil means let clients write Lisp that Emacs evaluates without asking.
+That is Lisp in a diary date, a Babel header argument, a table
+formula, a macro or a dynamic block, and anything in a file that a
+capture template is read from.  A client can then run any program."
   :type 'boolean
   :risky t)
 

@@ -37,6 +37,7 @@ pub enum Code {
     FileLocked,
     Unencodable,
     Encrypted,
+    UnsafeContent,
     ReadOnly,
     NeedsInput,
     LimitExceeded,

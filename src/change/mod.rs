@@ -6,9 +6,11 @@
 
 mod editing;
 mod journal;
+mod protection;
 pub mod step;
 mod store;
 pub mod undo;
+mod unsafe_content;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -178,7 +180,11 @@ fn changed(workspace: &Workspace) -> Result<Vec<(Member, Arc<Note>)>> {
 /// Checks that no encrypted entry was touched, and gives the changed files in the order to save them.
 pub fn verify(workspace: &Workspace) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for (member, after) in changed(workspace)? {
+    let changed = changed(workspace)?;
+    let pairs: Vec<_> = changed.iter().map(|(member, after)| (&*member.before, &**after)).collect();
+    protection::check(workspace, &pairs)?;
+    unsafe_content::check(workspace, &pairs, &[])?;
+    for (member, after) in changed {
         let before = &member.before.document;
         before.ensure_same_secrets(&after.document)?;
         files.push(after.path.clone());

@@ -5,11 +5,14 @@
 //! an address that leads to it with `ENCRYPTED`.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Document, Format, Syntax};
 use crate::error::{Code, Error, Result};
 use crate::org;
+use crate::org::matcher::Name;
+use crate::org::tag_groups::Members;
 use crate::text::{self, BLANKS, Edit};
 
 const PLACEHOLDER: &str = "(encrypted entry)";
@@ -32,7 +35,54 @@ pub(super) fn refusal() -> Error {
         .suggest(["Ask the user to work on that entry in Emacs"])
 }
 
+/// What may be tags on `line`, if it is a headline. It may be an inline task's, and then the entry around it goes.
+fn loose_tags(line: &str) -> impl Iterator<Item = &str> {
+    let last_word = line.trim_end().rsplit(BLANKS).next().unwrap_or_default();
+    let tags = org::headline_level(line, &org::Config::default()).and(last_word.strip_suffix(':'));
+    tags.into_iter().flat_map(|tags| tags.split(':').skip(1)).filter(|tag| !tag.is_empty())
+}
+
+/// Whether `tag` has `name` in it as a whole word, in any case. That is how Org looks for a group's members.
+fn has_word(tag: &str, name: &str) -> bool {
+    let is_word = |c: char| c.is_ascii_alphanumeric();
+    let (tag, name) = (tag.to_lowercase(), name.to_lowercase());
+    tag.match_indices(&name).any(|(at, _)| {
+        !tag[..at].ends_with(is_word) && !tag[at + name.len()..].starts_with(is_word)
+    })
+}
+
 impl Document {
+    /// The headings that a match for `tag` selects, if that stands for these `members` too.
+    /// If not all members are known, every tag counts as one.
+    pub fn selected_by(&self, tag: &str, members: &Members) -> Vec<usize> {
+        let Some(org) = self.org().filter(|_| members.incomplete || !members.names.is_empty())
+        else {
+            return self.tagged_loosely(tag);
+        };
+        let mut known = HashMap::new();
+        let mut is_member = |found| {
+            let fits = |name: &Name| match name {
+                Name::Is(name) => has_word(found, name),
+                pattern => pattern.fits(found),
+            };
+            *known.entry(found).or_insert_with(|| {
+                members.incomplete || has_word(found, tag) || members.names.iter().any(fits)
+            })
+        };
+        if org.settings.file_tags().any(&mut is_member) {
+            return self.outline.children(None).collect();
+        }
+        let after_newlines =
+            memchr::memmem::find_iter(self.text.as_bytes(), b"\n*").map(|at| at + 1);
+        let tagged = std::iter::once(0).chain(after_newlines).filter(|&start| {
+            loose_tags(&self.text[start..text::line_end(&self.text, start)]).any(&mut is_member)
+        });
+        let mut found: Vec<usize> =
+            tagged.filter_map(|start| self.outline.node_at(start)).collect();
+        found.dedup();
+        found
+    }
+
     /// The headings that have `tag`, themselves or through `#+filetags:`.
     /// It errs towards yes: Org's versions differ on a tag with no space before it.
     pub fn tagged_loosely(&self, tag: &str) -> Vec<usize> {
@@ -41,13 +91,7 @@ impl Document {
             return self.outline.children(None).collect();
         }
         let marked = format!(":{tag}:");
-        // The line may be an inline task's, and then the entry around it goes.
-        let is_tagged = |line: &str| {
-            let last_word = line.trim_end().rsplit(BLANKS).next().unwrap_or_default();
-            org::headline_level(line, &org::Config::default()).is_some()
-                && last_word.ends_with(':')
-                && last_word.contains(&marked)
-        };
+        let is_tagged = |line: &str| loose_tags(line).any(|found| found == tag);
         let (mut found, mut from) = (Vec::new(), 0);
         while let Some(at) = memchr::memmem::find(&self.text.as_bytes()[from..], marked.as_bytes())
         {

@@ -28,17 +28,10 @@ pub fn check(
     before.ensure_same_secrets(after)?;
     let placed = placed(edits);
     let removed = check_headings(before, after, edits, &placed, headings)?;
-    let old = unclosed(before, edits.iter().map(|edit| edit.range.clone()));
-    let new = unclosed(after, placed.iter().cloned());
-    if new.len() > old.len() {
-        let old: HashSet<&str> = old.into_iter().collect();
-        let line = new.iter().find(|line| !old.contains(*line)).unwrap_or(&new[0]);
-        return Err(violation(format!(
-            "The change would leave `{}` without its closing line",
-            clip(line, 80)
-        ))
-        .suggest(["Keep or add the line that closes the block, fence or drawer"]));
-    }
+    let old =
+        loose_ends(before, sections_around(before, edits.iter().map(|edit| edit.range.clone())));
+    let new = loose_ends(after, sections_around(after, placed.iter().cloned()));
+    ensure_paired(&old, &new)?;
     Ok(removed)
 }
 
@@ -152,27 +145,53 @@ fn check_meta(old: (&Document, Option<usize>), new: (&Document, Option<usize>)) 
     .suggest(["Set dates with org-set-planning, and properties with org-edit-headline"]))
 }
 
-/// The first lines of what is left open where it matters to the `changed` ranges.
-fn unclosed(document: &Document, changed: impl Iterator<Item = Range<usize>>) -> Vec<&str> {
-    let lines = match &document.syntax {
+/// The sections that the `changed` ranges touch. A headline ends every block, so only those can differ.
+fn sections_around(
+    document: &Document,
+    changed: impl Iterator<Item = Range<usize>>,
+) -> impl Iterator<Item = Option<usize>> {
+    let number = |offset: usize| document.outline.node_at(offset).map_or(0, |index| index + 1);
+    let mut done = 0;
+    let numbers = changed.flat_map(move |range| {
+        let first = done.max(number(range.start.saturating_sub(1)));
+        done = done.max(number(range.end) + 1);
+        first..done
+    });
+    numbers.map(|number| number.checked_sub(1))
+}
+
+/// The lines in `sections` that open a block or drawer which nothing closes, or that close none.
+/// In Markdown, where a fence runs past headings, they are those of the whole document.
+pub fn loose_ends(document: &Document, sections: impl Iterator<Item = Option<usize>>) -> Vec<&str> {
+    let text = &document.text;
+    let spans = match &document.syntax {
         Syntax::Markdown(details) => details.unclosed().to_vec(),
         Syntax::Org(_) => {
-            // A headline ends every block, so only the sections around an edit can differ.
-            let mut lines = Vec::new();
-            let mut done = 0;
-            let number =
-                |offset: usize| document.outline.node_at(offset).map_or(0, |index| index + 1);
-            for range in changed {
-                for section in done.max(number(range.start.saturating_sub(1)))..=number(range.end) {
-                    let heading = document.heading(section.checked_sub(1));
-                    lines.extend(
-                        blocks::scan(&document.text, heading.line_end..heading.own_end).unclosed,
-                    );
-                    done = section + 1;
-                }
-            }
-            lines
+            let scanned = sections
+                .map(|node| document.heading(node))
+                .map(|heading| blocks::scan(text, heading.line_end..heading.own_end));
+            scanned.flat_map(|blocks| blocks.unclosed.into_iter().chain(blocks.unopened)).collect()
         }
     };
-    lines.into_iter().map(|line| document.text[line].trim()).collect()
+    spans.into_iter().map(|line| text[line].trim()).collect()
+}
+
+/// Fails if there are more first lines, or more last lines, among the `new` [`loose_ends`] than among the `old`.
+pub fn ensure_paired(old: &[&str], new: &[&str]) -> Result<()> {
+    for (closes, missing) in [(false, "closing"), (true, "opening")] {
+        let of_kind = |line: &&&str| blocks::is_closing_line(line) == closes;
+        if new.iter().filter(of_kind).count() <= old.iter().filter(of_kind).count() {
+            continue;
+        }
+        let known: HashSet<&&str> = old.iter().collect();
+        // The first line that was not there before is the likely cause.
+        let line =
+            new.iter().filter(of_kind).min_by_key(|line| known.contains(line)).unwrap_or(&"");
+        return Err(violation(format!(
+            "The change would leave `{}` without its {missing} line",
+            clip(line, 80)
+        ))
+        .suggest(["Give each block, fence and drawer both its first and its last line"]));
+    }
+    Ok(())
 }

@@ -27,6 +27,20 @@ pub struct Settings {
     /// `org-crypt-tag-matcher`.
     #[serde(default)]
     pub crypt_matcher: String,
+    #[serde(default)]
+    pub tag_groups: org::tag_groups::TagGroups,
+    #[serde(default)]
+    pub code: CodeSettings,
+}
+
+/// The settings of the rule against writing code.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct CodeSettings {
+    /// `org-mcp-allow-code`.
+    pub allow_code: bool,
+    /// The files that capture templates are read from.
+    pub template_files: Vec<std::path::PathBuf>,
 }
 
 impl Settings {

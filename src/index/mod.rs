@@ -7,6 +7,7 @@ mod editor;
 pub mod finding;
 mod node;
 mod note;
+pub mod setup;
 mod stamp;
 mod workspace;
 

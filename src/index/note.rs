@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::finding::Derived;
-use super::{Editor, Settings, Stamp, allowed};
+use super::setup::SetupFiles;
+use super::{Editor, Settings, Stamp};
 use crate::document::{Document, Format};
 use crate::error::{Code, Result, invalid};
-use crate::org::SetupReader;
 use crate::text::{self, Position};
-
-const SETUP_FILE_BYTES: u64 = 1 << 20;
-const MOST_SETUP_FILES: usize = 64;
 
 #[derive(Debug)]
 pub struct Note {
@@ -35,6 +32,32 @@ impl Note {
         settings: &Settings,
         editor: Option<&dyn Editor>,
     ) -> Result<Self> {
+        Self::parse(path, text, &[], settings, editor)
+    }
+
+    /// The note as it will be once `drafts`, which may be among its setup files, are saved.
+    pub fn with_drafts(
+        &self,
+        drafts: &[&Self],
+        settings: &Settings,
+        editor: &dyn Editor,
+    ) -> Result<Self> {
+        Self::parse(
+            &self.path,
+            self.document.real_text().into_owned(),
+            drafts,
+            settings,
+            Some(editor),
+        )
+    }
+
+    fn parse(
+        path: &Path,
+        text: String,
+        drafts: &[&Self],
+        settings: &Settings,
+        editor: Option<&dyn Editor>,
+    ) -> Result<Self> {
         text::ensure_size(text.len())?;
         if text.bytes().take(64).filter(|&byte| byte == 0).count() > 4 {
             return Err(invalid(format!(
@@ -44,7 +67,7 @@ impl Note {
             .suggest(["Ask the user to save it as UTF-8"]));
         }
         let directory = path.parent().unwrap_or(path).to_owned();
-        let mut setup = SetupFiles { home: &settings.home, directory, read: Vec::new() };
+        let mut setup = SetupFiles { home: &settings.home, directory, drafts, read: Vec::new() };
         let document = Document::parse(text, Format::of(path), &settings.org, &mut setup);
         let encrypted = encrypted_headings(&document, settings, editor)?;
         let document = document.conceal(&encrypted, &settings.org);
@@ -74,6 +97,11 @@ impl Note {
         self.ids.iter().filter(move |(other, _)| *other == hash).map(|(_, node)| *node)
     }
 
+    /// Whether it names the file with the true name `path` as a setup file, itself or through another.
+    pub fn has_setup_file(&self, path: &Path) -> bool {
+        self.setup_files.iter().any(|(file, _)| file == path)
+    }
+
     /// Whether its setup files are as they were when it was parsed.
     pub(super) fn setup_is_current(&self) -> bool {
         self.setup_files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
@@ -97,21 +125,24 @@ fn encrypted_headings(
     settings: &Settings,
     editor: Option<&dyn Editor>,
 ) -> Result<Vec<usize>> {
-    if document.org().is_none() || document.outline.headings.is_empty() {
+    let Some(org) = document.org().filter(|_| !document.outline.headings.is_empty()) else {
         return Ok(Vec::new());
-    }
+    };
     if let Some(tag) = settings.crypt_tag() {
-        return Ok(document.tagged_loosely(tag));
+        return Ok(document.selected_by(tag, &settings.tag_groups.members(&org.settings, tag)));
     }
     let unknown = |reason: String| {
         Code::Encrypted
             .error(format!("Org cannot tell which entries org-crypt-tag-matcher selects: {reason}"))
     };
     let editor = editor.ok_or_else(|| unknown("Emacs was not asked".into()))?;
-    let file_tags: Vec<&str> =
-        document.org().into_iter().flat_map(|org| org.settings.file_tags()).collect();
+    let file_tags: Vec<&str> = org.settings.file_tags().collect();
+    let tag_lines: Vec<&str> = org.settings.values("TAGS").collect();
     let positions = editor
-        .call("org-mcp--encrypted-positions", &[json!(document.text), json!(file_tags)])
+        .call(
+            "org-mcp--encrypted-positions",
+            &[json!(document.text), json!(file_tags), json!(tag_lines)],
+        )
         .map_err(|error| unknown(error.message))?;
     let positions: Vec<usize> =
         serde_json::from_value(positions).map_err(|error| unknown(error.to_string()))?;
@@ -119,35 +150,4 @@ fn encrypted_headings(
         .into_iter()
         .filter_map(|at| document.outline.node_at(document.offset(Position(at))))
         .collect())
-}
-
-/// Reads local setup files, and remembers which it tried.
-struct SetupFiles<'a> {
-    home: &'a Path,
-    directory: PathBuf,
-    read: Vec<(PathBuf, Option<Stamp>)>,
-}
-
-impl SetupReader for SetupFiles<'_> {
-    fn read(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut dyn SetupReader)) {
-        let named = name
-            .strip_prefix("~/")
-            .map_or_else(|| self.directory.join(name), |rest| self.home.join(rest));
-        let Some(path) = allowed::true_name(&named) else { return };
-        if self.read.len() >= MOST_SETUP_FILES || self.read.iter().any(|(seen, _)| *seen == path) {
-            return;
-        }
-        let stamp = Stamp::of(&path);
-        self.read.push((path.clone(), stamp));
-        if !path.is_file()
-            || allowed::is_encrypted(&path)
-            || stamp.is_none_or(|stamp| stamp.len > SETUP_FILE_BYTES)
-        {
-            return;
-        }
-        let Ok(bytes) = std::fs::read(&path) else { return };
-        let outer = std::mem::replace(&mut self.directory, named.parent().unwrap_or(&path).into());
-        visit(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), self);
-        self.directory = outer;
-    }
 }

@@ -5,7 +5,7 @@
 
 pub mod elements;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::text::{BLANKS, lines, strip_prefix_ignore_case};
@@ -22,6 +22,8 @@ pub struct Blocks {
     pub verbatim: Vec<Range<usize>>,
     /// The first lines that nothing closes.
     pub unclosed: Vec<Range<usize>>,
+    /// The last lines that close nothing.
+    pub unopened: Vec<Range<usize>>,
 }
 
 impl Blocks {
@@ -41,6 +43,12 @@ pub fn drawer_name(line: &str) -> Option<&str> {
 
 pub fn is_drawer_end(line: &str) -> bool {
     line.trim_matches(BLANKS).eq_ignore_ascii_case(":END:")
+}
+
+/// Whether `line` has the form of a block's or drawer's last line.
+pub fn is_closing_line(line: &str) -> bool {
+    is_drawer_end(line)
+        || strip_prefix_ignore_case(line.trim_start_matches(BLANKS), "#+end_").is_some()
 }
 
 /// The kind of thing that `line` opens (true) or closes (false).
@@ -90,6 +98,14 @@ pub fn scan(text: &str, section: Range<usize>) -> Blocks {
             None => blocks.unclosed.push(first),
         }
     }
+    let used: HashSet<usize> = blocks.closed.iter().map(|block| block.end).collect();
+    let is_stray = |last: &Range<usize>| {
+        !used.contains(&last.end)
+            && !blocks.is_verbatim(last.start)
+            && is_closing_line(text[last.clone()].trim_end())
+    };
+    blocks.unopened = closers.into_values().flatten().filter(is_stray).collect();
+    blocks.unopened.sort_unstable_by_key(|last| last.start);
     blocks
 }
 

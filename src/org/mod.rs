@@ -6,6 +6,7 @@
 pub mod blocks;
 pub mod checkbox;
 pub mod clock;
+pub mod code;
 pub mod dates;
 mod headline;
 pub mod keywords;
@@ -15,6 +16,7 @@ pub mod matcher;
 pub mod meta;
 pub mod prose;
 pub mod regexp;
+pub mod tag_groups;
 pub mod timestamp;
 
 use std::sync::OnceLock;

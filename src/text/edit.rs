@@ -44,7 +44,7 @@ pub fn apply(before: &str, edits: &[Edit]) -> String {
 }
 
 /// The bytes of whole characters that two texts share at the start, and then at the end.
-pub(super) fn shared_ends(old: &str, new: &str) -> (usize, usize) {
+pub fn shared_ends(old: &str, new: &str) -> (usize, usize) {
     // Whole chunks compare at the speed of memcmp.
     const CHUNK: usize = 256;
     let (a, b) = (old.as_bytes(), new.as_bytes());

@@ -13,7 +13,7 @@ mod position;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use edit::{Edit, apply};
+pub use edit::{Edit, apply, shared_ends};
 pub use outline::{Heading, Outline};
 pub use position::{Position, Ruler, offset_of_char, offset_of_char_from_end};
 

@@ -1,7 +1,7 @@
 //! The tags and properties that a node has, with those it gets from above.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use regex::Regex;
 use serde::Deserialize;
@@ -12,10 +12,8 @@ use crate::error::Result;
 use crate::index::{Note, Workspace};
 use crate::org::matcher::Name;
 use crate::org::regexp;
+use crate::org::tag_groups::TagGroups;
 use crate::text::{BLANKS, strip_prefix_ignore_case};
-
-/// A group tag stands for at most so many others.
-const MOST_MEMBERS: usize = 500;
 
 /// Each tag of a note, with the slots of the nodes that have it as their own.
 pub(super) type Bearers = Box<[(Box<str>, Vec<u32>)]>;
@@ -28,16 +26,13 @@ struct Options {
     inherit_listed: Vec<String>,
     inherit_matching: Option<String>,
     inherit_never: Vec<String>,
-    use_groups: bool,
-    /// `org-tag-alist` and `org-tag-persistent-alist`, as a `#+tags:` line would have them.
-    tags: String,
-    persistent_tags: String,
     archive_tag: String,
     default_priority: String,
 }
 
 pub(super) struct Inheritance {
     options: Options,
+    groups: TagGroups,
     matching: Option<Regex>,
     /// Those of the properties asked about that are inherited.
     properties: Vec<String>,
@@ -50,7 +45,7 @@ impl Inheritance {
             workspace.ask("org-mcp--inheritance", &[json!(keys)])?;
         let matching = options.inherit_matching.as_deref();
         let matching = matching.map(|pattern| regexp::compile(pattern, true)).transpose()?;
-        Ok(Self { options, matching, properties })
+        Ok(Self { options, groups: workspace.settings.tag_groups.clone(), matching, properties })
     }
 
     fn inherits(&self, tag: &str) -> bool {
@@ -63,25 +58,8 @@ impl Inheritance {
     /// `tag` and, if it names a group in `note`, all that is in that group.
     fn members(&self, note: &Note, tag: &Name) -> Vec<Name> {
         let mut names = vec![tag.clone()];
-        let (Name::Is(tag), Some(org), true) = (tag, note.document.org(), self.options.use_groups)
-        else {
-            return names;
-        };
-        let mut lines: Vec<&str> = org.settings.values("TAGS").collect();
-        lines.extend(lines.is_empty().then_some(self.options.tags.as_str()));
-        lines.push(&self.options.persistent_tags);
-        let words = lines.iter().flat_map(|line| line.split_whitespace());
-        let words: Vec<&str> = words.map(without_key).collect();
-        let (mut waiting, mut seen) = (vec![tag.as_str()], HashSet::from([tag.as_str()]));
-        while let Some(group) = waiting.pop() {
-            let starts = (2..words.len()).filter(|&at| words[at - 2..at] == [group, ":"]);
-            let listed = |at| words[at..].iter().take_while(|word| !["]", "}", ":"].contains(word));
-            for &member in starts.flat_map(listed) {
-                if seen.len() <= MOST_MEMBERS && seen.insert(member) {
-                    names.extend(Name::parse(member));
-                    waiting.push(member);
-                }
-            }
+        if let (Name::Is(tag), Some(org)) = (tag, note.document.org()) {
+            names.extend(self.groups.members(&org.settings, tag).names);
         }
         names
     }
@@ -150,11 +128,6 @@ fn spread<'a>(note: &Note, lists: impl Iterator<Item = (&'a [u32], bool)>) -> Ve
         }
     }
     has
-}
-
-/// A word of a `#+tags:` line without its `(k)`.
-fn without_key(word: &str) -> &str {
-    word.strip_suffix(')').and_then(|word| word.rsplit_once('(')).map_or(word, |(tag, _)| tag)
 }
 
 /// By slot, whether each node of `note` is `marked` or is below one that is.

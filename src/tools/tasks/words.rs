@@ -4,11 +4,11 @@
 use serde_json::{Map, Value, json};
 
 use super::org_details;
-use crate::document::{Document, Format};
+use crate::document::{Document, Format, verify};
 use crate::error::{Code, Result, invalid};
 use crate::index::{Note, Workspace};
-use crate::org::{self, blocks};
-use crate::text::{BLANKS, clip, lines, near, strip_prefix_ignore_case};
+use crate::org;
+use crate::text::{BLANKS, clip, near};
 
 /// Org's patterns recurse on a headline or a property line, and fail on a very long one.
 const LINE_BYTES: usize = 10_000;
@@ -178,35 +178,10 @@ pub(super) fn as_section(workspace: &Workspace, text: &str) -> Document {
     Document::parse(format!("* _\n{text}"), Format::Org, &workspace.settings.org, &mut ())
 }
 
-/// The lines that open a block or drawer which nothing closes, or that close none.
-fn loose_ends(document: &Document) -> Vec<&str> {
-    let mut found = Vec::new();
-    for heading in &document.outline.headings {
-        let section = heading.line_end..heading.own_end;
-        let scanned = blocks::scan(&document.text, section.clone());
-        let mut ends: Vec<usize> = scanned.closed.iter().map(|block| block.end).collect();
-        ends.sort_unstable();
-        found.extend(scanned.unclosed.iter().map(|line| document.text[line.clone()].trim()));
-        found.extend(lines(&document.text, section).filter_map(|(span, line)| {
-            let closes = blocks::is_drawer_end(line)
-                || strip_prefix_ignore_case(line.trim_start(), "#+end_").is_some();
-            let stray = ends.binary_search(&span.end).is_err() && !scanned.is_verbatim(span.start);
-            (closes && stray).then_some(line.trim())
-        }));
-    }
-    found
-}
-
 /// Fails if `section` has more unpaired lines than `frame`, the same without the caller's text.
 pub(super) fn ensure_paired(section: &Document, frame: Option<&Document>) -> Result<()> {
-    let (found, known) = (loose_ends(section), frame.map(loose_ends).unwrap_or_default());
-    if found.len() <= known.len() {
-        return Ok(());
-    }
-    let line = found.iter().find(|line| !known.contains(line)).unwrap_or(&found[0]);
-    Err(Code::StructureViolation
-        .error(format!("`{}` would be left without its other half", clip(line, 80)))
-        .suggest(["Give each block and drawer both its first and its last line"]))
+    let known = frame.map(|frame| verify::loose_ends(frame, frame.nodes())).unwrap_or_default();
+    verify::ensure_paired(&known, &verify::loose_ends(section, section.nodes()))
 }
 
 /// The error for a `line` of the caller's text that would be a headline.

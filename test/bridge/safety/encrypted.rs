@@ -142,3 +142,80 @@ fn an_inline_task_takes_its_entry_with_it() {
         .ok("org-read-file", json!({"file": "n.org"}));
     assert_eq!(read["text"], "* (encrypted entry)\n* B\n");
 }
+
+/// One matcher that the module applies by itself, and one that it asks Org about.
+const MATCHERS: [&str; 2] = ["", "(setq org-crypt-tag-matcher \"crypt|other\")"];
+
+#[test]
+fn a_tag_group_selects_what_it_does_in_org() {
+    let entries = "* a :bank:\n* b :Bank:\n* c :pin_1:\n* d :banker:\n* e :home:\n* f :safe:\n* g :crypt:\n* h\n";
+    let heads = [
+        "",
+        "#+tags: [ crypt : bank ]\n",
+        "#+tags: { crypt(c) : money(m) }\n#+tags: [ money : bank {^pin_} crypt ]\n",
+        "#+tags: [ other_group : bank ] crypt home\n",
+        "#+setupfile: d/tags.setup\n",
+        "#+tags: [ crypt : vault ]\n#+filetags: :vault:\n",
+    ];
+    let groups = "(setq org-tag-alist '((:startgrouptag) (\"crypt\") (:grouptags) (\"home\") (:endgrouptag)))";
+    let persistent = "(setq org-tag-persistent-alist '((:startgroup) (\"bank\") (:grouptags) (\"safe\") (:endgroup)))";
+    let notes = Notes::new(&[("d/tags.setup", "#+tags: [ crypt : banker ]\r\n")]);
+    for (at, head) in heads.iter().enumerate() {
+        notes.write(&format!("{at}.org"), format!("{head}{entries}"));
+    }
+    for matcher in MATCHERS {
+        let init = format!("(require 'org-crypt) {matcher} {groups} {persistent}");
+        let selected = notes.ask_org(&format!(
+            r#"{init} (vconcat (mapcar (lambda (at)
+                 (with-current-buffer (find-file-noselect (format "~/notes/%d.org" at))
+                   (apply #'concat (org-scan-tags (lambda () (org-get-heading t)) (cdr (org-make-tags-matcher org-crypt-tag-matcher)) nil))))
+               (number-sequence 0 {})))"#,
+            heads.len() - 1
+        ));
+        let mut client = notes.client_with(&init);
+        for (at, head) in heads.iter().enumerate() {
+            let read = client.ok("org-read-file", json!({"file": format!("{at}.org")}));
+            let text = read["text"].as_str().unwrap();
+            let closed: String =
+                ('a'..='h').filter(|title| !text.contains(&format!("* {title}"))).collect();
+            assert_eq!(closed, selected[at], "{head} {matcher}");
+        }
+    }
+}
+
+#[test]
+fn a_group_with_a_pattern_that_only_emacs_can_run_closes_every_tagged_entry() {
+    let notes = Notes::new(&[("n.org", "#+tags: [ crypt : {\\(a\\)\\1} ]\n* hush :aa:\n* Open\n")]);
+    let read = notes.client().ok("org-read-file", json!({"file": "n.org"}));
+    assert!(read["text"].as_str().unwrap().ends_with("* (encrypted entry)\n* Open\n"));
+}
+
+#[test]
+fn no_write_takes_an_entry_out_of_the_group() {
+    let (group, entry) = ("* Setup\n#+tags: [ crypt : bank ]\n", "* Account :bank:\nhush\n");
+    let replace = |file: &str, pattern: &str, replacement: &str| json!({"filepath": file, "operation": {"type": "replace", "replace": {"pattern": pattern, "replacement": replacement}}});
+    for matcher in MATCHERS {
+        let notes = Notes::new(&[
+            ("own.org", &format!("{group}{entry}")),
+            ("a.org", &format!("* Setup\n#+setupfile: outer.md\n{entry}")),
+            ("outer.md", "text\n\n#+setupfile: inner.org\n"),
+            ("inner.org", group),
+            ("b.org", &format!("#+setupfile: tags.md\n{entry}")),
+            ("tags.md", group),
+        ]);
+        let (before, mut client) = (notes.snapshot(), notes.client_with(matcher));
+        for (file, pattern) in [
+            ("own.org", ": bank "),
+            ("a.org", "outer"),
+            ("outer.md", "inner"),
+            ("inner.org", "bank"),
+            ("tags.md", "bank"),
+        ] {
+            let reply =
+                client.fails("ENCRYPTED", "patch_content_v2", replace(file, pattern, ": x "));
+            assert!(!reply.to_string().contains("hush"), "{reply}");
+        }
+        assert_eq!(notes.snapshot(), before);
+        client.ok("patch_content_v2", replace("inner.org", "]", "] home"));
+    }
+}

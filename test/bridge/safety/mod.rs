@@ -1,6 +1,7 @@
 //! Undo, batches, limits and faults.
 
 mod batch;
+mod code;
 mod crashes;
 mod encrypted;
 mod failures;

@@ -1,0 +1,49 @@
+//! The rule that a write to a setup file may not change which entries org-crypt
+//! protects in the notes that name it.
+
+use crate::document::{Document, Format};
+use crate::error::Result;
+use crate::index::{Note, Workspace, setup};
+use crate::org::{code, keywords};
+
+/// Fails with `ENCRYPTED` if any note would have other encrypted entries once
+/// the `changed` notes, each before and after, are saved.
+pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
+    if !changed.iter().any(|(before, after)| lends_other_tags(before, after)) {
+        return Ok(());
+    }
+    let drafts: Vec<&Note> = changed.iter().map(|(_, after)| *after).collect();
+    let survey = workspace.survey()?;
+    let others =
+        survey.notes.iter().filter(|note| drafts.iter().all(|draft| draft.path != note.path));
+    for (before, after) in changed.iter().copied().chain(others.map(|note| (&**note, &**note))) {
+        if drafts.iter().any(|draft| after.has_setup_file(&draft.path)) {
+            let saved = after.with_drafts(&drafts, &workspace.settings, workspace.editor)?;
+            before.document.ensure_same_secrets(&saved.document)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether a note that has this one as its setup file could get other tags or groups from it.
+fn lends_other_tags(before: &Note, after: &Note) -> bool {
+    let [old, new] = [before, after].map(|note| &note.document);
+    if setup::fits(old.text.len()) != setup::fits(new.text.len()) {
+        return true;
+    }
+    if let (Some(old), Some(new)) = (old.org(), new.org()) {
+        return ["TAGS", "FILETAGS"]
+            .iter()
+            .any(|key| old.settings.values(key).ne(new.settings.values(key)));
+    }
+    code::may_change_imports(&old.text, &new.text) && tag_lines(&old.text) != tag_lines(&new.text)
+}
+
+/// The lines of `text`, read as Org, that bear on tags.
+fn tag_lines(text: &str) -> Vec<&str> {
+    let outline = Document::new(text, Format::Org).outline;
+    let wanted = |key: &str| {
+        ["tags", "filetags", "setupfile"].iter().any(|name| name.eq_ignore_ascii_case(key))
+    };
+    keywords::find(text, &outline, wanted).into_iter().map(|keyword| &text[keyword.line]).collect()
+}

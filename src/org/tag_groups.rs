@@ -1,0 +1,84 @@
+//! Tag groups: the tags that one tag stands for, by a file's `#+tags:` lines and the user's settings.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Deserialize;
+
+use super::FileSettings;
+use super::matcher::Name;
+
+/// A group tag stands for at most so many others.
+const MOST_MEMBERS: usize = 500;
+
+/// The user's settings. Each group is its tag followed by its members.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct TagGroups {
+    /// `org-group-tags`.
+    enabled: bool,
+    /// Those of `org-tag-alist`, which a file's own `#+tags:` lines replace.
+    global: Vec<Vec<String>>,
+    /// Those of `org-tag-persistent-alist`.
+    persistent: Vec<Vec<String>>,
+}
+
+/// The tags and patterns in a group and in the groups within it.
+#[derive(Debug, Default)]
+pub struct Members {
+    pub names: Vec<Name>,
+    /// Whether some are missing, because there are too many or only Emacs can run their pattern.
+    pub incomplete: bool,
+}
+
+impl TagGroups {
+    /// What `tag` stands for in `file`, apart from itself.
+    pub fn members(&self, file: &FileSettings, tag: &str) -> Members {
+        let mut members = Members::default();
+        if !self.enabled {
+            return members;
+        }
+        let mut groups = written_groups(file);
+        let global = file.values("TAGS").next().is_none().then_some(&self.global);
+        for group in self.persistent.iter().chain(global.into_iter().flatten()) {
+            if let Some((name, tags)) = group.split_first() {
+                groups.entry(name).or_default().extend(tags.iter().map(String::as_str));
+            }
+        }
+        let (mut waiting, mut seen) = (vec![tag], HashSet::from([tag]));
+        while let Some(group) = waiting.pop() {
+            for member in
+                groups.remove(group).into_iter().flatten().filter(|member| seen.insert(member))
+            {
+                if members.names.len() == MOST_MEMBERS {
+                    return Members { incomplete: true, ..members };
+                }
+                match Name::parse(member) {
+                    Ok(name) => members.names.push(name),
+                    Err(_) => members.incomplete = true,
+                }
+                waiting.push(member);
+            }
+        }
+        members
+    }
+}
+
+/// The groups on the `#+tags:` lines of `file`.
+fn written_groups(file: &FileSettings) -> HashMap<&str, Vec<&str>> {
+    let mut groups: HashMap<&str, Vec<&str>> = HashMap::new();
+    let (mut last, mut group) = (None, None);
+    for word in file.values("TAGS").flat_map(str::split_whitespace).map(without_key) {
+        match (word, group) {
+            ("[" | "{" | "]" | "}", _) => (last, group) = (None, None),
+            (":", _) => group = group.or(last),
+            (_, Some(group)) => groups.entry(group).or_default().push(word),
+            (_, None) => last = Some(word),
+        }
+    }
+    groups
+}
+
+/// A word of a `#+tags:` line without its `(k)`.
+fn without_key(word: &str) -> &str {
+    word.strip_suffix(')').and_then(|word| word.rsplit_once('(')).map_or(word, |(tag, _)| tag)
+}
