@@ -50,7 +50,8 @@ static LITERAL_ARGUMENTS: Pattern = Pattern::new(|| compile(&format!("^{}$", arg
 static LITERAL_REFERENCE: Pattern = Pattern::new(|| compile(&format!("^{}$", reference())));
 static LITERAL_HEADER: Pattern = Pattern::new(|| {
     let (list, reference) = (list(""), reference());
-    let variable = format!(r"{NAME}[ \t]*=[ \t]*(?:{STRING}|{list}|{BRACKETS}|{reference}),?");
+    let variable =
+        format!(r"{NAME}[ \t]*=[ \t]*(?:{STRING}|{list}|'{NAME}|'?{BRACKETS}|{reference}),?");
     let argument = format!(
         r":var(?:[ \t]+{variable})+|:post[ \t]+{reference}|:{NAME}[ \t]+(?:{STRING}|{list})|:{NAME}(?:[ \t]+{WORD})*"
     );

@@ -7,9 +7,18 @@ use crate::text::BLANKS;
 /// Calc reads `a#b` as the Lisp symbol `a-b`, and calls a function of that name.
 const LISP_NAME: &str = "[a-zA-Z][a-zA-Z0-9]*#[a-zA-Z0-9#]";
 
+const LISP_FORMULA: &str = r"=[ \t]*'[($]";
+
 pub(super) fn formula_has_lisp(formula: &str) -> bool {
-    static LISP: Pattern = Pattern::new(|| compile(&format!(r"=[ \t]*'[($]|{LISP_NAME}")));
+    static LISP: Pattern = Pattern::new(|| compile(&format!("{LISP_FORMULA}|{LISP_NAME}")));
     LISP.is_match(formula)
+}
+
+/// A cell often holds a link with a `#`, so there the name must be called, or passed to a call.
+fn cell_has_lisp(cell: &str) -> bool {
+    static LISP: Pattern =
+        Pattern::new(|| compile(&format!(r"{LISP_FORMULA}|{LISP_NAME}+[ \t)]*[(,]")));
+    LISP.is_match(cell)
 }
 
 /// How the formulas of a section take in the cells of its tables.
@@ -35,7 +44,7 @@ impl Cells {
                 (cell.starts_with('=') || cell.starts_with(":=")) && !cell.ends_with('=');
             let may_call = cell.contains('(');
             (may_call && self.by_lisp)
-                || ((is_formula || (may_call && self.by_calc)) && formula_has_lisp(cell))
+                || ((is_formula || (may_call && self.by_calc)) && cell_has_lisp(cell))
         })
     }
 }

@@ -100,14 +100,14 @@ const INERT: &[&str] = &[
     "An src_emacs-lisp{RUN} and an src_emacs-lisp[:results raw]{RUN}",
     "#+begin_src text -n -l \"(ref:%s)\" :tangle no\nx\n#+end_src",
     "#+begin_src text :tangle yes :var a='((1 2) (ran-it)), b=\"x RUN\" :colnames '(\"a\" \"b\")\nx\n#+end_src",
-    "#+begin_src text :prologue \"x = RUN\" :var a=named(n='(1 2))[0] b=[1 2]\nx\n#+end_src",
+    "#+begin_src text :prologue \"x = RUN\" :var a=named(n='(1 2))[0] b=[1 2] c='ran-it d='[1]\nx\n#+end_src",
     "#+property: header-args:text :var a='RUN\n#+property: other RUN",
     "#+call: named(n=\"RUN\") :results raw",
     "A call_named(n='(1 2)) and recall_named(n=RUN)",
     "#+begin_src C++ :tangle yes :noweb yes\ncout<<f((a))<<endl;\nx = (a<<(b+1))>>1;\n<<named(n=1)>>\n#+end_src",
     "| 1 | 2 | |\n#+tblfm: $3=vsum($1..$2)*(2+@#);%.1f::@1$1=if($2>1,1,0)",
     "| RUN | ='RUN= | Class#method() |",
-    "| RUN | |\n#+tblfm: $2=$1",
+    "| RUN | =page#part= (a link) |\n#+tblfm: $2=$1",
     "#+macro: m (evaluate $1)\n#+title: On (eval RUN)\n{{{m(RUN)}}} {{{title}}}",
     "#+begin: clocktable :scope file-with-archives :maxlevel 2 :formula % :header \"#+name: c\\n\"\n#+end:",
     "#+begin: clocktable :scope (\"other.txt\") :formula \"$3=$2*2;t\"\n#+end:",
@@ -310,6 +310,14 @@ fn a_refusal_quotes_nothing_from_a_file_that_is_not_allowed() {
     let arguments = edit("org-headline://a.org#A", "x", "#+setupfile: ~/s.org");
     let reply: Value = notes.client().fails("UNSAFE_CONTENT", "org-edit-body", arguments);
     assert!(!reply.to_string().contains("hush"), "{reply}");
+}
+
+#[test]
+fn a_setup_file_with_a_very_long_name_is_not_followed() {
+    let line = |parts| format!("#+setupfile: {}s.org\n", "d/".repeat(parts));
+    let notes = Notes::new(&[("a.org", &format!("{}{}* A\nx\n", line(60_000), line(2_000)))]);
+    let read = notes.client().ok("org-read-headline", json!({"uri": "org-headline://a.org#A"}));
+    assert!(read.to_string().contains("* A\\nx"), "{read}");
 }
 
 #[test]
