@@ -10,6 +10,8 @@
 ;;; Code:
 
 (require 'org-mcp-buffers)
+(require 'org-mcp-code)
+(require 'org-mcp-crypt)
 (require 'org-mcp-overrides)
 
 (declare-function org-mcp-module-begin "ext:org-mcp-module")
@@ -20,6 +22,10 @@
 (defvar org-mcp-read-only)
 
 ;;;; What the module is told
+
+(defun org-mcp--tag-groups (alist)
+  "Return the groups in the tag ALIST, each a vector of its tag and its members."
+  (vconcat (mapcar (lambda (group) (vconcat (seq-filter #'stringp group))) (org-tag-alist-to-groups alist))))
 
 (defun org-mcp--settings ()
   "Return the settings that decide what the module reads, and how."
@@ -33,7 +39,11 @@
                                   (list keywords)
                                 (mapcar (lambda (sequence) (vconcat (cdr sequence))) keywords)))
                      :inline-task-level (and (featurep 'org-inlinetask) org-inlinetask-min-level))
-          :crypt-matcher (org-mcp--crypt-matcher))))
+          :crypt-matcher (org-mcp--crypt-matcher)
+          :tag-groups (list :enabled (and org-group-tags t)
+                            :global (org-mcp--tag-groups org-tag-alist)
+                            :persistent (org-mcp--tag-groups org-tag-persistent-alist))
+          :code (org-mcp--code-settings))))
 
 (defun org-mcp--context ()
   "Return the state of Emacs in which the module begins a request."

@@ -38,6 +38,7 @@ pub enum Code {
     FileLocked,
     Unencodable,
     Encrypted,
+    UnsafeContent,
     ReadOnly,
     NeedsInput,
     LimitExceeded,

@@ -15,6 +15,8 @@ functions! {
     fn agenda_block(block: BlockName, start: Option<i64>, notes: &[(&Path, &str)]) -> Listing = "org-mcp--agenda-block";
     /// For each of `sexps` that may be computed, those of `days` on which it holds.
     fn sexp_days(sexps: &[&str], days: &[i64]) -> Vec<Option<SexpDays>> = "org-mcp--sexp-days";
+    /// The index of the first of `sexps` that is no known date function with literal arguments.
+    fn first_unknown_date(sexps: &[&str]) -> Option<usize> = "org-mcp--first-unknown-date";
 }
 
 /// Days, each with the texts that a sexp gives on it.

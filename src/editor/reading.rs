@@ -13,7 +13,7 @@ functions! {
     /// The text of a `file` that is not plain UTF-8, as a visit would decode it.
     fn decode_file(file: &Path) -> String = "org-mcp--decode-file";
     /// Where the headlines begin in `text` that org-crypt's matcher selects.
-    fn encrypted_positions(text: &str, file_tags: &[&str]) -> Vec<Position> = "org-mcp--encrypted-positions";
+    fn encrypted_positions(text: &str, file_tags: &[&str], tag_lines: &[&str]) -> Vec<Position> = "org-mcp--encrypted-positions";
 }
 
 /// The state of Emacs at the start of a request.
@@ -41,6 +41,20 @@ pub struct Settings {
     /// `org-crypt-tag-matcher`.
     #[serde(default)]
     pub crypt_matcher: String,
+    #[serde(default)]
+    pub tag_groups: org::tag_groups::TagGroups,
+    #[serde(default)]
+    pub code: CodeSettings,
+}
+
+/// The settings of the rule against writing code.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CodeSettings {
+    /// `org-mcp-allow-code`.
+    pub allow_code: bool,
+    /// The files that capture templates are read from.
+    pub template_files: Vec<PathBuf>,
 }
 
 impl Settings {

@@ -67,10 +67,6 @@ pub struct TagOptions {
     pub inherit_listed: Vec<String>,
     pub inherit_matching: Option<String>,
     pub inherit_never: Vec<String>,
-    pub use_groups: bool,
-    /// `org-tag-alist` and `org-tag-persistent-alist`, as a `#+tags:` line would have them.
-    pub tags: String,
-    pub persistent_tags: String,
     pub archive_tag: String,
     pub default_priority: String,
 }

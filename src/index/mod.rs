@@ -6,6 +6,7 @@ mod cache;
 pub mod finding;
 mod node;
 mod note;
+pub mod setup;
 mod stamp;
 mod workspace;
 

@@ -3,15 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::finding::Derived;
-use super::{Stamp, allowed};
-use crate::document::{Document, Format};
+use super::setup::SetupFiles;
+use super::Stamp;
 use crate::editor::{Editor, Settings};
+use crate::document::{Document, Format};
 use crate::error::{Code, Result, invalid};
-use crate::org::SetupReader;
 use crate::text;
-
-const SETUP_FILE_BYTES: u64 = 1 << 20;
-const MOST_SETUP_FILES: usize = 64;
 
 #[derive(Debug)]
 pub struct Note {
@@ -34,6 +31,32 @@ impl Note {
         settings: &Settings,
         editor: Option<Editor>,
     ) -> Result<Self> {
+        Self::parse(path, text, &[], settings, editor)
+    }
+
+    /// The note as it will be once `drafts`, which may be among its setup files, are saved.
+    pub fn with_drafts(
+        &self,
+        drafts: &[&Self],
+        settings: &Settings,
+        editor: Editor,
+    ) -> Result<Self> {
+        Self::parse(
+            &self.path,
+            self.document.real_text().into_owned(),
+            drafts,
+            settings,
+            Some(editor),
+        )
+    }
+
+    fn parse(
+        path: &Path,
+        text: String,
+        drafts: &[&Self],
+        settings: &Settings,
+        editor: Option<Editor>,
+    ) -> Result<Self> {
         text::ensure_size(text.len())?;
         if text.bytes().take(64).filter(|&byte| byte == 0).count() > 4 {
             return Err(invalid(format!(
@@ -43,7 +66,7 @@ impl Note {
             .suggest(["Ask the user to save it as UTF-8"]));
         }
         let directory = path.parent().unwrap_or(path).to_owned();
-        let mut setup = SetupFiles { home: &settings.home, directory, read: Vec::new() };
+        let mut setup = SetupFiles { home: &settings.home, directory, drafts, read: Vec::new() };
         let document = Document::parse(text, Format::of(path), &settings.org, &mut setup);
         let encrypted = encrypted_headings(&document, settings, editor)?;
         let document = document.conceal(&encrypted, &settings.org);
@@ -73,6 +96,11 @@ impl Note {
         self.ids.iter().filter(move |(other, _)| *other == hash).map(|(_, node)| *node)
     }
 
+    /// Whether it names the file with the true name `path` as a setup file, itself or through another.
+    pub fn has_setup_file(&self, path: &Path) -> bool {
+        self.setup_files.iter().any(|(file, _)| file == path)
+    }
+
     /// Whether its setup files are as they were when it was parsed.
     pub(super) fn setup_is_current(&self) -> bool {
         self.setup_files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
@@ -96,55 +124,22 @@ fn encrypted_headings(
     settings: &Settings,
     editor: Option<Editor>,
 ) -> Result<Vec<usize>> {
-    if document.org().is_none() || document.outline.headings.is_empty() {
+    let Some(org) = document.org().filter(|_| !document.outline.headings.is_empty()) else {
         return Ok(Vec::new());
-    }
+    };
     if let Some(tag) = settings.crypt_tag() {
-        return Ok(document.tagged_loosely(tag));
+        return Ok(document.selected_by(tag, &settings.tag_groups.members(&org.settings, tag)));
     }
     let unknown = |reason: String| {
         Code::Encrypted
             .error(format!("Org cannot tell which entries org-crypt-tag-matcher selects: {reason}"))
     };
     let editor = editor.ok_or_else(|| unknown("Emacs was not asked".into()))?;
-    let file_tags: Vec<&str> =
-        document.org().into_iter().flat_map(|org| org.settings.file_tags()).collect();
-    let positions = editor
-        .encrypted_positions(&document.text, &file_tags)
-        .map_err(|error| unknown(error.message))?;
+    let file_tags: Vec<&str> = org.settings.file_tags().collect();
+    let tag_lines: Vec<&str> = org.settings.values("TAGS").collect();
+    let positions = editor.encrypted_positions(&document.text, &file_tags, &tag_lines).map_err(|error| unknown(error.message))?;
     Ok(positions
         .into_iter()
         .filter_map(|at| document.outline.node_at(document.offset(at)))
         .collect())
-}
-
-/// Reads local setup files, and remembers which it tried.
-struct SetupFiles<'a> {
-    home: &'a Path,
-    directory: PathBuf,
-    read: Vec<(PathBuf, Option<Stamp>)>,
-}
-
-impl SetupReader for SetupFiles<'_> {
-    fn read(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut dyn SetupReader)) {
-        let named = name
-            .strip_prefix("~/")
-            .map_or_else(|| self.directory.join(name), |rest| self.home.join(rest));
-        let Some(path) = allowed::true_name(&named) else { return };
-        if self.read.len() >= MOST_SETUP_FILES || self.read.iter().any(|(seen, _)| *seen == path) {
-            return;
-        }
-        let stamp = Stamp::of(&path);
-        self.read.push((path.clone(), stamp));
-        if !path.is_file()
-            || allowed::is_encrypted(&path)
-            || stamp.is_none_or(|stamp| stamp.len > SETUP_FILE_BYTES)
-        {
-            return;
-        }
-        let Ok(bytes) = std::fs::read(&path) else { return };
-        let outer = std::mem::replace(&mut self.directory, named.parent().unwrap_or(&path).into());
-        visit(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), self);
-        self.directory = outer;
-    }
 }

@@ -28,6 +28,8 @@ struct State {
     /// Whether this request has checked every file, or has chosen to trust the last check.
     ids_checked: bool,
     ever_surveyed: bool,
+    /// The files that Emacs had to decode when they were last read.
+    decoded: HashSet<PathBuf>,
     /// The caution of the last note that has one, of those that this request opened by name.
     caution: Option<String>,
 }
@@ -130,6 +132,11 @@ impl<'a> Workspace<'a> {
         self.take(path, disk)
     }
 
+    /// Whether the bytes of `path` were other than its text when it was last read from disk.
+    pub fn was_decoded(&self, path: &Path) -> bool {
+        STATE.with_borrow(|state| state.decoded.contains(path))
+    }
+
     /// Brings every allowed note up to date, reading on all cores.
     pub fn survey(&self) -> Result<Survey> {
         let (mut paths, mut warnings) = self.allowed.list();
@@ -198,8 +205,12 @@ impl<'a> Workspace<'a> {
     fn take(&self, path: &Path, disk: Disk) -> Result<Arc<Note>> {
         match disk {
             Disk::Unchanged(note) => Ok(note),
-            Disk::Read(note, stamp) => Ok(remember(note, stamp, None)),
+            Disk::Read(note, stamp) => {
+                STATE.with_borrow_mut(|state| state.decoded.remove(path));
+                Ok(remember(note, stamp, None))
+            }
             Disk::NeedsEmacs(stamp) => {
+                STATE.with_borrow_mut(|state| state.decoded.insert(path.into()));
                 let text = self.editor.decode_file(path)?;
                 Ok(remember(self.parse(path, text)?, stamp, None))
             }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Transaction;
+use super::{Transaction, protection, unsafe_content};
 use super::buffer::{self, Merged};
 use super::draft::{Draft, UserBuffer};
 use super::editing::changed_text;
@@ -161,8 +161,11 @@ impl Transaction<'_> {
         places
     }
 
-    /// The checks on the whole result, whichever tools made it.
-    fn verify(&self, changed: &[&Draft]) -> Result<()> {
+    /// The checks on the whole result, whichever tools made it. Gives the hashes of the code that it removes.
+    fn verify(&self, changed: &[&Draft]) -> Result<Vec<u64>> {
+        let notes: Vec<_> = changed.iter().map(|draft| draft.notes()).collect();
+        protection::check(self, &notes)?;
+        let removed_code = unsafe_content::check(self, &notes, &self.restorable)?;
         for draft in changed {
             let is_utf_8 = draft.buffer.as_ref().map_or(draft.utf_8, |buffer| buffer.utf_8);
             // A real write checks this later, when the hooks have had their say.
@@ -170,7 +173,7 @@ impl Transaction<'_> {
                 self.editor.check_encodable(draft.path(), &draft.now.note.document.real_text())?;
             }
         }
-        Ok(())
+        Ok(removed_code)
     }
 
     /// Makes the change in Emacs's buffers and, if they are to be saved, runs `before-save-hook` there.

@@ -78,7 +78,7 @@ impl Draft {
         };
 
         let real = note.document.real_text();
-        let utf_8 = stamp.is_none_or(|stamp| stamp.len == real.len() as u64 && reads_as_is(&real));
+        let utf_8 = stamp.is_none() || (!workspace.was_decoded(path) && reads_as_is(&real));
         let user_buffer = |buffer: &OpenedBuffer| {
             let differences = contents.map(|contents| Differences::between(&real, contents));
             let differences = differences.unwrap_or_default();
@@ -105,6 +105,11 @@ impl Draft {
 
     pub fn path(&self) -> &Path {
         &self.before.note.path
+    }
+
+    /// The note as it was found, and as it is now.
+    pub fn notes(&self) -> (&Note, &Note) {
+        (&self.before.note, &self.now.note)
     }
 
     /// Whether there is a file once it holds `note`.

@@ -1,12 +1,13 @@
 //! The two ways to change a draft: edits that Rust has planned, and Org's own commands.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::Transaction;
-use super::draft::Revision;
+use super::{Transaction, unsafe_content};
+use super::draft::{Draft, Revision};
 use super::headings::Replacement;
 use crate::document::Document;
 use crate::document::verify::{self, Headings};
@@ -83,24 +84,44 @@ impl Transaction<'_> {
 
     /// Has Org run `command` on private copies of the opened Org files, and takes what it did into their drafts.
     pub fn command<T: DeserializeOwned>(&mut self, command: Command<T>) -> Result<T> {
+        self.ensure_no_new_code()?;
         let is_org = |&index: &usize| self.drafts[index].now.note.document.org().is_some();
         let indices: Vec<usize> = (0..self.drafts.len()).filter(is_org).collect();
         let copies: Vec<_> =
             indices.iter().map(|&index| self.drafts[index].copy_update(&self.headings)).collect();
         let CommandOutcome { value: (value,), changes } = self.editor.run(&copies, command)?;
 
+        let (mut old_ends, mut new_ends) = (Vec::new(), Vec::new());
         for (index, changes) in indices.into_iter().zip(changes) {
             if let Some(changes) = changes {
                 let before = self.drafts[index].now.note.clone();
                 let after = self.parse(&before.path, changed_text(&before.document, &changes))?;
                 before.document.ensure_same_secrets(&after.document)?;
                 let replacements = replacements(&before.document, &after.document, &changes);
+                old_ends.extend(loose_ends(&before.document, replacements.iter().map(|each| &each.old)));
+                new_ends.extend(loose_ends(&after.document, replacements.iter().map(|each| &each.new)));
                 self.revise(index, &after, &replacements, true);
             }
             let draft = &mut self.drafts[index];
             draft.copy = Some(draft.now.clone());
         }
+        // They are counted over all files, since an entry may move with the loose ends that it had.
+        let [old_ends, new_ends] = [&old_ends, &new_ends].map(|ends| ends.iter().map(String::as_str).collect::<Vec<_>>());
+        verify::ensure_paired(&old_ends, &new_ends)?;
         Ok(value)
+    }
+
+    /// Fails if earlier calls have added code, which Org or a hook could evaluate before the commit refuses it.
+    fn ensure_no_new_code(&self) -> Result<()> {
+        let notes = self.drafts.iter().map(Draft::notes).filter(|(before, now)| !std::ptr::eq(*before, *now));
+        let notes: Vec<_> = notes.collect();
+        if notes.is_empty() || unsafe_content::check(self, &notes, &self.restorable).is_ok() {
+            return Ok(());
+        }
+        // A copy of the user's own code may be the first half of a move.
+        let known = self.drafts.iter().flat_map(|draft| unsafe_content::own_code(self, &draft.before.note));
+        let known: Vec<u64> = known.chain(self.restorable.iter().copied()).collect();
+        unsafe_content::check(self, &notes, &known).map(drop)
     }
 
     /// The edited `node`, with an ID if `org-mcp-create-ids` asks for one.
@@ -116,6 +137,12 @@ impl Transaction<'_> {
         self.command(commands::create_id(&node.location()))?;
         Ok(Node::new(&self.note(&node.note.path)?, node.index))
     }
+}
+
+/// The unpaired lines of blocks and drawers in the sections around `ranges`.
+fn loose_ends<'a>(document: &Document, ranges: impl Iterator<Item = &'a Range<usize>>) -> Vec<String> {
+    let sections = verify::sections_around(document, ranges.cloned());
+    verify::loose_ends(document, sections).into_iter().map(String::from).collect()
 }
 
 /// The real text of a buffer that held `before`, and has had these `changes`.

@@ -9,6 +9,8 @@ mod commit;
 mod draft;
 mod editing;
 mod headings;
+mod protection;
+mod unsafe_content;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -47,6 +49,8 @@ pub struct Transaction<'a> {
     locks: locks::Locks,
     /// The changes that it takes back.
     pub(crate) undoes: Vec<String>,
+    /// The hashes of the code that those changes removed, which may come back.
+    pub(crate) restorable: Vec<u64>,
     warnings: Vec<String>,
 }
 
@@ -78,6 +82,7 @@ impl<'a> Transaction<'a> {
             headings: HeadingTracker::default(),
             locks: locks::Locks::default(),
             undoes: Vec::new(),
+            restorable: Vec::new(),
             warnings: Vec::new(),
         };
         let value = write(&mut transaction)?;
