@@ -1,6 +1,7 @@
 //! What must hold for any input. The bridge tests call these too, which is where to keep a find.
 
-use org_mcp::change::step::{Standing, Step};
+use org_mcp::change::later::Later;
+use org_mcp::change::reverse_patch::ReversePatch;
 use org_mcp::document::{Document, Format, Nesting, Syntax, verify};
 use org_mcp::index::address::Address;
 use org_mcp::index::finding;
@@ -177,15 +178,10 @@ fn check_edits(before: &Document, edits: &[Edit], headings: verify::Headings) {
     let before = Document::new(before.text.as_str(), before.format());
     let _ = verify::check(&before, &after, edits, headings);
 
-    let step = Step::between(&before, &after);
-    let Standing::Made(undo) = step.standing(&after) else {
-        panic!("the step is not in its own result")
-    };
-    let undo: Vec<Edit> = undo.into_iter().map(Option::unwrap).collect();
+    let patch = ReversePatch::between(&before, &after, None);
+    let undo = patch.reverse(&after, &Later::default()).edits;
     assert_eq!(text::apply(&after.text, &undo), before.text);
-    // Once the note has changed elsewhere a step may not be found, but what is found must apply.
+    // Once the note has changed elsewhere a hunk may not be found, but what is found must apply.
     let later = Document::new(format!("typed\n{}", after.text), after.format());
-    if let Standing::Made(undo) = step.standing(&later) {
-        text::apply(&later.text, &undo.into_iter().flatten().collect::<Vec<_>>());
-    }
+    text::apply(&later.text, &patch.reverse(&later, &Later::default()).edits);
 }

@@ -1,7 +1,7 @@
 //! The journal: one JSON object a line, in two files that every org-mcp process of the user shares.
 //!
 //! This is the only format that org-mcp stores. `docs/safety.org` describes
-//! it; a change to it needs a new [`VERSION`] and must go on reading this one.
+//! it; a change to it needs a new [`VERSION`] and must go on reading the earlier ones.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
+use super::reverse_patch::ReversePatch;
 use super::store;
 use crate::error::{Code, Result};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The size of each of the two files, and so of the largest record.
 const FILE_BYTES: usize = 32 << 20;
 const NEWER: &str = "journal.jsonl";
@@ -32,6 +32,9 @@ pub struct Change {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<String>,
     pub files: Vec<FileChange>,
+    /// Hashes of the live Lisp that it removed, which its undo may bring back. Version 1 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed_code: Option<Vec<u64>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,10 +43,17 @@ pub struct FileChange {
     pub existed: bool,
     /// It was not allowed, but named by the user's global archive setting.
     pub unlisted: bool,
-    pub edits: Step,
+    pub edits: ReversePatch,
     /// What the user's save hooks did after that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub hooks: Option<Step>,
+    pub hooks: Option<ReversePatch>,
+}
+
+impl FileChange {
+    /// The tool's patch, and then that of the hooks.
+    pub fn patches(&self) -> impl Iterator<Item = &ReversePatch> {
+        std::iter::once(&self.edits).chain(&self.hooks)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +62,7 @@ enum Event {
     Change(Change),
     /// The change with this ID was made in full.
     Kept(String),
-    /// It failed, and was rolled back. A change with neither mark was cut short by a crash.
+    /// It failed, and was rolled back. A change with neither mark met a crash, or its rollback failed.
     Dropped(String),
 }
 
@@ -139,6 +149,17 @@ impl Journal {
         Ok(file)
     }
 
+    /// The change `id`, and those that came after it, newest first.
+    pub fn find(&self, id: &str) -> Option<(Entry, Vec<Entry>)> {
+        let mut entries = Vec::new();
+        self.visit(|entry| {
+            let is_later = entry.change.id != id;
+            entries.push(entry);
+            is_later
+        });
+        Some((entries.pop_if(|entry| entry.change.id == id)?, entries))
+    }
+
     /// Shows `visit` each change that was not dropped, newest first, until it returns false.
     /// Lines that are torn or of a later version are passed over.
     pub fn visit(&self, mut visit: impl FnMut(Entry) -> bool) {
@@ -148,7 +169,7 @@ impl Journal {
             let lines = bytes
                 .rsplit(|&byte| byte == b'\n')
                 .filter_map(|line| serde_json::from_slice::<Line>(line).ok());
-            for line in lines.filter(|line| line.version == VERSION) {
+            for line in lines.filter(|line| (1..=VERSION).contains(&line.version)) {
                 let change = match line.event {
                     Event::Kept(id) => {
                         marks.insert(id, true);

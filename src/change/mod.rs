@@ -5,10 +5,19 @@
 //! comparing each file's text with what it was when enlisted.
 
 mod editing;
-mod journal;
-pub mod step;
+mod entry_place;
+pub mod journal;
+pub mod later;
+mod line_place;
+pub mod listing;
+mod node_path;
+mod pairing;
+pub mod reverse_patch;
+mod sections;
 mod store;
 pub mod undo;
+pub mod undo_checks;
+mod version_1;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -16,9 +25,9 @@ use std::sync::Arc;
 
 pub use editing::Applied;
 use journal::{Change, FileChange, Journal};
+use reverse_patch::ReversePatch;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use step::Step;
 
 use crate::document::Format;
 use crate::error::{Code, Result};
@@ -195,9 +204,9 @@ pub fn record(workspace: &Workspace, tool: String) -> Result<Option<String>> {
             path: after.path.clone(),
             existed: member.stamp.is_some(),
             unlisted: !workspace.allowed.admits(&after.path),
-            edits: Step::between(&member.before.document, &edited.document),
+            edits: ReversePatch::between(&member.before.document, &edited.document, None),
             hooks: (edited.document.text != after.document.text)
-                .then(|| Step::between(&edited.document, &after.document)),
+                .then(|| ReversePatch::between(&edited.document, &after.document, None)),
         }
     };
     let files: Vec<FileChange> = changed(workspace)?.into_iter().map(file).collect();
@@ -216,6 +225,7 @@ pub fn record(workspace: &Workspace, tool: String) -> Result<Option<String>> {
         tool,
         undoes,
         files,
+        removed_code: Some(Vec::new()),
     })?;
     Ok(Some(id))
 }

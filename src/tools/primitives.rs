@@ -63,7 +63,7 @@ pub fn run(workspace: &Workspace, name: &str, arguments: Vec<Value>) -> Result<V
             Ok(Value::Null)
         }
 
-        "log" => Ok(change::undo::log(workspace, arguments.next()?)),
+        "log" => Ok(change::listing::log(workspace, arguments.next()?)),
         "undo" => change::undo::undo(workspace, &arguments.next::<String>()?),
         _ => Err(Code::InternalError.error(format!("The module has no primitive {name}"))),
     }

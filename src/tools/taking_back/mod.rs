@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Effect, Tool};
-use crate::change::undo;
+use crate::change::{listing, undo};
 use crate::error::Result;
 use crate::index::Workspace;
 use crate::text::page::{self, PAGE_BYTES};
@@ -35,9 +35,9 @@ fn undo_or_list(workspace: &Workspace, arguments: Undo) -> Result<Value> {
     match arguments.change {
         Some(change) => undo::undo(workspace, &change),
         None => {
-            let recent = undo::recent(workspace, RECENT_CHANGES);
+            let recent = listing::recent(workspace, RECENT_CHANGES);
             Ok(
-                json!({"changes": page::items(recent.iter().map(|entry| undo::summary(workspace, entry)), PAGE_BYTES)}),
+                json!({"changes": page::items(recent.iter().map(|entry| listing::summary(workspace, entry)), PAGE_BYTES)}),
             )
         }
     }

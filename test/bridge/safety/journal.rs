@@ -25,13 +25,28 @@ fn listed(client: &mut Client) -> Vec<serde_json::Value> {
 /// The fixture was written by the first release, and must open in every later one.
 #[test]
 fn a_version_1_journal_still_undoes() {
+    fixture_undoes(1);
+}
+
+#[test]
+fn a_version_2_journal_still_undoes() {
+    fixture_undoes(2);
+}
+
+fn fixture_undoes(version: u32) {
     let notes = Notes::new(&[("n.org", "typed since\n* A\nnew\n* B\nb\n"), ("made.md", "Hello\n")]);
-    let stored = std::fs::read_to_string(format!("{ROOT}/test/cases/journal-1.jsonl")).unwrap();
+    let stored =
+        std::fs::read_to_string(format!("{ROOT}/test/cases/journal-{version}.jsonl")).unwrap();
     std::fs::create_dir_all(journal(&notes).parent().unwrap()).unwrap();
-    let later_version = "{\"version\":2,\"kept\":\"x\"}\n";
+    let later_version = stored
+        .lines()
+        .next()
+        .unwrap()
+        .replace(&format!("\"version\":{version}"), "\"version\":3")
+        .replace("\"id\":\"c", "\"id\":\"later");
     std::fs::write(
         journal(&notes),
-        stored.replace("$DIR", notes.dir.to_str().unwrap()) + later_version,
+        stored.replace("$DIR", notes.dir.to_str().unwrap()) + &later_version,
     )
     .unwrap();
     let mut client = notes.client();

@@ -9,7 +9,9 @@ mod interruptions;
 mod journal;
 mod limits;
 mod model;
+mod out_of_order;
 mod undo;
+mod undo_conflicts;
 mod writers;
 
 use serde_json::{Value, json};

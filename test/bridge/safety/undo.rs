@@ -184,7 +184,7 @@ fn the_last_but_one() {
 
 /// Checks that undoing `change` makes the note `expected`, or without that is a conflict that changes nothing.
 #[track_caller]
-fn undo_gives(notes: &Notes, client: &mut Client, change: &Value, expected: Option<&str>) {
+pub fn undo_gives(notes: &Notes, client: &mut Client, change: &Value, expected: Option<&str>) {
     let before = notes.read("n.org");
     let result = client.call("org-undo", json!({"change": change}));
     let outcome = expected.map_or(("CONFLICT", before.as_str()), |text| ("", text));
