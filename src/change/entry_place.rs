@@ -69,7 +69,7 @@ impl Removed {
             Some(path) => find(path).map(|index| document.heading(Some(index)).after),
             None => Some(children.start),
         };
-        let restored = |index: usize| later.titles.restored.contains(&title_hash(document, index));
+        let restored = |index: usize| later.titles.may_be_restored(title_hash(document, index));
         match (above, below) {
             _ if above == below => above,
             // Another undo has put a sibling back, and nothing says on which side of these it belongs.

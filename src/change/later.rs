@@ -17,13 +17,20 @@ pub struct Turnover {
     pub removed: HashSet<u32>,
     added: HashSet<u32>,
     /// Those that the undo of an earlier change put back.
-    pub restored: HashSet<u32>,
+    restored: HashSet<u32>,
 }
 
 impl Turnover {
     /// Whether one with this hash went and one came, so that today's may be another.
     pub fn replaced(&self, hash: u32) -> bool {
         self.removed.contains(&hash) && self.added.contains(&hash)
+    }
+
+    /// Whether an undo may have put back the one with this hash. If
+    /// something that was put back has been reworded since, that may be any.
+    pub fn may_be_restored(&self, hash: u32) -> bool {
+        self.restored.contains(&hash)
+            || self.restored.iter().any(|&other| other != 0 && self.removed.contains(&other))
     }
 
     fn add(&mut self, hash: u32, by_undo: bool) {

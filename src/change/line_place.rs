@@ -169,7 +169,7 @@ impl LinePlace {
             _ if lines.copies(old) > self.copies => return None,
             [Some(above), Some(below)] if above == below => above,
             // Another undo has put lines back, and nothing says on which side of these they belong.
-            _ if has_any(&|hash| later.lines.restored.contains(&hash)) => return None,
+            _ if has_any(&|hash| later.lines.may_be_restored(hash)) => return None,
             [Some(above), Some(below)] if above > below => return None,
             [above, below] => above.or(below)?,
             _ => return None,

@@ -39,7 +39,9 @@ pub fn fault(
             && !patch.repeated_keywords.contains(&key)
     };
     let old_ids = id_counts(before);
-    if !keeps_headings(patch, before, after, edits, &placed) {
+    if !edits.is_empty() && before.text == after.text {
+        Some("change nothing")
+    } else if !keeps_headings(patch, before, after, edits, &placed) {
         Some("make a heading of text, or text of a heading")
     } else if grows(unpaired_delimiters) {
         Some("leave a block, fence or drawer without its first or last line")
