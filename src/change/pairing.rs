@@ -1,5 +1,6 @@
 //! Which headings of a document are the same nodes after a change.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -92,16 +93,18 @@ fn common<'a, K: Ord + std::hash::Hash>(
     pairs
 }
 
-/// Whether guessed `pairs` could as well be otherwise, because a heading that came
-/// or went has the title of one nearby that stayed.
+/// Whether guessed `pairs` could as well be otherwise, because a heading that came or went has the
+/// title of one nearby that stayed, or because one has moved and the others may have moved instead.
 pub fn is_ambiguous(before: &Document, after: &Document, pairs: &[Pair]) -> bool {
     let has_namesake = |document: &Document, run: Range<usize>| {
-        let titles: std::collections::HashSet<u32> =
-            run.clone().map(|index| title_hash(document, index)).collect();
+        let titles: HashSet<u32> = run.clone().map(|index| title_hash(document, index)).collect();
         let end = (run.end + run.len()).min(document.outline.headings.len());
         let mut nearby = (run.start.saturating_sub(run.len())..run.start).chain(run.end..end);
         nearby.any(|index| titles.contains(&title_hash(document, index)))
     };
-    gaps(before, after, pairs)
-        .any(|(old, new)| has_namesake(before, old) || has_namesake(after, new))
+    let runs = || gaps(before, after, pairs);
+    let removed: HashSet<u32> =
+        runs().flat_map(|(old, _)| old).map(|index| title_hash(before, index)).collect();
+    runs().flat_map(|(_, new)| new).any(|index| removed.contains(&title_hash(after, index)))
+        || runs().any(|(old, new)| has_namesake(before, old) || has_namesake(after, new))
 }
