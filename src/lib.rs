@@ -9,8 +9,11 @@ mod module;
 
 pub mod tools;
 
-pub mod change;
 pub mod transaction;
+
+pub mod history;
+
+mod disk;
 
 pub mod index;
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Stamp;
 use super::finding::Derived;
 use super::setup::SetupFiles;
-use super::Stamp;
-use crate::editor::{Editor, Settings};
 use crate::document::{Document, Format};
+use crate::editor::{Editor, Settings};
 use crate::error::{Code, Result, invalid};
 use crate::text;
 
@@ -137,7 +137,9 @@ fn encrypted_headings(
     let editor = editor.ok_or_else(|| unknown("Emacs was not asked".into()))?;
     let file_tags: Vec<&str> = org.settings.file_tags().collect();
     let tag_lines: Vec<&str> = org.settings.values("TAGS").collect();
-    let positions = editor.encrypted_positions(&document.text, &file_tags, &tag_lines).map_err(|error| unknown(error.message))?;
+    let positions = editor
+        .encrypted_positions(&document.text, &file_tags, &tag_lines)
+        .map_err(|error| unknown(error.message))?;
     Ok(positions
         .into_iter()
         .filter_map(|at| document.outline.node_at(document.offset(at)))

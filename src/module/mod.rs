@@ -7,14 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::change::undo;
 use crate::editor::{self, Editor};
 use crate::error::{Code, Error, Result, invalid};
+use crate::history::listing;
 use crate::index::Workspace;
 use crate::tools::dispatch::{self, Served};
 use crate::tools::edit_body::{self, LispResult};
 use crate::tools::{self, Reply};
-use crate::transaction::Transaction;
+use crate::transaction::{self, Transaction};
 
 emacs::plugin_is_GPL_compatible!();
 
@@ -110,7 +110,7 @@ fn edit_body<'e>(node: Lisp<'e>, replacement: Lisp<'e>) -> emacs::Result<Lisp<'e
 /// Return the latest MOST changes, with their diffs.
 #[defun]
 fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
-    respond(env, |workspace| Ok(undo::log(workspace, most)))
+    respond(env, |workspace| Ok(listing::log(workspace, most)))
 }
 
 /// Take back the change with the ID CHANGE.
@@ -118,7 +118,7 @@ fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
 fn undo(env: &Env, change: String) -> emacs::Result<Lisp<'_>> {
     respond(env, |workspace| {
         Transaction::run(workspace, "org-undo", false, |transaction| {
-            undo::undo(transaction, &change)
+            transaction::undo(transaction, &change)
         })
         .map(drop)
     })

@@ -36,7 +36,10 @@ impl SetupReader for () {
 pub struct Todo {
     /// In Org's order, as `org-todo-keywords-1` has them.
     pub all: Vec<String>,
-    pub done: Vec<String>,
+    /// Sorted, since every headline is looked up and a file may set thousands.
+    done: Vec<String>,
+    /// The indices of `all`, sorted by keyword.
+    by_name: Vec<usize>,
 }
 
 impl Todo {
@@ -55,15 +58,19 @@ impl Todo {
         if todo.done.is_empty() {
             todo.done.extend(todo.all.last().cloned());
         }
+        todo.done.sort_unstable();
+        todo.by_name = (0..todo.all.len()).collect();
+        todo.by_name.sort_unstable_by_key(|&index| &todo.all[index]);
         todo
     }
 
     pub fn contains(&self, word: &str) -> bool {
-        !word.is_empty() && self.all.iter().any(|keyword| keyword == word)
+        !word.is_empty()
+            && self.by_name.binary_search_by_key(&word, |&index| &self.all[index]).is_ok()
     }
 
     pub fn is_done(&self, word: &str) -> bool {
-        self.done.iter().any(|keyword| keyword == word)
+        self.done.binary_search_by_key(&word, |keyword| keyword).is_ok()
     }
 }
 

@@ -9,6 +9,8 @@ use super::matcher::Name;
 
 /// A group tag stands for at most so many others.
 const MOST_MEMBERS: usize = 500;
+/// At most so many of those are `{regexp}`s, each of which has to be compiled.
+const MOST_PATTERNS: usize = 16;
 
 /// The user's settings. Each group is its tag followed by its members.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -45,6 +47,7 @@ impl TagGroups {
             }
         }
         let (mut waiting, mut seen) = (vec![tag], HashSet::from([tag]));
+        let mut patterns = 0;
         while let Some(group) = waiting.pop() {
             for member in
                 groups.remove(group).into_iter().flatten().filter(|member| seen.insert(member))
@@ -52,9 +55,11 @@ impl TagGroups {
                 if members.names.len() == MOST_MEMBERS {
                     return Members { incomplete: true, ..members };
                 }
-                match Name::parse(member) {
-                    Ok(name) => members.names.push(name),
-                    Err(_) => members.incomplete = true,
+                let is_pattern = member.starts_with('{');
+                patterns += usize::from(is_pattern);
+                match (!is_pattern || patterns <= MOST_PATTERNS).then(|| Name::parse(member)) {
+                    Some(Ok(name)) => members.names.push(name),
+                    _ => members.incomplete = true,
                 }
                 waiting.push(member);
             }

@@ -133,7 +133,7 @@ fn perform(transaction: &mut Transaction, call: Prepared, done: &[Done]) -> Resu
         };
     let template = (tool.regex_template)(&arguments)
         .and_then(|pointer| Some((pointer, arguments.pointer_mut(pointer)?.take())));
-    substitute(&mut arguments, done, &address)?;
+    substitute(&mut arguments, done, &address, &mut 0)?;
     if let Some((pointer, template)) = template
         && let Some(place) = arguments.pointer_mut(pointer)
     {
@@ -153,17 +153,19 @@ fn perform(transaction: &mut Transaction, call: Prepared, done: &[Done]) -> Resu
 }
 
 /// Replaces each string in `value` that is wholly a reference to an earlier result.
+/// `added` counts the bytes that this adds, which are held to the size of a request.
 fn substitute(
     value: &mut Value,
     done: &[Done],
     address: &impl Fn(HeadingId) -> Result<Value>,
+    added: &mut usize,
 ) -> Result<()> {
     match value {
         Value::Array(items) => {
-            items.iter_mut().try_for_each(|item| substitute(item, done, address))
+            items.iter_mut().try_for_each(|item| substitute(item, done, address, added))
         }
         Value::Object(fields) => {
-            fields.values_mut().try_for_each(|field| substitute(field, done, address))
+            fields.values_mut().try_for_each(|field| substitute(field, done, address, added))
         }
         Value::String(text) => {
             let Some((_, [index, keys])) = REFERENCE.captures(text).map(|found| found.extract())
@@ -185,7 +187,8 @@ fn substitute(
                 (None, Some(found)) if !found.is_null() => found.clone(),
                 _ => return Err(invalid(format!("Call {index} gave no `{keys}`")).suggest(known())),
             };
-            Ok(())
+            *added += value.to_string().len();
+            dispatch::ensure_request_size(*added)
         }
         _ => Ok(()),
     }

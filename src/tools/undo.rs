@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Effect, Tool};
-use crate::change::undo;
 use crate::error::Result;
+use crate::history::listing;
 use crate::index::Workspace;
 use crate::text::page::{self, PAGE_BYTES};
-use crate::transaction::Transaction;
+use crate::transaction::{self, Transaction};
 
 const RECENT_CHANGES: usize = 50;
 
@@ -27,11 +27,11 @@ struct Undo {
 }
 
 fn take_back(transaction: &mut Transaction, arguments: Undo) -> Result<Value> {
-    undo::undo(transaction, &arguments.change.unwrap_or_default())
+    transaction::undo(transaction, &arguments.change.unwrap_or_default())
 }
 
 fn list(workspace: &Workspace, _: Undo) -> Result<Value> {
-    let recent = undo::recent(workspace, RECENT_CHANGES);
-    let summaries = recent.iter().map(|entry| undo::summary(workspace, entry));
+    let recent = listing::recent(workspace, RECENT_CHANGES);
+    let summaries = recent.iter().map(|entry| listing::summary(workspace, entry));
     Ok(json!({"changes": page::items(summaries, PAGE_BYTES)}))
 }

@@ -7,17 +7,17 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Transaction, protection, unsafe_content};
 use super::buffer::{self, Merged};
 use super::draft::{Draft, UserBuffer};
 use super::editing::changed_text;
 use super::headings::HeadingId;
-use crate::change::journal::{Change, FileChange, Journal};
-use crate::change::step::Step;
-use crate::change::atomic_write;
+use super::{Transaction, protection, unsafe_content};
+use crate::disk::atomic_write;
 use crate::document::Document;
 use crate::editor::writing::{BufferUpdate, Departure, Kept, Original, Section, Update, Updated};
 use crate::error::{Code, Error, Result};
+use crate::history::journal::{Change, FileChange, Journal};
+use crate::history::reverse_patch::ReversePatch;
 use crate::index::Note;
 use crate::text::diff::Diff;
 use crate::text::{self, line_start};
@@ -55,17 +55,22 @@ struct Progress {
 impl Transaction<'_> {
     pub(super) fn commit(self) -> Result<Outcome> {
         let changed = self.changed_drafts();
-        self.verify(&changed)?;
+        let removed_code = self.verify(&changed)?;
         if self.dry_run {
             let diff = self.diff(changed.iter().map(|draft| (*draft, &draft.now.note)));
             return Ok(Outcome { diff, warnings: self.warnings.clone(), ..Outcome::default() });
         }
         let mut progress = Progress::default();
-        self.write(&changed, &mut progress)
+        self.write(&changed, removed_code, &mut progress)
             .map_err(|error| self.roll_back(&changed, progress, error))
     }
 
-    fn write(&self, changed: &[&Draft], progress: &mut Progress) -> Result<Outcome> {
+    fn write(
+        &self,
+        changed: &[&Draft],
+        removed_code: Vec<u64>,
+        progress: &mut Progress,
+    ) -> Result<Outcome> {
         // Saving one file of a move without the other could lose the text that moved.
         let save =
             !changed.iter().any(|draft| draft.buffer.as_ref().is_some_and(|buffer| buffer.unsaved));
@@ -73,7 +78,7 @@ impl Transaction<'_> {
         self.editor.confirm()?;
 
         let journal = Journal::new(&self.settings.home);
-        let mut record = self.record(&files);
+        let mut record = self.record(&files, removed_code);
         if let Some(change) = &record {
             progress.recorded = Some(change.id.clone());
             journal.record(change)?;
@@ -273,16 +278,17 @@ impl Transaction<'_> {
     }
 
     /// The journal's record of the change, unless it changes no file.
-    fn record(&self, files: &[Finished]) -> Option<Change> {
+    fn record(&self, files: &[Finished], removed_code: Vec<u64>) -> Option<Change> {
         let file = |Finished { draft, note, .. }: &Finished| {
             let (before, edited) = (&draft.before.note.document, &draft.now.note.document);
+            let unmoved = self.headings.unmoved(&draft.before.headings, &draft.now.headings);
             FileChange {
                 path: draft.path().into(),
                 existed: draft.stamp.is_some(),
                 unlisted: !self.allowed.admits(draft.path()),
-                edits: Step::between(before, edited),
+                edits: ReversePatch::between(before, edited, Some(&unmoved)),
                 hooks: (edited.text != note.document.text)
-                    .then(|| Step::between(edited, &note.document)),
+                    .then(|| ReversePatch::between(edited, &note.document, None)),
             }
         };
         let now = jiff::Timestamp::now();
@@ -292,6 +298,7 @@ impl Transaction<'_> {
             tool: self.tool.into(),
             undoes: self.undoes.clone(),
             files: files.iter().map(file).collect(),
+            removed_code: Some(removed_code),
         })
     }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::{Transaction, unsafe_content};
 use super::draft::{Draft, Revision};
 use super::headings::Replacement;
+use super::{Transaction, unsafe_content};
 use crate::document::Document;
 use crate::document::verify::{self, Headings};
 use crate::editor::commands::{self, Command, CommandOutcome};
@@ -45,7 +45,7 @@ impl Transaction<'_> {
     }
 
     /// Makes `edits` to the opened `note` just as they are, and gives the note that results.
-    pub fn splice(&mut self, note: &Note, edits: &[Edit]) -> Result<Arc<Note>> {
+    pub(super) fn splice(&mut self, note: &Note, edits: &[Edit]) -> Result<Arc<Note>> {
         self.edit_draft(note, edits, true)
     }
 
@@ -98,28 +98,38 @@ impl Transaction<'_> {
                 let after = self.parse(&before.path, changed_text(&before.document, &changes))?;
                 before.document.ensure_same_secrets(&after.document)?;
                 let replacements = replacements(&before.document, &after.document, &changes);
-                old_ends.extend(loose_ends(&before.document, replacements.iter().map(|each| &each.old)));
-                new_ends.extend(loose_ends(&after.document, replacements.iter().map(|each| &each.new)));
+                old_ends.extend(loose_ends(
+                    &before.document,
+                    replacements.iter().map(|each| &each.old),
+                ));
+                new_ends
+                    .extend(loose_ends(&after.document, replacements.iter().map(|each| &each.new)));
                 self.revise(index, &after, &replacements, true);
             }
             let draft = &mut self.drafts[index];
             draft.copy = Some(draft.now.clone());
         }
         // They are counted over all files, since an entry may move with the loose ends that it had.
-        let [old_ends, new_ends] = [&old_ends, &new_ends].map(|ends| ends.iter().map(String::as_str).collect::<Vec<_>>());
+        let [old_ends, new_ends] =
+            [&old_ends, &new_ends].map(|ends| ends.iter().map(String::as_str).collect::<Vec<_>>());
         verify::ensure_paired(&old_ends, &new_ends)?;
         Ok(value)
     }
 
     /// Fails if earlier calls have added code, which Org or a hook could evaluate before the commit refuses it.
     fn ensure_no_new_code(&self) -> Result<()> {
-        let notes = self.drafts.iter().map(Draft::notes).filter(|(before, now)| !std::ptr::eq(*before, *now));
+        let notes = self
+            .drafts
+            .iter()
+            .map(Draft::notes)
+            .filter(|(before, now)| !std::ptr::eq(*before, *now));
         let notes: Vec<_> = notes.collect();
         if notes.is_empty() || unsafe_content::check(self, &notes, &self.restorable).is_ok() {
             return Ok(());
         }
         // A copy of the user's own code may be the first half of a move.
-        let known = self.drafts.iter().flat_map(|draft| unsafe_content::own_code(self, &draft.before.note));
+        let known =
+            self.drafts.iter().flat_map(|draft| unsafe_content::own_code(self, &draft.before.note));
         let known: Vec<u64> = known.chain(self.restorable.iter().copied()).collect();
         unsafe_content::check(self, &notes, &known).map(drop)
     }
@@ -140,7 +150,10 @@ impl Transaction<'_> {
 }
 
 /// The unpaired lines of blocks and drawers in the sections around `ranges`.
-fn loose_ends<'a>(document: &Document, ranges: impl Iterator<Item = &'a Range<usize>>) -> Vec<String> {
+fn loose_ends<'a>(
+    document: &Document,
+    ranges: impl Iterator<Item = &'a Range<usize>>,
+) -> Vec<String> {
     let sections = verify::sections_around(document, ranges.cloned());
     verify::loose_ends(document, sections).into_iter().map(String::from).collect()
 }

@@ -10,6 +10,7 @@ mod draft;
 mod editing;
 mod headings;
 mod protection;
+mod undo;
 mod unsafe_content;
 
 use std::ops::Deref;
@@ -21,8 +22,9 @@ use draft::Draft;
 pub use editing::Applied;
 pub use headings::HeadingId;
 use headings::HeadingTracker;
+pub use undo::undo;
 
-use crate::change::{atomic_write, locks};
+use crate::disk::{atomic_write, locks};
 use crate::editor::Version;
 use crate::editor::commands::Location;
 use crate::editor::writing::OpenedFile;
@@ -48,9 +50,9 @@ pub struct Transaction<'a> {
     headings: HeadingTracker,
     locks: locks::Locks,
     /// The changes that it takes back.
-    pub(crate) undoes: Vec<String>,
+    undoes: Vec<String>,
     /// The hashes of the code that those changes removed, which may come back.
-    pub(crate) restorable: Vec<u64>,
+    restorable: Vec<u64>,
     warnings: Vec<String>,
 }
 
@@ -179,7 +181,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Says whether the opened `path` is to be a file even if it ends up with no text. By default it is.
-    pub(crate) fn keep_if_empty(&mut self, path: &Path, keep: bool) {
+    fn keep_if_empty(&mut self, path: &Path, keep: bool) {
         if let Some(index) = self.draft(path) {
             self.drafts[index].keep_if_empty = keep;
         }

@@ -6,12 +6,15 @@ use regex::Regex;
 
 use crate::support::ROOT;
 
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 12] = [
     &["bridge"],
     &["module"],
     &["tools"],
-    &["change"],
+    &["transaction"],
+    &["history"],
+    &["disk"],
     &["index"],
+    &["editor"],
     &["patch"],
     &["document"],
     &["markdown", "org"],

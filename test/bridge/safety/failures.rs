@@ -98,6 +98,7 @@ fn a_file_that_changes_during_the_write() {
 fn emacs_still_knows_of_a_change_that_stopped_a_save() {
     let notes = Notes::new(FILES);
     let emacs = notes.emacs(r#"(add-hook 'before-save-hook (lambda () (call-process "sh" nil nil nil "-c" "echo synced >> ~/notes/a.org")))"#);
+    emacs.eval_in("a.org", "nil");
     assert_eq!(code(&notes.socket_client().edit("org-headline://a.org#A", "x", "y")), "CONFLICT");
     assert_eq!(emacs.eval_in("a.org", "(verify-visited-file-modtime)"), json!(null));
 }

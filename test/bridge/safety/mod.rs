@@ -10,8 +10,10 @@ mod interruptions;
 mod journal;
 mod limits;
 mod model;
+mod out_of_order;
 mod saving;
 mod undo;
+mod undo_conflicts;
 mod writers;
 
 use serde_json::{Value, json};

@@ -1,0 +1,4 @@
+//! Writing files safely: atomic saves, and the locks between org-mcp's processes.
+
+pub mod atomic_write;
+pub mod locks;
