@@ -115,7 +115,7 @@ Quitting waits, except in the functions that the module calls."
            (sit-for #'always)
            (ask-user-about-lock (lambda (_ file owner &rest _) (org-mcp--refuse-lock file owner)))
            (userlock--ask-user-about-supersession-threat #'ignore)
-           (recentf-add-file #'ignore)
+           (recentf-track-opened-file #'ignore)
            (org-file-contents (lambda (read file &rest options)
                                 (if (and (not (org-url-p file)) (ignore-error file-error (file-regular-p file)))
                                     (apply read file options)

@@ -81,5 +81,24 @@
                      "STALE"))
       (should (equal (org-mcp-test--read file) "* A\nmilk\n")))))
 
+(ert-deftest org-mcp-test-edit-body-from-its-helpers ()
+  (org-mcp-test--with-temp-org-file file "* A\ntea\n* A\ntea\n"
+    (let* ((address (org-mcp--parse-resource-uri "org-headline://n.org#A?occurrence=2"))
+           (node (org-mcp--find-headline-by-path (plist-get address :file) (plist-get address :path)
+                                                 (plist-get address :occurrence)))
+           (body (org-mcp--extract-node-body node)))
+      (should (equal (list (plist-get address :file) body) (list file "tea\n")))
+      (should (plist-get (org-mcp--replace-node-body node body "tea" "milk tea" nil) :rev))
+      (should (equal (nth 2 (should-error (org-mcp--replace-node-body node body "tea" "rum" nil))) "STALE"))
+      (should (equal (org-mcp-test--read file) "* A\ntea\n* A\nmilk tea\n"))
+      (with-current-buffer (find-file-noselect file)
+        (org-mcp-test--write file "* New\n")
+        (org-mcp--refresh-file-buffers file)
+        (should (equal (buffer-string) "* New\n"))
+        (org-mcp--check-buffer-modifications file)
+        (insert "typed")
+        (let ((org-mcp-unsaved-buffers 'refuse))
+          (should-error (org-mcp--check-buffer-modifications file) :type 'org-mcp-error))))))
+
 (provide 'org-mcp-edit-body-test)
 ;;; org-mcp-edit-body-test.el ends here

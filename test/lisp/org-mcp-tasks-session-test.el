@@ -59,10 +59,13 @@
       (org-mcp-test--while-clocked
         (let ((before (prin1-to-string (org-mcp-test--session)))
               (ran nil))
-          (cl-progv org-mcp--command-hooks
-              (mapcar (lambda (hook) (list (lambda (&rest _) (push hook ran) (eq hook 'org-blocker-hook))))
-                      org-mcp--command-hooks)
-            (apply #'org-mcp-test--ok (append call '(:dry_run t))))
+          (let ((hooks (seq-remove (lambda (hook) (string-match-p "mode-hook\\|persist" (symbol-name hook)))
+                                   (org-mcp--command-hooks))))
+            (should (seq-every-p (lambda (hook) (memq hook hooks))
+                                 '(org-after-todo-state-change-hook org-archive-hook org-clock-in-hook)))
+            (cl-progv hooks
+                (mapcar (lambda (hook) (list (lambda (&rest _) (push hook ran) (eq hook 'org-blocker-hook)))) hooks)
+              (apply #'org-mcp-test--ok (append call '(:dry_run t)))))
           (should-not ran)
           (should (equal (prin1-to-string (org-mcp-test--session)) before))
           (let ((failed (org-mcp-test--call
@@ -110,18 +113,13 @@
   (dolist (tool '("org-refile-headline" "org-archive-subtree"))
     (org-mcp-test--with-tasks org-mcp-test--busy
       (let* ((before (org-mcp-test--snapshot))
-             (create-lockfiles nil)
-             (copies nil)
-             (fail (lambda (file)
-                     (when (equal (file-name-nondirectory file) "n.org")
-                       (setq copies (seq-count (lambda (note) (string-search ":ID: a" (cdr note)))
-                                               (org-mcp-test--snapshot)))
-                       (error "Disk full")))))
-        (advice-add 'org-mcp--save :before fail)
-        (unwind-protect
-            (should (org-mcp-test--code (apply #'org-mcp-test--call (assoc tool org-mcp-test--writes))))
-          (advice-remove 'org-mcp--save fail))
-        (should (equal copies 2))
+             (saved nil)
+             ;; This hook runs in the order of the saves.
+             (after-save-hook (list (lambda ()
+                                      (push (equal (file-name-nondirectory buffer-file-name) "n.org") saved)
+                                      (when (car saved) (error "Disk full"))))))
+        (should (org-mcp-test--code (apply #'org-mcp-test--call (assoc tool org-mcp-test--writes))))
+        (should (equal (reverse saved) '(nil t)))
         (should (equal (org-mcp-test--snapshot) before))))))
 
 (ert-deftest org-mcp-tasks-a-clock-out-of-reach-is-neither-named-nor-stopped ()
@@ -194,16 +192,17 @@
                                   (org-mcp-test--ok "org-clock" :action "report" :start name :end name))
                        120))))))
 
-(ert-deftest org-mcp-tasks-settings-are-searched-for-only-if-they-may-have-changed ()
+(ert-deftest org-mcp-tasks-settings-are-read-again-only-if-they-have-changed ()
   (org-mcp-test--with-tasks '(("n.org" . "* A\n* B\n"))
-    (cl-letf* ((searches 0)
-               (search (symbol-function 'org-mcp--search-settings))
-               ((symbol-function 'org-mcp--search-settings) (lambda () (cl-incf searches) (funcall search)))
+    (cl-letf* ((readings 0)
+               (read (symbol-function 'org-set-regexps-and-options))
+               ((symbol-function 'org-set-regexps-and-options)
+                (lambda (&rest options) (cl-incf readings) (apply read options)))
                (change (lambda (state)
                          (org-mcp-test--ok "org-update-todo-state" :uri (org-mcp-test--uri "A") :new_state state)))
                (write (lambda (line) (org-with-point-at (point-max) (insert line)))))
       (mapc change '("TODO" "DONE" "TODO"))
-      (should (equal searches 1))
+      (should (equal readings 1))
       (dolist (unseen '(nil t))
         (let* ((state (if unseen "UNSEEN" "SEEN"))
                (org-after-todo-state-change-hook

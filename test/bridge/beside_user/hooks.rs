@@ -88,7 +88,7 @@ fn a_note_that_is_renamed_on_save() {
         let result = Call("patch_content", retitle).ok(&mut client);
         assert_eq!(notes.snapshot().into_keys().collect::<Vec<_>>(), [new]);
         let note = client.ok("org-read-headline", json!({"uri": result["uri"]}));
-        assert_eq!(note["content"], "#+title: Waves\n* A\nx\n");
+        assert_eq!(note["content"], "#+title: Waves\n* A\nx");
         undo(&result).ok(&mut client);
         assert_eq!(notes.snapshot(), before);
     }

@@ -65,3 +65,10 @@ fn named_tests_exist() {
     }
     assert!(count > 40);
 }
+
+#[test]
+fn only_the_editor_spells_a_lisp_name() {
+    for (name, text) in files("src").filter(|(name, _)| !name.starts_with("editor")) {
+        assert!(!text.contains("\"org-mcp--"), "{name} names a Lisp function");
+    }
+}

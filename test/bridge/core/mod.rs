@@ -8,3 +8,4 @@ mod lifecycle;
 mod other_org;
 mod reading;
 mod running_emacs;
+mod seam;
