@@ -127,6 +127,13 @@ pub fn org_clocks(text: &str) {
     }
 }
 
+pub fn org_code(text: &str) {
+    for heed_blocks in [false, true] {
+        let found = org::code::scan(text, 0..text.len(), &org::Config::default(), heed_blocks);
+        found.pieces.iter().for_each(|piece| assert_within(text, &piece.span));
+    }
+}
+
 pub fn org_patterns(text: &str) {
     if let Ok(matcher) = org::matcher::Matcher::parse(text) {
         assert!(!matcher.parts.is_empty());

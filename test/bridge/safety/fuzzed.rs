@@ -66,6 +66,21 @@ fn long_org_clocks() {
 }
 
 #[test]
+fn long_org_code() {
+    let pieces = &[
+        "(",
+        "src_a[:b ",
+        "\n#+tblfm: $1='(",
+        "<%%(",
+        "<<a(",
+        "\n#+begin_src a :b \"",
+        "|:=",
+        "{{{a(",
+    ];
+    on_long_input(long::org_code, "#+macro: a ", pieces);
+}
+
+#[test]
 fn long_org_patterns() {
     let pieces = &["\\(", "\\)", "a*", "*", "[[:alpha:]]", "\\{9\\}", "+a", "|", "/", "{", "A="];
     on_long_input(long::org_patterns, "a", pieces);
