@@ -214,5 +214,26 @@
           (setq org-after-todo-state-change-hook nil)
           (funcall change state))))))
 
+(ert-deftest org-mcp-tasks-a-date-is-cleared-as-a-later-org-asks ()
+  (org-mcp-test--with-tasks '(("n.org" . "* A\nSCHEDULED: <2031-03-01 Sat>\nNot SCHEDULED: <2031-03-02 Sun>\n"))
+    ;; From version 10, Org passes a second argument.
+    (cl-letf (((symbol-function 'org-schedule)
+               (lambda (&rest _) (apply 'org-remove-timestamp-with-keyword (list org-scheduled-string 'planning)))))
+      (org-mcp-test--ok "org-set-planning" :uri (org-mcp-test--uri "A") :clear_scheduled t))
+    (should (equal (org-mcp-test--read "n.org") "* A\nNot SCHEDULED: <2031-03-02 Sun>\n"))))
+
+(ert-deftest org-mcp-tasks-at-counts-where-a-later-org-reads-the-time-itself ()
+  (org-mcp-test--with-tasks '(("n.org" . "* TODO A\nSCHEDULED: <2031-03-01 Sat 08:00 .+3h>\n"))
+    ;; From version 10, Org shifts such a stamp to now without `org-timestamp-to-now'.
+    (cl-letf (((symbol-function 'org-auto-repeat-maybe)
+               (lambda (&rest _)
+                 (re-search-forward org-ts-regexp)
+                 (let ((late (time-subtract (current-time) (org-time-string-to-time (match-string 0)))))
+                   (backward-char 2)
+                   (org-timestamp-change (floor (float-time late) 60) 'minute)
+                   (org-timestamp-change 3 'hour)))))
+      (org-mcp-test--ok "org-update-todo-state" :uri (org-mcp-test--uri "A") :new_state "DONE" :at "-2d 18:00"))
+    (should (string-search "<2031-03-03 Mon 21:00 .+3h>" (org-mcp-test--read "n.org")))))
+
 (provide 'org-mcp-tasks-session-test)
 ;;; org-mcp-tasks-session-test.el ends here
