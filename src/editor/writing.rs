@@ -1,4 +1,4 @@
-//! The steps of a write that only Lisp can take. `crate::transaction` decides their order.
+//! The steps of a write that only Lisp can take. The transaction decides their order.
 
 use std::path::Path;
 

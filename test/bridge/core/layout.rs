@@ -52,7 +52,7 @@ fn imports_point_down() {
 
 #[test]
 fn named_tests_exist() {
-    let named = Regex::new(r"=([a-z]+)::(\w+)::(\w+)=").unwrap();
+    let named = Regex::new(r"=([a-z_]+)::(\w+)::(\w+)=").unwrap();
     let mut count = 0;
     for (page, text) in files("docs") {
         for (whole, [folder, file, test]) in named.captures_iter(&text).map(|found| found.extract())
