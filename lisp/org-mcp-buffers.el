@@ -102,6 +102,11 @@ for the LINE that this buffer's file has."
                (string-to-multibyte (buffer-substring-no-properties (point-min) (point-max))))
         :transclusions (org-mcp--transclusions)))
 
+(defun org-mcp--make-multibyte ()
+  "Let the current buffer hold any character, and keep each of its bytes as it is."
+  (unless enable-multibyte-characters
+    (set-buffer-multibyte 'to)))
+
 (defun org-mcp--buffer-text (file)
   "Return `org-mcp--buffer-contents' for the buffer of FILE."
   (with-current-buffer (car (org-mcp--file-buffers file))

@@ -87,6 +87,7 @@ UTF-8 says that it is plain UTF-8."
     (setq buffer-file-name name
           buffer-file-coding-system 'utf-8-unix)
     (set-visited-file-modtime -1))
+  (org-mcp--make-multibyte)
   (setq buffer-file-truename (abbreviate-file-name name)
         buffer-file-number (nthcdr 10 (file-attributes name))))
 
@@ -136,6 +137,9 @@ local variables apply, since their save hooks come from those."
 (defvar-local org-mcp--parked-state nil
   "In a parked buffer, the value of `org-mcp--visit-state' that it is good for.")
 
+(defvar-local org-mcp--parked-mode nil
+  "In a parked buffer, its real major mode.")
+
 (defun org-mcp--visit-state (file hash)
   "Return all that a private visit of FILE, whose text has HASH, depends on."
   (let ((attributes (file-attributes (org-mcp--local-name file))))
@@ -145,6 +149,9 @@ local variables apply, since their save hooks come from those."
 (defun org-mcp--hide-visit ()
   "Have the current buffer, a private visit, pass for no file's buffer."
   (org-mcp--swap-file)
+  ;; Commands such as `org-switchb' list every buffer whose mode is Org's.
+  (unless org-mcp--parked-mode
+    (cl-shiftf org-mcp--parked-mode major-mode 'fundamental-mode))
   (rename-buffer (generate-new-buffer-name " *org-mcp*")))
 
 (defun org-mcp--unpark (file hash)
@@ -159,6 +166,7 @@ local variables apply, since their save hooks come from those."
               (name (org-mcp--local-name file)))
     (with-current-buffer buffer
       (setq org-mcp--parked-state (list file))
+      (cl-shiftf major-mode org-mcp--parked-mode nil)
       (org-mcp--swap-file (list name (abbreviate-file-name name) (nthcdr 10 (file-attributes name))))
       (rename-buffer (generate-new-buffer-name (file-name-nondirectory name)))
       buffer)))

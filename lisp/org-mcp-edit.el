@@ -9,7 +9,7 @@
 
 ;;; Code:
 
-(require 'org-mcp-transaction)
+(require 'org-mcp-commit)
 
 (declare-function org-mcp-module-edit-body "ext:org-mcp-module")
 (declare-function org-mcp-module-extract-node-body "ext:org-mcp-module")

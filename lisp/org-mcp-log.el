@@ -11,7 +11,7 @@
 
 (require 'diff-mode)
 (require 'iso8601)
-(require 'org-mcp-transaction)
+(require 'org-mcp-commit)
 (require 'text-property-search)
 
 (declare-function org-mcp-module-log "ext:org-mcp-module")

@@ -74,11 +74,14 @@ It defaults to the current buffer's."
         buffer-saved-size (buffer-size))
   (set-buffer-modified-p nil))
 
-(defun org-mcp--after-write (file)
-  "Do in the current buffer what follows the module's writing or removing of FILE."
+(defun org-mcp--record-write ()
+  "Record that the module has saved the current buffer, and in which encoding."
   (unless (= (position-bytes (1+ (buffer-size))) (1+ (buffer-size)))
     (setq buffer-file-coding-system (org-mcp--coding)))
-  (org-mcp--mark-saved)
+  (org-mcp--mark-saved))
+
+(defun org-mcp--after-write (file)
+  "Run the hooks that follow the saving or removing of FILE, the current buffer's."
   (if (file-exists-p buffer-file-name)
       (org-mcp--run-save-hook file 'after-save-hook)
     ;; It is gone already, but org-roam and others learn that only from this function.

@@ -10,7 +10,7 @@
 
 ;;; Code:
 
-(require 'org-mcp-transaction)
+(require 'org-mcp-commit)
 
 (declare-function org-mcp--status "org-mcp-status")
 (declare-function org-mcp-module-reply "ext:org-mcp-module")

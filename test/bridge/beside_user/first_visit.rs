@@ -38,6 +38,38 @@ fn no_buffer_recent_file_or_saved_place_is_left() {
 }
 
 #[test]
+fn org_offers_no_private_buffer_to_switch_to() {
+    let notes = two_files();
+    let emacs = notes.emacs("");
+    let mut client = notes.socket_client();
+    for place in ["a.org#Milk", "a.org#Report"] {
+        super::complete(place).ok(&mut client);
+        assert_eq!(emacs.eval("(vconcat (mapcar #'buffer-name (org-buffer-list)))"), json!([]));
+    }
+    assert_eq!(notes.read("a.org").matches("DONE").count(), 2);
+}
+
+#[test]
+fn a_file_that_emacs_visits_as_raw_bytes_is_written() {
+    let text = b"# -*- coding: raw-text-unix -*-\n* TODO A\ncaf\xe9 x\n";
+    for visit in [
+        "nil",
+        r#"(find-file "~/notes/n.org") nil"#,
+        r#"(find-file-literally "~/notes/n.org") nil"#,
+    ] {
+        let notes = Notes::new(&[]);
+        notes.write("n.org", text);
+        let emacs = notes.emacs("");
+        emacs.eval(visit);
+        let mut client = notes.socket_client();
+        edit("n.org#A", "x", "y").ok(&mut client);
+        super::complete("n.org#A").ok(&mut client);
+        let expected = b"# -*- coding: raw-text-unix -*-\n* DONE A\ncaf\xe9 y\n";
+        assert_eq!(notes.bytes("n.org"), expected, "{visit}");
+    }
+}
+
+#[test]
 fn startup_options_and_trusted_forms_apply() {
     let notes = Notes::new(&[("n.org", NOTE)]);
     let user = notes.terminal(TRUST);

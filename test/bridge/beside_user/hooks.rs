@@ -74,6 +74,23 @@ fn a_hook_that_enters_a_recursive_edit() {
 }
 
 #[test]
+fn an_after_save_hook_that_saves_every_buffer_finds_both_files_saved() {
+    let notes = two_files();
+    let emacs = notes.emacs(
+        "(defvar saves 0)
+         (add-hook 'before-save-hook (lambda () (setq saves (1+ saves))))
+         (add-hook 'after-save-hook #'org-save-all-org-buffers)",
+    );
+    for file in ["a.org", "b.org"] {
+        emacs.eval_in(file, "nil");
+    }
+    super::refile_inbox().ok(&mut notes.socket_client());
+    assert_files(&notes, super::A_REFILED, super::B_REFILED);
+    assert_eq!(emacs.eval("saves"), 2);
+    assert_eq!(notes.snapshot().len(), 2, "Emacs made a backup, so it saved a file itself");
+}
+
+#[test]
 fn a_note_that_is_renamed_on_save() {
     let (old, new) = ("20310303T090000--tides.org", "20310303T090000--waves.org");
     for visited in [false, true] {

@@ -71,10 +71,22 @@ fn a_setup_file_of_60_000_parts() {
     let notes = Notes::new(&[("n.org", &text)]);
     let mut client = notes.client();
     assert_eq!(client.ok("org-grep", json!({"pattern": "needle"}))["total"], 1);
-    // Org itself may refuse a name that is too long for the system.
-    let reply = client.edit(&notes.uri("n.org", "A"), "needle", "thread");
-    assert!(reply["success"] == true || reply.to_string().contains("too long"), "{reply}");
+    client.ok("org-edit-body", edit(&notes.uri("n.org", "A"), "needle", "thread"));
     client.ok("org-read-headline", json!({"uri": notes.uri("n.org", "A")}));
+}
+
+#[test]
+fn references_that_expand_a_batch_past_the_size_of_a_request() {
+    let notes = Notes::new(&[("n.org", &format!("* {}\n", "t".repeat(900)))]);
+    let before = notes.snapshot();
+    let uri = notes.uri("n.org", &"t".repeat(900));
+    let calls = json!([
+        {"tool": "org-edit-headline", "arguments": {"uri": uri, "priority": "A"}},
+        {"tool": "org-edit-headline", "arguments": {"uri": uri, "add_tags": vec!["$0.title"; 20_000]}},
+    ]);
+    let error = notes.client().fails("LIMIT_EXCEEDED", "org-batch", json!({"calls": calls}));
+    assert!(error["message"].as_str().unwrap().contains("16 MB"), "{error}");
+    assert_eq!(notes.snapshot(), before);
 }
 
 // Each of the following inputs is large enough that quadratic work would outlast the bridge's timeout.
