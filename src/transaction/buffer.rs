@@ -27,10 +27,15 @@ pub(super) fn edits_between(
     for &(next_old, next_new) in unmoved.iter().chain([&ends]) {
         let (old, new) = (before.real_own_text(nodes.0), after.real_own_text(nodes.1));
         if old != new {
-            edits.extend(line_edits(old, new).into_iter().map(|edit| {
-                let Edit { range, text } = edit.trimmed(old);
-                Edit::replace(offset + range.start..offset + range.end, text)
-            }));
+            // A fold begins at the end of the heading's line, and an edit across that would open it.
+            let [old, new] = [old, new].map(|text| text.split_at(text::line_end(text, 0)));
+            for (start, old, new) in [(offset, old.0, new.0), (offset + old.0.len(), old.1, new.1)]
+            {
+                edits.extend(line_edits(old, new).into_iter().map(|edit| {
+                    let Edit { range, text } = edit.trimmed(old);
+                    Edit::replace(start + range.start..start + range.end, text)
+                }));
+            }
         }
         offset += old.len();
 
