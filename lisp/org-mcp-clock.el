@@ -24,10 +24,6 @@ That is the :file, :position and :start of one that is running."
                               :position (marker-position org-clock-marker)
                               :start (format-time-string "%FT%R" org-clock-start-time))))))
 
-(defun org-mcp--inherited-tags (tags)
-  "Return those of TAGS that headlines inherit."
-  (vconcat (seq-filter #'org-tag-inherit-p tags)))
-
 (defun org-mcp--take-clock (clock)
   "Make CLOCK, the :file and :position of an open CLOCK line, Org's running one.
 If it is nil, none is running, whatever Org's markers say."

@@ -1,16 +1,9 @@
 //! The one error type: a stable code, a message, and what to try next.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::text::{clip, page};
+use serde_json::Value;
 
 pub type Result<T> = std::result::Result<T, Error>;
-
-/// Bytes kept of a message or suggestion, which may quote a caller's long text.
-const QUOTE_BYTES: usize = 1_000;
-const MOST_SUGGESTIONS: usize = 20;
-const SUGGESTIONS_BYTES: usize = 12_000;
 
 /// What went wrong, as programs see it. `docs/tools.org` explains each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,8 +43,25 @@ pub enum Code {
 impl Code {
     /// An error of this kind.
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), suggestions: Vec::new(), details: Vec::new() }
+        let (suggestions, advice, details) = Default::default();
+        Error { code: self, message: message.into(), suggestions, advice, details }
     }
+}
+
+/// What the caller should do instead. The text core knows no tools, so `tools::advice` has the words.
+#[derive(Clone, Copy, Debug)]
+pub enum Advice {
+    SetPlanningOrProperties,
+    ChangeMetadata,
+    MatchIsInMetadata,
+    AddToBody,
+    AddHeadline,
+    AddSibling,
+    ReplaceOwnText,
+    CloseFence,
+    NameBlock,
+    RemoveBlock,
+    LinkToHeading,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -60,6 +70,7 @@ pub struct Error {
     pub code: Code,
     pub message: String,
     pub suggestions: Vec<String>,
+    pub advice: Option<Advice>,
     /// Further keys of the reply's `error` object.
     pub details: Vec<(String, Value)>,
 }
@@ -77,26 +88,20 @@ impl Error {
         self
     }
 
-    /// The reply that a client gets.
-    pub fn to_reply(&self) -> Value {
-        let suggestions = self
-            .suggestions
-            .iter()
-            .take(MOST_SUGGESTIONS)
-            .map(|text| json!(clip(text, QUOTE_BYTES)));
-        let mut error = json!({
-            "code": self.code,
-            "message": clip(&self.message, QUOTE_BYTES),
-            "suggestions": page::items(suggestions, SUGGESTIONS_BYTES),
-        });
-        for (key, value) in &self.details {
-            error[key] = value.clone();
-        }
-        json!({"success": false, "error": error})
+    pub fn advise(self, advice: impl Into<Option<Advice>>) -> Self {
+        Self { advice: advice.into(), ..self }
     }
 }
 
 /// An `INVALID_ARGUMENT` error.
 pub fn invalid(message: impl Into<String>) -> Error {
     Code::InvalidArgument.error(message)
+}
+
+/// Fails with `LIMIT_EXCEEDED` if `count` is over `most`. It reads "`what` up to `most` `unit`".
+pub fn ensure_at_most(count: usize, what: &str, most: usize, unit: &str) -> Result<()> {
+    if count <= most {
+        return Ok(());
+    }
+    Err(Code::LimitExceeded.error(format!("{what} up to {most} {unit}")))
 }

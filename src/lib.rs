@@ -4,28 +4,30 @@
 //! below it. `docs/architecture.org` draws the map.
 
 pub mod bridge;
-
 mod module;
 
 pub mod tools;
 
-pub mod transaction;
+mod tasks;
 
 pub mod history;
+pub mod transaction;
+
+mod agenda;
+pub mod search;
+
+pub mod workspace;
 
 mod disk;
-
-pub mod index;
-
 pub mod editor;
 
-pub mod patch;
-
 pub mod document;
+pub mod patch;
 
 pub mod markdown;
 pub mod org;
 
+pub mod dates;
 pub mod error;
 pub mod text;
 

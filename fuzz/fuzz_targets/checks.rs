@@ -1,16 +1,16 @@
 //! What must hold for any input. The bridge tests call these too, which is where to keep a find.
 
-use org_mcp::document::{Document, Format, Nesting, Syntax, verify};
+use org_mcp::document::{Document, Format, Nesting, verify};
 use org_mcp::history::later::Later;
 use org_mcp::history::reverse_patch::ReversePatch;
-use org_mcp::index::address::Address;
-use org_mcp::index::finding;
 use org_mcp::org::{self, timestamp::Timestamp};
 use org_mcp::patch::pattern::Pattern;
-use org_mcp::patch::{self, Position, block, front_matter, line, section};
-use org_mcp::text::{self, Edit};
+use org_mcp::patch::{self, Placement, block, front_matter, line, section};
+use org_mcp::search;
+use org_mcp::text::{self, Edit, NodeIndex};
+use org_mcp::workspace::address::Address;
 
-/// `text` in both formats, as the index would have it.
+/// `text` in both formats, as the workspace would have it.
 fn documents(text: &str) -> [Document; 2] {
     [Format::Org, Format::Markdown].map(|format| parse(text, format))
 }
@@ -25,7 +25,7 @@ pub fn scanners(text: &str) {
     for document in documents(text) {
         assert_eq!(document.real_text(), text);
         let mut done = 0;
-        for node in document.nodes() {
+        for node in document.outline.nodes() {
             let heading = document.heading(node);
             let marks = [
                 heading.start,
@@ -39,28 +39,15 @@ pub fn scanners(text: &str) {
             assert!(marks.iter().all(|&mark| document.text.is_char_boundary(mark)));
             assert_eq!(document.offset(document.position(heading.start)), heading.start);
             done = heading.own_end;
-            let _ = (
-                document.planning(node),
-                document.properties(node),
-                node.map(|index| document.title(index)),
-            );
-            if let (Some(details), Some(index)) = (document.org(), node) {
-                org::logbook::events(&document.text, &document.outline, details, index);
-            }
+            let _ = (document.planning(node), document.properties(node), document.title(node));
+            let _ = (document.events(node), document.tags(node), document.names(node, "n"));
         }
         assert_eq!(done, document.text.len());
         assert_eq!(document.position(done).0, text.chars().count() + 1);
         let _ = (block::list(&document), front_matter::names(&document), document.file_title());
-        match &document.syntax {
-            Syntax::Org(details) => {
-                let (text, outline) = (&document.text, &document.outline);
-                org::links::scan(text, outline);
-                org::dates::scan(text, outline, details);
-                org::clock::find(text, outline, 0..text.len()).for_each(drop);
-            }
-            Syntax::Markdown(details) => {
-                drop((details.aliases(text), finding::markdown::scan(&document)))
-            }
+        let _ = (document.links(), document.dates());
+        if document.org().is_some() {
+            org::clock::find(&document.text, &document.outline, 0..done).for_each(drop);
         }
     }
     for (at, _) in text.match_indices(['<', '[']) {
@@ -68,7 +55,7 @@ pub fn scanners(text: &str) {
     }
     org::checkbox::cookies_outdated("", text);
     let _ = org::matcher::Matcher::parse(text.lines().next().unwrap_or_default());
-    finding::fold::Folded::of(text);
+    search::fold::Folded::of(text);
 }
 
 pub fn addresses(text: &str) {
@@ -80,7 +67,7 @@ pub fn addresses(text: &str) {
     }
     for document in documents(text) {
         let _ = document.find(&text.lines().take(2).collect::<Vec<_>>(), Nesting::Descendant);
-        for index in 0..document.outline.headings.len().min(20) {
+        for index in document.outline.headings().take(20) {
             if document.is_encrypted(index) {
                 continue;
             }
@@ -105,14 +92,14 @@ pub fn patches(input: &str) {
     };
     let pick = |count: usize| text::hash(word) as usize % count.max(1);
     let position = [
-        Position::Before,
-        Position::After,
-        Position::Start,
-        Position::End,
-        Position::Append,
-        Position::Replace,
+        Placement::Before,
+        Placement::After,
+        Placement::Start,
+        Placement::End,
+        Placement::Append,
+        Placement::Replace,
     ][pick(6)];
-    let beside = [Position::Before, Position::After, Position::Replace][pick(3)];
+    let beside = [Placement::Before, Placement::After, Placement::Replace][pick(3)];
     let pattern = Pattern {
         text: word.into(),
         regex: pick(5) == 0,
@@ -133,17 +120,21 @@ pub fn patches(input: &str) {
     ];
 
     for document in documents(note) {
-        let count = document.outline.headings.len();
-        let heading =
-            (count > 0).then(|| pick(count)).filter(|&index| !document.is_encrypted(index));
+        let count = document.outline.headings().len();
+        let heading = document
+            .outline
+            .headings()
+            .nth(pick(count))
+            .filter(|&index| !document.is_encrypted(index));
+        let node = heading.unwrap_or_default();
         let mut plans = vec![
             section::create(
                 &document,
-                &section::Missing { parent: heading, titles: &[word.into()], level: None },
-                Position::Append,
+                &section::Missing { parent: node, titles: &[word.into()], level: None },
+                Placement::Append,
                 content,
             ),
-            patch::replace::plan(&document, None, &pattern, content, None),
+            patch::replace::plan(&document, NodeIndex::FILE, &pattern, content, None),
             front_matter::plan(&document, &changes[pick(4)]),
             line::at_start(&document, content),
             line::at_end(&document, content),
@@ -162,7 +153,7 @@ pub fn patches(input: &str) {
             check_edits(&document, &plan.edits, plan.headings);
         }
         if let Ok(edits) =
-            patch::body::plan(&document, heading, document.body(heading), word, content, true)
+            patch::body::plan(&document, node, document.body(node), word, content, true)
         {
             check_edits(&document, &edits, verify::Headings::Keep);
         }

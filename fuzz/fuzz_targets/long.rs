@@ -7,14 +7,14 @@ use std::ops::Range;
 use std::path::Component;
 
 use org_mcp::document::{Document, Format};
-use org_mcp::index::address::Address;
-use org_mcp::index::{allowed, finding};
 use org_mcp::markdown;
 use org_mcp::org::blocks::{self, elements};
 use org_mcp::org::timestamp::{Day, Timestamp};
 use org_mcp::org::{self, SetupReader};
 use org_mcp::patch::front_matter::{Changes, plan};
 use org_mcp::text;
+use org_mcp::workspace::address::Address;
+use org_mcp::workspace::allowed;
 
 const TEXT_BYTES: usize = 256 << 10;
 /// A quarter of the stack that the threads which parse notes have.
@@ -49,12 +49,12 @@ fn assert_within(text: &str, range: &Range<usize>) {
 /// The sections follow one another and cover the whole text.
 fn assert_outline(document: &Document) {
     let mut done = 0;
-    for node in document.nodes() {
+    for node in document.outline.nodes() {
         let heading = document.heading(node);
         assert!([done, heading.line_end, heading.body, heading.own_end].is_sorted(), "{heading:?}");
         assert_eq!(heading.start, done);
         done = heading.own_end;
-        let _ = node.map(|index| document.title(index));
+        let _ = document.title(node);
     }
     assert_eq!(done, document.text.len());
 }
@@ -77,7 +77,7 @@ pub fn org_outline(text: &str) {
     let document =
         Document::parse(text.into(), Format::Org, &org::Config::default(), &mut SetupNames);
     assert_outline(&document);
-    for node in document.nodes() {
+    for node in document.outline.nodes() {
         let _ = (document.planning(node), document.properties(node));
     }
     for keyword in org::keywords::find(text, &document.outline, |_| true) {
@@ -87,7 +87,7 @@ pub fn org_outline(text: &str) {
 
 pub fn org_blocks(text: &str) {
     let outline = Document::new(text, Format::Org).outline;
-    for section in outline.headings.iter().chain([&outline.root]) {
+    for section in outline.nodes().map(|node| &outline[node]) {
         let found = blocks::scan(text, section.line_end..section.own_end);
         found.closed.iter().chain(&found.unclosed).for_each(|block| assert_within(text, block));
     }
@@ -120,9 +120,9 @@ pub fn org_clocks(text: &str) {
     let document = entry(text);
     let (text, outline) = (&document.text, &document.outline);
     for clock in org::clock::find(text, outline, 0..text.len()) {
-        assert_eq!(outline.node_at(clock.offset), Some(clock.heading));
+        assert_eq!(outline.node_at(clock.offset), clock.heading);
     }
-    for index in 0..outline.headings.len() {
+    for index in outline.headings() {
         org::logbook::events(text, outline, document.org().unwrap(), index);
     }
 }
@@ -149,8 +149,7 @@ pub fn markdown(text: &str) {
     for block in markdown::blocks::all(text, document.markdown().unwrap()) {
         assert_within(text, &block.lines(text));
     }
-    let marks = finding::markdown::scan(&document);
-    marks.links.iter().for_each(|link| assert_within(text, &link.span));
+    document.links().iter().for_each(|link| assert_within(text, &link.span));
 }
 
 pub fn front_matter(text: &str) {

@@ -3,19 +3,19 @@
 
 use std::sync::Arc;
 
-use super::{Agenda, Block, Entry, sexps};
+use super::{Agenda, Block, Item, files, sexps};
 use crate::editor::agenda::{BlockName, Line, Origin, Part};
 use crate::error::Result;
-use crate::index::{Node, Note, Workspace};
 use crate::org::timestamp::{Day, Time};
-use crate::text::offset_of_char;
+use crate::text::{offset_of_char, single_spaced};
+use crate::workspace::{Collection, Node, Note, Workspace};
 
 /// Adds the blocks of the custom command `key` to `agenda`.
 pub(super) fn run_command(
     workspace: &Workspace,
     key: &str,
     date: Option<Day>,
-    notes: &[Arc<Note>],
+    all: &Collection,
     agenda: &mut Agenda,
 ) -> Result<()> {
     let parts = workspace.editor.command_parts(key)?;
@@ -24,7 +24,7 @@ pub(super) fn run_command(
             agenda.warnings.push(format!("Block {} was left out: it is of type {kind}", nth + 1));
             continue;
         }
-        let mut notes = files.choose(workspace, notes, &mut agenda.warnings);
+        let mut notes = files::choose(workspace, &files, all, &mut agenda.warnings);
         notes.retain(|note| may_contribute(note, &kind));
         let block = BlockName::OfCommand { key, nth };
         let (block, start) = run_block(workspace, block, date, &notes, &mut agenda.warnings)?;
@@ -36,7 +36,7 @@ pub(super) fn run_command(
     Ok(())
 }
 
-/// Org takes milliseconds for each file, so it is spared those with nothing for a block of `kind`.
+/// Whether `note` may have anything for a block of `kind`. Org takes milliseconds for each file.
 fn may_contribute(note: &Note, kind: &str) -> bool {
     let document = &note.document;
     let is_task = |index| document.headline(index).keyword.is_some();
@@ -45,12 +45,12 @@ fn may_contribute(note: &Note, kind: &str) -> bool {
             let starts = memchr::memchr_iter(b'[', document.text.as_bytes());
             let mut logged =
                 starts.map(|at| crate::org::timestamp::Timestamp::parse(&document.text[at..]));
-            !note.dates().is_empty() || logged.any(|stamp| stamp.is_some())
+            !document.dates().is_empty() || logged.any(|stamp| stamp.is_some())
         }
         "todo" | "alltodo" | "tags-todo" => {
-            (0..document.outline.headings.len()).any(is_task) || document.text.contains("\n****")
+            document.outline.headings().any(is_task) || document.text.contains("\n****")
         }
-        _ => !document.outline.headings.is_empty(),
+        _ => !document.outline.headings().is_empty(),
     }
 }
 
@@ -81,25 +81,19 @@ pub(super) fn run_block(
     let entry = |line: Line| {
         let (note, offset) = locate(line.place)?;
         let node = Node::new(note, note.document.outline.node_at(offset));
-        let is_headline = node.index.is_some() && offset < node.heading().line_end;
+        let is_headline = offset < node.heading().line_end;
         let times = line.time.as_deref().and_then(|time| Time::parse(time.trim_start()));
         let end = times.and_then(|(_, rest)| Time::parse(rest.strip_prefix('-')?.trim_start()));
-        (!node.is_encrypted()).then(|| Entry {
+        (!node.is_encrypted()).then(|| Item {
             node,
             day: line.day,
             kind: line.kind.unwrap_or_default().into(),
-            leader: line
-                .leader
-                .unwrap_or_default()
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-                .into(),
+            leader: single_spaced(&line.leader.unwrap_or_default()).into(),
             time: times.map(|(time, _)| time),
             end_time: end.map(|(time, _)| time),
             text: line.text.filter(|_| !is_headline),
         })
     };
-    let entries = answer.lines.into_iter().filter_map(entry).collect();
-    Ok((Block { header: answer.header.unwrap_or_default(), entries }, answer.start))
+    let items = answer.lines.into_iter().filter_map(entry).collect();
+    Ok((Block { header: answer.header.unwrap_or_default(), items }, answer.start))
 }

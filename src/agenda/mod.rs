@@ -2,6 +2,8 @@
 //! custom commands, and settings that only Org can apply, are left to Org.
 
 mod by_org;
+mod files;
+mod item;
 mod rules;
 mod sexps;
 
@@ -11,43 +13,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::inheritance::within;
-use super::slot;
-use crate::editor::agenda::{BlockName, Files, Options};
+use crate::editor::agenda::{BlockName, Options};
 use crate::error::Result;
-use crate::index::{Node, Note, Workspace, allowed};
 use crate::org::dates::Dated;
-use crate::org::timestamp::{Day, Time};
+use crate::org::timestamp::Day;
+use crate::workspace::{Collection, Note, Workspace};
+pub use item::{Agenda, Block, Item};
 use rules::Rules;
 use sexps::Sexps;
-
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub node: Node,
-    /// Lists of tasks and matches have none.
-    pub day: Option<Day>,
-    /// Org's name for why it is listed.
-    pub kind: std::borrow::Cow<'static, str>,
-    /// What Org puts before the title, such as `In 3 d.:`.
-    pub leader: std::borrow::Cow<'static, str>,
-    pub time: Option<Time>,
-    pub end_time: Option<Time>,
-    /// What is listed, where that is not the node's headline.
-    pub text: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct Block {
-    pub header: String,
-    pub entries: Vec<Entry>,
-}
-
-#[derive(Debug, Default)]
-pub struct Agenda {
-    pub start: Option<Day>,
-    pub blocks: Vec<Block>,
-    pub warnings: Vec<String>,
-}
 
 /// The last agenda that was made, and what from.
 struct Last {
@@ -60,128 +33,83 @@ thread_local! {
     static LAST: Cell<Option<Last>> = const { Cell::new(None) };
 }
 
-impl Files {
-    /// Those of `notes` that are meant. The others are only counted, since they may not be named.
-    fn choose(
-        &self,
-        workspace: &Workspace,
-        notes: &[Arc<Note>],
-        warnings: &mut Vec<String>,
-    ) -> Vec<Arc<Note>> {
-        let is_org = |note: &&Arc<Note>| note.document.org().is_some();
-        let Some(names) = &self.names else {
-            let wanted = |note: &&Arc<Note>| self.archives || !note.is_archive();
-            return notes.iter().filter(is_org).filter(wanted).cloned().collect();
-        };
-        let (mut chosen, mut seen) = (Vec::new(), std::collections::HashSet::new());
-        let mut refused = 0;
-        for name in names {
-            let path = super::note_at(notes, name).map(|note| note.path.clone());
-            let path = path.or_else(|| allowed::true_name(name));
-            let Some(path) = path.filter(|path| workspace.allowed.admits(path)) else {
-                refused += 1;
-                continue;
-            };
-            let note = super::note_at(notes, &path);
-            if note.is_none() && !path.exists() {
-                warnings.push(format!("The agenda file {} does not exist", path.display()));
-            }
-            let archive = || super::note_at(notes, format!("{}_archive", path.display()).as_ref());
-            let found = note.into_iter().chain(self.archives.then(archive).flatten());
-            chosen.extend(found.filter(is_org).filter(|note| seen.insert(&note.path)).cloned());
-        }
-        if refused > 0 {
-            warnings.push(format!("Left out, as not allowed: {refused} of org-agenda-files"));
-        }
-        chosen
-    }
+/// The `view` named `day`, `week` or `month`, or by a custom command's key, at `date`.
+/// A `continued` request is for a later page. It reuses the last agenda if no note has changed,
+/// since Org may have taken seconds to make that.
+pub fn view(
+    workspace: &Workspace,
+    view: &str,
+    date: Option<Day>,
+    today: Day,
+    continued: bool,
+) -> Result<Rc<Agenda>> {
+    let (all, request) = (workspace.all_notes()?, (view.to_owned(), date, today));
+    let is_current = |last: &Last| {
+        let notes = all.notes.iter().map(Arc::as_ptr);
+        continued && last.request == request && notes.eq(last.notes.iter().map(Arc::as_ptr))
+    };
+    let agenda = match LAST.take().filter(is_current) {
+        Some(last) => last.agenda,
+        None => make(workspace, view, date, today, &all)?.into(),
+    };
+    LAST.set(Some(Last { request, notes: all.notes, agenda: agenda.clone() }));
+    Ok(agenda)
 }
 
-impl Workspace<'_> {
-    /// The `view` named `day`, `week` or `month`, or by a custom command's key, at `date`.
-    /// A later page is `continued` from the last agenda if no note has changed, since Org may
-    /// have taken seconds to make that.
-    pub fn agenda(
-        &self,
-        view: &str,
-        date: Option<Day>,
-        today: Day,
-        continued: bool,
-    ) -> Result<Rc<Agenda>> {
-        let survey = self.survey()?;
-        let request = (view.to_owned(), date, today);
-        let is_current = |last: &Last| {
-            let notes = survey.notes.iter().map(Arc::as_ptr);
-            continued && last.request == request && notes.eq(last.notes.iter().map(Arc::as_ptr))
-        };
-        let last = match LAST.take().filter(is_current) {
-            Some(last) => last,
-            None => {
-                let agenda =
-                    self.make_agenda(view, date, today, &survey.notes, survey.warnings)?.into();
-                Last { request, notes: survey.notes, agenda }
-            }
-        };
-        let agenda = Rc::clone(&last.agenda);
-        LAST.set(Some(last));
-        Ok(agenda)
+fn make(
+    workspace: &Workspace,
+    view: &str,
+    date: Option<Day>,
+    today: Day,
+    all: &Collection,
+) -> Result<Agenda> {
+    let mut agenda = Agenda { warnings: all.warnings.clone(), ..Agenda::default() };
+    if !["day", "week", "month"].contains(&view) {
+        by_org::run_command(workspace, view, date, all, &mut agenda)?;
+        return Ok(agenda);
     }
+    let (options, files) = workspace.editor.agenda_options()?;
+    let mut notes = files::choose(workspace, &files, all, &mut agenda.warnings);
+    let (start, count) = span(view, date, today, &options);
+    let days: Vec<Day> = (start.0..start.0 + count).map(Day).collect();
 
-    fn make_agenda(
-        &self,
-        view: &str,
-        date: Option<Day>,
-        today: Day,
-        notes: &[Arc<Note>],
-        warnings: Vec<String>,
-    ) -> Result<Agenda> {
-        let mut agenda = Agenda { warnings, ..Agenda::default() };
-        if !["day", "week", "month"].contains(&view) {
-            by_org::run_command(self, view, date, notes, &mut agenda)?;
-            return Ok(agenda);
-        }
-        let (options, files) = self.editor.agenda_options()?;
-        let mut notes = files.choose(self, notes, &mut agenda.warnings);
-        let (start, count) = span(view, date, today, &options);
-        let days: Vec<Day> = (start.0..start.0 + count).map(Day).collect();
+    let dates: Vec<_> = notes.par_iter().map(|note| live_dates(note, &options)).collect();
+    let sexps = Sexps::ask(workspace, notes.iter().zip(&dates), &days, &mut agenda.warnings)?;
+    let rules = Rules { options: &options, today, days: &days, sexps: &sexps };
+    let listed: Vec<_> =
+        notes.par_iter().zip(&dates).map(|(note, dates)| rules.apply(note, dates)).collect();
 
-        let dates: Vec<_> = notes.par_iter().map(|note| live_dates(note, &options)).collect();
-        let sexps = Sexps::ask(self, notes.iter().zip(&dates), &days, &mut agenda.warnings)?;
-        let rules = Rules { options: &options, today, days: &days, sexps: &sexps };
-        let listed: Vec<_> =
-            notes.par_iter().zip(&dates).map(|(note, dates)| rules.apply(note, dates)).collect();
-
-        let has_inline_tasks = |note: &Note| {
-            let stars = |level| format!("\n{}", "*".repeat(level));
-            self.settings
-                .org
-                .inline_task_level
-                .is_some_and(|it| note.document.text.contains(&stars(it)))
-        };
-        let unsure = |(note, listed): (&Arc<Note>, &rules::Listed)| {
-            listed.unsure || (!note.dates().is_empty() && has_inline_tasks(note))
-        };
-        let entries = if options.unusual || options.skips || notes.iter().zip(&listed).any(unsure) {
-            // A skip function only takes entries away, so Org need not read a file that has none.
-            let mut listed = listed.iter();
-            notes.retain(|note| {
-                let has_entries = listed.next().is_some_and(|listed| !listed.entries.is_empty());
-                has_entries || options.unusual || has_inline_tasks(note)
-            });
-            let block = BlockName::Span { days: count };
-            by_org::run_block(self, block, Some(start), &notes, &mut agenda.warnings)?.0.entries
-        } else {
-            let mut ranked: Vec<_> = listed.into_iter().flat_map(|listed| listed.entries).collect();
-            ranked.sort_by_key(|(rank, _)| *rank);
-            ranked.into_iter().map(|(_, entry)| entry).collect()
-        };
-        let header = match view {
-            "day" => format!("Day-agenda ({start})"),
-            "week" => format!("Week-agenda ({start} to {})", days[days.len() - 1]),
-            _ => format!("Month-agenda ({start} to {})", days[days.len() - 1]),
-        };
-        Ok(Agenda { start: Some(start), blocks: vec![Block { header, entries }], ..agenda })
-    }
+    let has_inline_tasks = |note: &Note| {
+        let stars = |level| format!("\n{}", "*".repeat(level));
+        workspace
+            .settings
+            .org
+            .inline_task_level
+            .is_some_and(|it| note.document.text.contains(&stars(it)))
+    };
+    let needs_org = |(note, listed): (&Arc<Note>, &rules::Listed)| {
+        listed.needs_org || (!note.document.dates().is_empty() && has_inline_tasks(note))
+    };
+    let items = if options.unusual || options.skips || notes.iter().zip(&listed).any(needs_org) {
+        // A skip function only takes items away, so Org need not read a file that has none.
+        let mut listed = listed.iter();
+        notes.retain(|note| {
+            let has_items = listed.next().is_some_and(|listed| !listed.items.is_empty());
+            has_items || options.unusual || has_inline_tasks(note)
+        });
+        let block = BlockName::Span { days: count };
+        by_org::run_block(workspace, block, Some(start), &notes, &mut agenda.warnings)?.0.items
+    } else {
+        let mut ranked: Vec<_> = listed.into_iter().flat_map(|listed| listed.items).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, entry)| entry).collect()
+    };
+    let header = match view {
+        "day" => format!("Day-agenda ({start})"),
+        "week" => format!("Week-agenda ({start} to {})", days[days.len() - 1]),
+        _ => format!("Month-agenda ({start} to {})", days[days.len() - 1]),
+    };
+    Ok(Agenda { start: Some(start), blocks: vec![Block { header, items }], ..agenda })
 }
 
 /// The first day and the number of days, as `org-agenda-list` chooses them.
@@ -199,16 +127,15 @@ fn span(view: &str, date: Option<Day>, today: Day, options: &Options) -> (Day, i
 
 /// The dates of `note` outside the ARCHIVE and COMMENT trees that the agenda skips.
 fn live_dates<'a>(note: &'a Note, options: &Options) -> Vec<&'a Dated> {
-    if note.dates().is_empty() {
+    if note.document.dates().is_empty() {
         return Vec::new();
     }
     let (document, tag) = (&note.document, options.archive_tag.as_str());
-    let skipped = within(note, |node| {
+    let skipped = document.outline.within(|node| {
         // Looking at the raw line first spares parsing most headlines.
-        let has = |word: &str| node.is_none_or(|index| document.heading_line(index).contains(word));
-        let commented = || node.is_some_and(|index| document.headline(index).commented);
-        (options.skip_archived && has(tag) && note.tags(node).any(|own| own == tag))
-            || (options.skip_commented && has("COMMENT") && commented())
+        let has = |word: &str| !node.is_heading() || document.heading_line(node).contains(word);
+        (options.skip_archived && has(tag) && document.tags(node).contains(&tag))
+            || (options.skip_commented && has("COMMENT") && document.headline(node).commented)
     });
-    note.dates().iter().filter(|date| !skipped[slot(date.node)]).collect()
+    note.document.dates().iter().filter(|date| !skipped[date.node]).collect()
 }

@@ -6,12 +6,12 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::Entry;
+use super::Item;
 use super::sexps::Sexps;
 use crate::editor::agenda::{Choice, Habits, Options};
-use crate::index::{Node, Note};
 use crate::org::dates::{Dated, Role, When};
 use crate::org::timestamp::{Day, Interval, Time, Timestamp};
+use crate::workspace::{Node, Note};
 
 /// How much of a title is searched for a time of day. The search is made for each of its dates.
 const SEARCHED_BYTES: usize = 500;
@@ -21,9 +21,9 @@ type Rank = (Day, bool, u16, Reverse<i64>);
 
 #[derive(Default)]
 pub(super) struct Listed {
-    pub entries: Vec<(Rank, Entry)>,
-    /// An option whose effect depends on Org's version bears on these entries.
-    pub unsure: bool,
+    pub items: Vec<(Rank, Item)>,
+    /// These items depend on an option that Org's versions apply differently.
+    pub needs_org: bool,
 }
 
 pub(super) struct Rules<'a> {
@@ -79,16 +79,16 @@ fn stamp_of(when: Option<&When>) -> Option<Timestamp> {
 }
 
 impl Rules<'_> {
-    /// The entries for `dates`, which are some of those of `note`.
+    /// The items for `dates`, which are some of those of `note`.
     pub fn apply(&self, note: &Arc<Note>, dates: &[&Dated]) -> Listed {
         let (mut listed, mut reasons) = (Listed::default(), Vec::new());
         for dates in dates.chunk_by(|a, b| a.node == b.node) {
             let node = Node::new(note, dates[0].node);
             let task = self.task(&node, dates);
             for &day in self.days {
-                listed.unsure |= self.reasons(&task, dates, day, &mut reasons);
+                listed.needs_org |= self.reasons(&task, dates, day, &mut reasons);
                 let entry = |reason| self.entry(&node, &task, day, reason);
-                listed.entries.extend(reasons.drain(..).map(entry));
+                listed.items.extend(reasons.drain(..).map(entry));
             }
         }
         listed
@@ -96,7 +96,7 @@ impl Rules<'_> {
 
     fn task<'a>(&'a self, node: &Node, dates: &[&'a Dated]) -> Task<'a> {
         let document = node.document();
-        let keyword = node.index.and_then(|index| document.headline(index).keyword);
+        let keyword = document.headline(node.index).keyword;
         let is_habit =
             || document.property(node.index, "STYLE").is_some_and(|style| style == "habit");
         let (mut deadline, mut scheduled) = (None, None);
@@ -265,7 +265,7 @@ impl Rules<'_> {
             Some(habit) if is_today => in_time || habit.all_today,
             Some(habit) => in_time && !habit.only_today,
         };
-        // Where there is no deadline, Org takes today for it.
+        // Without a deadline, Org compares with today instead.
         let end = stamp_of(task.deadline).map_or(self.today, |stamp| stamp.day);
         let first = stamp.map_or(day, |stamp| stamp.day);
         let repeats_late =
@@ -287,9 +287,9 @@ impl Rules<'_> {
         Some(Reason { urgency: 99 + late, ..reason })
     }
 
-    fn entry(&self, node: &Node, task: &Task, day: Day, reason: Reason) -> (Rank, Entry) {
+    fn entry(&self, node: &Node, task: &Task, day: Day, reason: Reason) -> (Rank, Item) {
         let Reason { kind, leader, stamp, urgency, text } = reason;
-        let headline = node.index.map(|index| node.document().headline(index)).unwrap_or_default();
+        let headline = node.document().headline(node.index);
         let title = Some(headline.title).filter(|_| self.options.headline_times && stamp.is_some());
         let stamped = stamp.and_then(|stamp| Some((stamp.time?, stamp.end_time)));
         let times = stamped.or_else(|| written_time(text.as_deref().or(title)?));
@@ -300,7 +300,7 @@ impl Rules<'_> {
         let rank =
             (day, task.habit.is_some(), time.map_or(u16::MAX, |time| time.0), Reverse(urgency));
         let (node, day, kind) = (node.clone(), Some(day), kind.into());
-        (rank, Entry { node, day, kind, leader, time, end_time, text })
+        (rank, Item { node, day, kind, leader, time, end_time, text })
     }
 }
 
@@ -318,7 +318,8 @@ fn within_range((first, last): (Timestamp, Timestamp), day: Day) -> Option<Reaso
     })
 }
 
-/// A time of day, or a span, in the words of a title: `14:30`, `9:30am-1pm`. One in a stamp is not.
+/// A time of day, or a span, in the words of a title: `14:30`, `9:30am-1pm`.
+/// A time inside a time stamp does not count.
 fn written_time(text: &str) -> Option<(Time, Option<Time>)> {
     static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
         let time = r"([012]?[0-9])(?::([0-5][0-9])([aApP][mM])?|([aApP][mM]))(?-u:\b)";

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::editor::agenda::SexpDays;
 use crate::error::Result;
-use crate::index::{Note, Workspace};
 use crate::org::dates::{Dated, Role, When};
 use crate::org::timestamp::Day;
+use crate::workspace::{Note, Workspace};
 
 /// Each is computed for every day of the view, in Lisp.
 const MOST_SEXPS: usize = 2_000;

@@ -17,7 +17,7 @@ use super::{Options, headless};
 use crate::VERSION;
 use crate::editor::Settings;
 use crate::error::{Error, Result};
-use crate::index::allowed::Allowed;
+use crate::workspace::allowed::Allowed;
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
 /// Saying its versions costs Emacs nothing, so one that takes longer than this is stuck.

@@ -24,8 +24,8 @@ use tokio::sync::Mutex;
 use super::Options;
 use super::headless::{self, Child};
 use crate::error::{Code, Error, Result};
-use crate::tools::dispatch::{Request, ensure_request_size};
-use crate::tools::{self, Reply};
+use crate::tools::dispatch::Request;
+use crate::tools::{self, Reply, ensure_request_size};
 
 /// How long `close` waits for a request that is under way, and then for a child to exit.
 const FAREWELL: Duration = Duration::from_secs(2);

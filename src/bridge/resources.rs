@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::error::{Result, invalid};
-use crate::index::address::{HEADLINE_SCHEME, ID_SCHEME, decode};
+use crate::text::link::percent_decode;
+use crate::workspace::address::{HEADLINE_SCHEME, ID_SCHEME};
 
 /// Template, name, description and media type.
 pub const TEMPLATES: [[&str; 4]; 4] = [
@@ -28,10 +29,10 @@ pub fn call_for(uri: &str) -> Result<(&'static str, Value)> {
     let (uri, cursor) =
         uri.rsplit_once("?cursor=").map_or((uri, None), |(uri, cursor)| (uri, Some(cursor)));
     if let Some(file) = uri.strip_prefix("org://") {
-        return Ok(("org-read-file", json!({"file": decode(file), "cursor": cursor})));
+        return Ok(("org-read-file", json!({"file": percent_decode(file), "cursor": cursor})));
     }
     if let Some(file) = uri.strip_prefix("org-outline://") {
-        return Ok(("org-read-outline", json!({"file": decode(file), "cursor": cursor})));
+        return Ok(("org-read-outline", json!({"file": percent_decode(file), "cursor": cursor})));
     }
     if uri.starts_with(HEADLINE_SCHEME) || uri.starts_with(ID_SCHEME) {
         return Ok(("org-read-headline", json!({"uri": uri, "cursor": cursor})));

@@ -11,8 +11,7 @@ use serde_json::json;
 
 use super::link::Link;
 use super::{guidance, resources};
-use crate::tools::dispatch::REQUEST_BYTES;
-use crate::tools::{self, Effect, Reply};
+use crate::tools::{self, Effect, REQUEST_BYTES, Reply};
 
 struct Server {
     link: Arc<Link>,
@@ -41,7 +40,7 @@ pub fn cursor_item(cursor: &str) -> String {
 }
 
 fn invalid_params(error: crate::error::Error) -> ErrorData {
-    ErrorData::invalid_params(error.message.clone(), Some(error.to_reply()))
+    ErrorData::invalid_params(error.message.clone(), Some(tools::reply::failure(error)))
 }
 
 fn listing(tool: &tools::Tool) -> Tool {

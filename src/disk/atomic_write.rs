@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use xattr::FileExt as _;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::FileStat;
 use crate::error::{Code, Error, Result};
-use crate::index::Stamp;
 use crate::text;
 
 /// A locked folder needs only one such name, so the next save clears what a crash has left.
@@ -40,9 +40,9 @@ pub fn ensure_writable(path: &Path) -> Result<()> {
 }
 
 /// Makes `bytes` the contents of the true name `path`, or removes it, provided that it is still at `expected`.
-pub fn replace(path: &Path, expected: Option<Stamp>, bytes: Option<&[u8]>) -> Result<Replaced> {
+pub fn replace(path: &Path, expected: Option<FileStat>, bytes: Option<&[u8]>) -> Result<Replaced> {
     let ensure_unchanged = || {
-        if Stamp::of(path) == expected {
+        if FileStat::of(path) == expected {
             return Ok(());
         }
         Err(Code::Conflict
@@ -73,7 +73,7 @@ impl Replaced {
     /// this leaves it alone and fails with `CONFLICT`.
     pub fn restore(self) -> Result<()> {
         let path = &self.path;
-        // Contents are compared, because two writes within one clock tick can have the same stamp.
+        // Contents are compared, because two writes within one clock tick can have the same stat.
         let ensure_unchanged = || {
             let found = match fs::read(path) {
                 Ok(bytes) => Some(xxh3_128(&bytes)),
@@ -301,7 +301,7 @@ mod tests {
         if linked {
             fs::hard_link(path, path.with_extension("twin")).unwrap();
         }
-        let replaced = replace(path, Stamp::of(path), after.map(str::as_bytes)).unwrap();
+        let replaced = replace(path, FileStat::of(path), after.map(str::as_bytes)).unwrap();
         assert_eq!(fs::read_to_string(path).ok().as_deref(), after);
         replaced
     }

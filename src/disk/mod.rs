@@ -2,3 +2,6 @@
 
 pub mod atomic_write;
 pub mod locks;
+mod stat;
+
+pub use stat::FileStat;

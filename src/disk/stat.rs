@@ -5,16 +5,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-/// It has the change time, which a sync tool cannot set back as it does the modification time.
+/// The parts of a file's metadata that a write changes. The change time is among them, because a
+/// sync tool can set the modification time back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp {
+pub struct FileStat {
     inode: u64,
     pub len: u64,
     modified: (i64, i64),
     changed: (i64, i64),
 }
 
-impl Stamp {
+impl FileStat {
     pub fn new(metadata: &Metadata) -> Self {
         Self {
             inode: metadata.ino(),
@@ -24,12 +25,12 @@ impl Stamp {
         }
     }
 
-    /// The stamp of `path`, if there is such a file.
+    /// The stat of `path`, if there is such a file.
     pub fn of(path: &Path) -> Option<Self> {
         path.metadata().ok().as_ref().map(Self::new)
     }
 
-    /// Whether a write from now on must give another stamp. File times advance
+    /// Whether a write from now on must give another stat. File times advance
     /// in ticks: of up to 10 ms on Linux, and of up to 2 s where they are whole seconds.
     pub fn is_settled(&self) -> bool {
         let (seconds, nanos) = self.changed;

@@ -4,6 +4,7 @@
 //! so no reader, search, diff or journal can give one away. Positions and
 //! line numbers are those of the real file.
 
+mod contents;
 mod resolve;
 mod secrets;
 pub mod verify;
@@ -12,14 +13,17 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::OnceLock;
 
+pub use contents::{EXCERPT_BYTES, NODES_PER_TASK};
 use resolve::Occurrences;
 pub use resolve::{Nesting, loose_title};
 use secrets::Secret;
 
 use crate::markdown;
+use crate::org::dates::Dated;
 use crate::org::meta::Planning;
 use crate::org::{self, Headline, SetupReader};
-use crate::text::{self, Heading, Outline, Position, Ruler};
+use crate::text::link::Link;
+use crate::text::{self, Heading, NodeIndex, Outline, Position, Ruler};
 
 /// A longer title is shown cut, with a hash that keeps its address unique.
 const TITLE_BYTES: usize = 1_000;
@@ -53,7 +57,20 @@ pub struct Document {
     secrets: Vec<Secret>,
     ruler: OnceLock<Ruler>,
     occurrences: Occurrences,
+    scans: Scans,
 }
+
+/// What has been scanned for so far. Each scan is made when its result is first needed.
+#[derive(Debug, Default)]
+struct Scans {
+    org_links: OnceLock<Vec<Link>>,
+    markdown: OnceLock<Box<markdown::links::Inline>>,
+    dates: OnceLock<Vec<Dated>>,
+    tags: OnceLock<TagIndex>,
+}
+
+/// Each tag of a document, with the nodes that have it as their own.
+pub type TagIndex = Box<[(Box<str>, Vec<NodeIndex>)]>;
 
 impl Document {
     /// Parses `text` with Org's default settings.
@@ -77,8 +94,8 @@ impl Document {
                 (outline, Syntax::Markdown(details))
             }
         };
-        let (ruler, occurrences) = Default::default();
-        Self { text, outline, syntax, secrets: Vec::new(), ruler, occurrences }
+        let (ruler, occurrences, scans) = Default::default();
+        Self { text, outline, syntax, secrets: Vec::new(), ruler, occurrences, scans }
     }
 
     pub fn format(&self) -> Format {
@@ -99,30 +116,31 @@ impl Document {
         }
     }
 
-    pub fn heading(&self, node: Option<usize>) -> &Heading {
-        self.outline.get(node)
+    pub fn heading(&self, node: NodeIndex) -> &Heading {
+        &self.outline[node]
     }
 
     /// The line of the heading at `index`, without its newline.
-    pub fn heading_line(&self, index: usize) -> &str {
-        let heading = &self.outline.headings[index];
+    pub fn heading_line(&self, index: NodeIndex) -> &str {
+        let heading = &self.outline[index];
         self.text[heading.start..heading.line_end].trim_end_matches('\n')
     }
 
-    pub fn headline(&self, index: usize) -> Headline<'_> {
+    pub fn headline(&self, index: NodeIndex) -> Headline<'_> {
         match &self.syntax {
+            _ if !index.is_heading() => Headline::default(),
             Syntax::Org(details) => details.headline(index, self.heading_line(index)),
             Syntax::Markdown(details) => Headline::titled(&self.text[details.title(index)]),
         }
     }
 
     /// The title as replies and addresses have it.
-    pub fn title(&self, index: usize) -> Cow<'_, str> {
+    pub fn title(&self, index: NodeIndex) -> Cow<'_, str> {
         shown_title(self.headline(index).title)
     }
 
     /// The titles from the top level down to the heading at `index`.
-    pub fn path(&self, index: usize) -> Vec<Cow<'_, str>> {
+    pub fn path(&self, index: NodeIndex) -> Vec<Cow<'_, str>> {
         let mut path: Vec<_> = self.outline.lineage(index).map(|index| self.title(index)).collect();
         path.reverse();
         path
@@ -133,53 +151,43 @@ impl Document {
         if let Some(details) = self.markdown() {
             return Some(shown_title(&details.file_title(&self.text)?).into_owned().into());
         }
-        let preamble = &self.text[..self.outline.root.own_end];
+        let preamble = &self.text[..self.outline.root().own_end];
         let titles =
             org::keywords::find(preamble, &self.outline, |key| key.eq_ignore_ascii_case("title"));
         titles.first().map(|keyword| shown_title(keyword.value))
     }
 
-    pub fn planning(&self, node: Option<usize>) -> Planning<'_> {
+    pub fn planning(&self, node: NodeIndex) -> Planning<'_> {
         self.org().map(|org| org.meta(node).planning(&self.text)).unwrap_or_default()
     }
 
     /// The node's own value of the property `key`.
-    pub fn property(&self, node: Option<usize>, key: &str) -> Option<Cow<'_, str>> {
+    pub fn property(&self, node: NodeIndex, key: &str) -> Option<Cow<'_, str>> {
         self.org()?.meta(node).property(&self.text, key)
     }
 
-    /// The node's own properties, under upper-case keys as Org reports them.
-    pub fn properties(&self, node: Option<usize>) -> Vec<(String, String)> {
-        self.org().map(|org| org.meta(node).properties(&self.text)).unwrap_or_default()
-    }
-
-    pub fn id(&self, node: Option<usize>) -> Option<Cow<'_, str>> {
+    pub fn id(&self, node: NodeIndex) -> Option<Cow<'_, str>> {
         self.property(node, "ID").filter(|id| !id.is_empty() && id != "nil")
     }
 
-    /// The file, then every heading.
-    pub fn nodes(&self) -> impl Iterator<Item = Option<usize>> + use<> {
-        std::iter::once(None).chain((0..self.outline.headings.len()).map(Some))
-    }
-
     /// The node's heading and everything up to the next heading.
-    pub fn own_text(&self, node: Option<usize>) -> &str {
+    pub fn own_text(&self, node: NodeIndex) -> &str {
         let heading = self.heading(node);
         &self.text[heading.start..heading.own_end]
     }
 
-    pub fn body(&self, node: Option<usize>) -> &str {
+    pub fn body(&self, node: NodeIndex) -> &str {
         let heading = self.heading(node);
         &self.text[heading.body..heading.own_end]
     }
 
     /// A short hash of the node's own text. Blank lines before the next heading do not count.
-    pub fn rev(&self, node: Option<usize>) -> String {
+    pub fn rev(&self, node: NodeIndex) -> String {
         text::short_hash(self.own_text(node).trim_end_matches('\n'))
     }
 
     /// Like [`Self::rev`], but of the node with all below it. It differs from that even for a node without children.
-    pub fn subtree_rev(&self, node: Option<usize>) -> String {
+    pub fn subtree_rev(&self, node: NodeIndex) -> String {
         let heading = self.heading(node);
         format!(
             "s{}",
@@ -204,6 +212,10 @@ impl Document {
     /// The file's line, from 1, that holds `offset`.
     pub fn line(&self, offset: usize) -> usize {
         self.before(offset).1 + 1
+    }
+
+    pub fn last_line(&self) -> usize {
+        self.line(self.text.len()) - usize::from(self.text.ends_with('\n'))
     }
 
     /// The first offset that is on or after the file's `line`, or the end of the text.

@@ -8,13 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
 use regex::{Captures, Regex};
-use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Document, secrets, shown_title};
 use crate::error::Result;
 use crate::org::checkbox::COOKIE;
-use crate::text::near;
+use crate::text::{NodeIndex, near};
 
 /// How each title of a path relates to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +56,7 @@ pub fn loose_title(title: &str) -> String {
 
 impl Document {
     /// The headings that `path` names, in order. Fails if it leads to an encrypted entry alone.
-    pub fn find<S: AsRef<str>>(&self, path: &[S], nesting: Nesting) -> Result<Vec<usize>> {
+    pub fn find<S: AsRef<str>>(&self, path: &[S], nesting: Nesting) -> Result<Vec<NodeIndex>> {
         let path: Vec<_> = path.iter().map(|title| shown_title(title.as_ref())).collect();
         let mut found = self.exactly(&path);
         if found.is_empty() {
@@ -65,13 +64,14 @@ impl Document {
                 .anywhere(path.len(), nesting, |index, step| self.is_titled(index, &path[step]));
         }
         let loose: Vec<String> = path.iter().map(|title| loose_title(title)).collect();
-        let like = |index: usize, step: usize| loose_title(&self.true_title(index)) == loose[step];
+        let like =
+            |index: NodeIndex, step: usize| loose_title(&self.true_title(index)) == loose[step];
         if found.is_empty() {
             found = self.anywhere(path.len(), nesting, like);
         }
-        let encrypted = |index: &usize| self.is_encrypted(*index);
+        let encrypted = |index: &NodeIndex| self.is_encrypted(*index);
         let refused = if found.is_empty() {
-            (0..self.outline.headings.len())
+            (self.outline.headings())
                 .filter(encrypted)
                 .any(|index| (0..path.len()).any(|step| like(index, step)))
         } else {
@@ -81,7 +81,7 @@ impl Document {
     }
 
     /// Which of the headings with its path the one at `index` is, from 1, and how many there are.
-    pub fn occurrence(&self, index: usize) -> (usize, usize) {
+    pub fn occurrence(&self, index: NodeIndex) -> (usize, usize) {
         if self.occurrences.lookups.fetch_add(1, Ordering::Relaxed) >= LOOKUPS_BEFORE_TABLE {
             let (nth, of) = self.occurrences.table.get_or_init(|| self.count_occurrences())[index];
             return (nth as usize, of as usize);
@@ -95,10 +95,10 @@ impl Document {
     fn count_occurrences(&self) -> Vec<(u32, u32)> {
         // A path is known by the first heading that has it.
         let mut firsts = HashMap::new();
-        let mut counts = vec![0; self.outline.headings.len()];
-        let mut seen: Vec<(usize, u32)> = Vec::with_capacity(counts.len());
-        for (index, heading) in self.outline.headings.iter().enumerate() {
-            let path = (heading.parent.map(|parent| seen[parent].0), self.true_title(index));
+        let mut counts = vec![0; self.outline.nodes().len()];
+        let mut seen: Vec<(NodeIndex, u32)> = vec![(NodeIndex::FILE, 1)];
+        for index in self.outline.headings() {
+            let path = (seen[self.outline[index].parent].0, self.true_title(index));
             let first = *firsts.entry(path).or_insert(index);
             counts[first] += 1;
             seen.push((first, counts[first]));
@@ -107,23 +107,17 @@ impl Document {
     }
 
     /// The headings whose titles are nearest to the last of `path`, best first.
-    pub fn nearest_headings<S: AsRef<str>>(&self, path: &[S]) -> Vec<usize> {
-        let visible = (0..self.outline.headings.len()).filter(|&index| !self.is_encrypted(index));
+    pub fn nearest_headings<S: AsRef<str>>(&self, path: &[S]) -> Vec<NodeIndex> {
+        let visible = self.outline.headings().filter(|&index| !self.is_encrypted(index));
         let wanted = path.last().map_or("", AsRef::as_ref);
         near::nearest(wanted, visible.map(|index| (index, self.title(index))), 5)
     }
 
-    /// What an error tells of a heading that the caller may have meant.
-    pub fn candidate(&self, index: usize) -> Value {
-        let line = self.line(self.outline.headings[index].start);
-        json!({"path": self.path(index), "occurrence": self.occurrence(index).0, "line": line})
-    }
-
-    fn true_title(&self, index: usize) -> std::borrow::Cow<'_, str> {
+    fn true_title(&self, index: NodeIndex) -> std::borrow::Cow<'_, str> {
         self.secret(index).map_or_else(|| self.title(index), |secret| secret.title.as_str().into())
     }
 
-    fn is_titled(&self, index: usize, title: &str) -> bool {
+    fn is_titled(&self, index: NodeIndex, title: &str) -> bool {
         // Looking at the raw line first spares parsing most headlines.
         let line = self.heading_line(index);
         let possible =
@@ -131,14 +125,14 @@ impl Document {
         possible && self.true_title(index) == title
     }
 
-    fn exactly<S: AsRef<str>>(&self, path: &[S]) -> Vec<usize> {
-        let mut nodes = vec![None];
+    fn exactly<S: AsRef<str>>(&self, path: &[S]) -> Vec<NodeIndex> {
+        let mut nodes = vec![NodeIndex::FILE];
         for title in path {
             let children = nodes.iter().flat_map(|&node| self.outline.children(node));
-            nodes =
-                children.filter(|&child| self.is_titled(child, title.as_ref())).map(Some).collect();
+            nodes = children.filter(|&child| self.is_titled(child, title.as_ref())).collect();
         }
-        nodes.into_iter().flatten().collect()
+        nodes.retain(|node| node.is_heading());
+        nodes
     }
 
     /// The headings at which a path of `steps` titles ends, wherever it starts.
@@ -146,17 +140,17 @@ impl Document {
         &self,
         steps: usize,
         nesting: Nesting,
-        fits: impl Fn(usize, usize) -> bool,
-    ) -> Vec<usize> {
+        fits: impl Fn(NodeIndex, usize) -> bool,
+    ) -> Vec<NodeIndex> {
         let Some(last) = steps.checked_sub(1) else { return Vec::new() };
-        let ends: Vec<usize> =
-            (0..self.outline.headings.len()).filter(|&index| fits(index, last)).collect();
-        let reached = |gaps: bool| -> Vec<usize> {
+        let ends: Vec<NodeIndex> =
+            self.outline.headings().filter(|&index| fits(index, last)).collect();
+        let reached = |gaps: bool| -> Vec<NodeIndex> {
             // An ancestor is compared once, however many of the ends are below it.
             let mut known = HashMap::new();
             let mut fits =
                 |index, step| *known.entry((index, step)).or_insert_with(|| fits(index, step));
-            let leads_to = |&end: &usize| {
+            let leads_to = |&end: &NodeIndex| {
                 let mut above = self.outline.lineage(end).skip(1);
                 (0..last).rev().all(|step| match gaps {
                     true => above.any(|index| fits(index, step)),

@@ -13,7 +13,7 @@ use crate::error::{Code, Error, Result};
 use crate::org;
 use crate::org::matcher::Name;
 use crate::org::tag_groups::Members;
-use crate::text::{self, BLANKS, Edit};
+use crate::text::{self, BLANKS, Edit, NodeIndex};
 
 const PLACEHOLDER: &str = "(encrypted entry)";
 
@@ -54,7 +54,7 @@ fn has_word(tag: &str, name: &str) -> bool {
 impl Document {
     /// The headings that a match for `tag` selects, if that stands for these `members` too.
     /// If not all members are known, every tag counts as one.
-    pub fn selected_by(&self, tag: &str, members: &Members) -> Vec<usize> {
+    pub fn selected_by(&self, tag: &str, members: &Members) -> Vec<NodeIndex> {
         let Some(org) = self.org().filter(|_| members.incomplete || !members.names.is_empty())
         else {
             return self.tagged_loosely(tag);
@@ -70,25 +70,25 @@ impl Document {
             })
         };
         if org.settings.file_tags().any(&mut is_member) {
-            return self.outline.children(None).collect();
+            return self.outline.children(NodeIndex::FILE).collect();
         }
         let after_newlines =
             memchr::memmem::find_iter(self.text.as_bytes(), b"\n*").map(|at| at + 1);
         let tagged = std::iter::once(0).chain(after_newlines).filter(|&start| {
             loose_tags(&self.text[start..text::line_end(&self.text, start)]).any(&mut is_member)
         });
-        let mut found: Vec<usize> =
-            tagged.filter_map(|start| self.outline.node_at(start)).collect();
+        let mut found: Vec<NodeIndex> = tagged.map(|start| self.outline.node_at(start)).collect();
         found.dedup();
+        found.retain(|node| node.is_heading());
         found
     }
 
     /// The headings that have `tag`, themselves or through `#+filetags:`.
     /// It errs towards yes: Org's versions differ on a tag with no space before it.
-    pub fn tagged_loosely(&self, tag: &str) -> Vec<usize> {
+    pub fn tagged_loosely(&self, tag: &str) -> Vec<NodeIndex> {
         let Some(org) = self.org() else { return Vec::new() };
         if org.settings.file_tags().any(|file_tag| file_tag == tag) {
-            return self.outline.children(None).collect();
+            return self.outline.children(NodeIndex::FILE).collect();
         }
         let marked = format!(":{tag}:");
         let is_tagged = |line: &str| loose_tags(line).any(|found| found == tag);
@@ -97,22 +97,22 @@ impl Document {
         {
             let start = text::line_start(&self.text, from + at);
             from = text::line_end(&self.text, start);
-            found
-                .extend(self.outline.node_at(start).filter(|_| is_tagged(&self.text[start..from])));
+            found.extend(is_tagged(&self.text[start..from]).then(|| self.outline.node_at(start)));
         }
         found.dedup();
+        found.retain(|node| node.is_heading());
         found
     }
 
     /// The document with the subtrees at `headings`, given in order, put out of sight.
-    pub fn conceal(self, headings: &[usize], config: &org::Config) -> Self {
+    pub fn conceal(self, headings: &[NodeIndex], config: &org::Config) -> Self {
         let (Syntax::Org(details), false) = (&self.syntax, headings.is_empty()) else {
             return self;
         };
         let (mut text, mut secrets, mut done) = (String::new(), Vec::new(), 0);
         let (mut extra_chars, mut extra_lines) = (0, 0);
         for &index in headings {
-            let heading = &self.outline.headings[index];
+            let heading = &self.outline[index];
             if heading.start < done {
                 continue;
             }
@@ -128,8 +128,10 @@ impl Document {
                 extra_chars,
                 extra_lines,
                 title: self.title(index).into_owned(),
-                ids: (index..heading.after)
-                    .filter_map(|index| Some(self.id(Some(index))?.into_owned()))
+                ids: self
+                    .outline
+                    .subtree(index)
+                    .filter_map(|index| Some(self.id(index)?.into_owned()))
                     .collect(),
                 real: real.to_owned(),
             });
@@ -161,17 +163,17 @@ impl Document {
     }
 
     /// The real text that [`Self::own_text`] stands for. Like [`Self::real_text`], it is never for a reply.
-    pub fn real_own_text(&self, node: Option<usize>) -> &str {
-        match node.and_then(|index| self.secret(index)) {
+    pub fn real_own_text(&self, node: NodeIndex) -> &str {
+        match self.secret(node) {
             Some(secret) => &secret.real,
             None => self.own_text(node),
         }
     }
 
-    pub(super) fn secret(&self, index: usize) -> Option<&Secret> {
-        let start = self.outline.headings[index].start;
+    pub(super) fn secret(&self, index: NodeIndex) -> Option<&Secret> {
+        let start = self.outline[index].start;
         let found = self.secrets.binary_search_by_key(&start, |secret| secret.shown.start);
-        found.ok().map(|at| &self.secrets[at])
+        found.ok().filter(|_| index.is_heading()).map(|at| &self.secrets[at])
     }
 
     /// Where the placeholder lines are.
@@ -180,12 +182,12 @@ impl Document {
     }
 
     /// Whether the heading at `index` is a placeholder.
-    pub fn is_encrypted(&self, index: usize) -> bool {
+    pub fn is_encrypted(&self, index: NodeIndex) -> bool {
         self.secret(index).is_some()
     }
 
     /// Each ID within an encrypted entry, with the index of that entry's placeholder.
-    pub fn encrypted_ids(&self) -> impl Iterator<Item = (&str, Option<usize>)> {
+    pub fn encrypted_ids(&self) -> impl Iterator<Item = (&str, NodeIndex)> {
         self.secrets.iter().flat_map(|secret| {
             secret.ids.iter().map(|id| (id.as_str(), self.outline.node_at(secret.shown.start)))
         })

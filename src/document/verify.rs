@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Document, Syntax};
-use crate::error::{Code, Error, Result};
+use crate::error::{Advice, Code, Error, Result};
 use crate::org::blocks;
-use crate::text::{Edit, clip};
+use crate::text::{Edit, NodeIndex, clip};
 
 /// What edits were asked to do to the outline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,18 +71,19 @@ fn check_headings(
     headings: Headings,
 ) -> Result<usize> {
     let quoted =
-        |document: &Document, index: usize| clip(document.heading_line(index), 80).into_owned();
-    let vanishes = |index: usize| {
+        |document: &Document, index: NodeIndex| clip(document.heading_line(index), 80).into_owned();
+    let vanishes = |index: NodeIndex| {
         violation(format!("The change would undo the heading `{}`", quoted(before, index)))
     };
-    let appears = |index: usize| {
+    let appears = |index: NodeIndex| {
         violation(format!("The change would make a heading of `{}`", quoted(after, index)))
             .detail("new_heading", true)
     };
     let (mut lost, mut gained) = (Vec::new(), Vec::new());
-    let mut candidates = after.outline.headings.iter().enumerate().peekable();
-    check_meta((before, None), (after, None))?;
-    for (old, heading) in before.outline.headings.iter().enumerate() {
+    let mut candidates = after.outline.headings().map(|new| (new, &after.outline[new])).peekable();
+    check_meta((before, NodeIndex::FILE), (after, NodeIndex::FILE))?;
+    for old in before.outline.headings() {
+        let heading = &before.outline[old];
         let Some(start) = moved(heading.start, edits, placed) else {
             lost.push(old);
             continue;
@@ -91,7 +92,7 @@ fn check_headings(
             gained.push(new);
         }
         match candidates.next_if(|(_, next)| next.start == start && next.level == heading.level) {
-            Some((new, _)) => check_meta((before, Some(old)), (after, Some(new)))?,
+            Some((new, _)) => check_meta((before, old), (after, new))?,
             None => {
                 return Err(vanishes(old)
                     .suggest(["Keep the line break before a heading, and close what you open"]));
@@ -100,8 +101,8 @@ fn check_headings(
     }
     gained.extend(candidates.map(|(new, _)| new));
 
-    let written = |&new: &usize| {
-        let start = after.outline.headings[new].start;
+    let written = |&new: &NodeIndex| {
+        let start = after.outline[new].start;
         placed
             .get(placed.partition_point(|text| text.end <= start))
             .is_some_and(|text| text.contains(&start))
@@ -112,12 +113,12 @@ fn check_headings(
     if headings == Headings::AsWritten {
         return Ok(lost.len());
     }
-    let same_level = |&(&old, &new): &(&usize, &usize)| {
-        before.outline.headings[old].level == after.outline.headings[new].level
+    let same_level = |&(&old, &new): &(&NodeIndex, &NodeIndex)| {
+        before.outline[old].level == after.outline[new].level
     };
     let reworded = lost.iter().zip(&gained).take_while(same_level).count();
     for (&old, &new) in lost.iter().zip(&gained).take(reworded) {
-        check_meta((before, Some(old)), (after, Some(new)))?;
+        check_meta((before, old), (after, new))?;
     }
     match (lost.get(reworded), gained.get(reworded)) {
         (_, Some(&new)) => Err(appears(new)),
@@ -127,8 +128,8 @@ fn check_headings(
 }
 
 /// Fails if text became, or displaced, a node's planning line or property drawer.
-fn check_meta(old: (&Document, Option<usize>), new: (&Document, Option<usize>)) -> Result<()> {
-    fn lines((document, node): (&Document, Option<usize>)) -> Option<[&str; 2]> {
+fn check_meta(old: (&Document, NodeIndex), new: (&Document, NodeIndex)) -> Result<()> {
+    fn lines((document, node): (&Document, NodeIndex)) -> Option<[&str; 2]> {
         let meta = document.org()?.meta(node);
         Some(
             [&meta.planning, &meta.drawer]
@@ -142,27 +143,25 @@ fn check_meta(old: (&Document, Option<usize>), new: (&Document, Option<usize>)) 
     Err(violation(
         "The change would add, alter or displace a planning line or property drawer".into(),
     )
-    .suggest(["Set dates with org-set-planning, and properties with org-edit-headline"]))
+    .advise(Advice::SetPlanningOrProperties))
 }
 
 /// The sections that the `changed` ranges touch. A headline ends every block, so only those can differ.
 pub fn sections_around(
     document: &Document,
     changed: impl Iterator<Item = Range<usize>>,
-) -> impl Iterator<Item = Option<usize>> {
-    let number = |offset: usize| document.outline.node_at(offset).map_or(0, |index| index + 1);
-    let mut done = 0;
-    let numbers = changed.flat_map(move |range| {
-        let first = done.max(number(range.start.saturating_sub(1)));
-        done = done.max(number(range.end) + 1);
-        first..done
-    });
-    numbers.map(|number| number.checked_sub(1))
+) -> impl Iterator<Item = NodeIndex> {
+    let mut done = NodeIndex::FILE;
+    changed.flat_map(move |range| {
+        let first = done.max(document.outline.node_at(range.start.saturating_sub(1)));
+        done = done.max(document.outline.node_at(range.end) + 1);
+        first.until(done)
+    })
 }
 
 /// The lines in `sections` that open a block or drawer which nothing closes, or that close none.
 /// In Markdown, where a fence runs past headings, they are those of the whole document.
-pub fn loose_ends(document: &Document, sections: impl Iterator<Item = Option<usize>>) -> Vec<&str> {
+pub fn loose_ends(document: &Document, sections: impl Iterator<Item = NodeIndex>) -> Vec<&str> {
     let text = &document.text;
     let spans = match &document.syntax {
         Syntax::Markdown(details) => details.unclosed().to_vec(),

@@ -96,7 +96,7 @@ pub struct Files {
     pub archives: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CustomCommand {
     pub key: String,

@@ -39,7 +39,7 @@ commands! {
     /// An empty `state` is none. `at` is when the change happened.
     fn set_state(headline: &Location, state: &str, note: Option<&str>, at: Option<&str>) -> StateChange = "org-mcp--set-state";
     fn set_planning(headline: &Location, planning: &Planning) -> Location = "org-mcp--set-planning";
-    fn add_headline(file: &Path, place: &ChildPlace, entry: &NewEntry) -> Added = "org-mcp--add-headline";
+    fn add_headline(file: &Path, place: &InsertionPoint, entry: &NewEntry) -> Added = "org-mcp--add-headline";
     fn edit_headline(headline: &Location, line: &LineEdit, drawer: &DrawerEdit) -> Location = "org-mcp--edit-headline";
     fn edit_file_properties(file: &Path, drawer: &DrawerEdit) -> () = "org-mcp--edit-file-properties";
 
@@ -135,7 +135,7 @@ pub struct PlannedDate {
 
 /// A place among a parent's children.
 #[derive(Serialize)]
-pub struct ChildPlace {
+pub struct InsertionPoint {
     /// Absent at the top level.
     pub parent: Option<Position>,
     pub at: Position,

@@ -1,23 +1,21 @@
 //! Org's settings and clock, which are asked for when a tool needs them.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
 
 use crate::org::timestamp::Day;
 use crate::text::Position;
 
 functions! {
     fn today() -> Today = "org-mcp--today";
-    /// The ISO day and time that Org reads in `date`.
-    fn resolve_date(date: &str) -> String = "org-mcp--resolve-date";
+    /// The local time that Org reads in `date`.
+    fn resolve_date(date: &str) -> DateTime = "org-mcp--resolve-date";
     fn clock_state() -> ClockState = "org-mcp--clock-state";
     fn todo_sequences() -> Vec<TodoSequence> = "org-mcp--todo-sequences";
     /// Each tag option's name and printed value. A file's own `#+tags:` lines replace `org-tag-alist`.
     fn tag_settings(lines: &[&str]) -> Vec<(String, String)> = "org-mcp--tag-settings";
-    /// Those of `tags` that headlines inherit.
-    fn inherited_tags(tags: &BTreeSet<&String>) -> BTreeSet<String> = "org-mcp--inherited-tags";
     /// The settings for tags, and those of the properties with these `keys` that are inherited.
     fn inheritance(keys: &[&str]) -> (TagOptions, Vec<String>) = "org-mcp--inheritance";
     fn stuck_definition() -> StuckDefinition = "org-mcp--stuck-definition";
@@ -29,14 +27,22 @@ functions! {
 pub struct Today {
     /// Org's today, which may last past midnight.
     pub day: Day,
+    /// The time now, with its offset from UTC.
     pub now: String,
+}
+
+impl Today {
+    /// The time from which relative dates count: the present time of day, on Org's today.
+    pub fn origin(&self) -> DateTime {
+        self.day.date().to_datetime(self.now.parse().unwrap_or_default())
+    }
 }
 
 /// What Emacs knows of the clock.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ClockState {
-    pub now: String,
+    pub now: DateTime,
     #[serde(default)]
     pub headless: bool,
     /// `org-extend-today-until`.
@@ -49,10 +55,10 @@ pub struct ClockState {
 pub struct ClockMarker {
     pub file: PathBuf,
     pub position: Position,
-    pub start: String,
+    pub start: DateTime,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TodoSequence {
     #[serde(rename = "type")]

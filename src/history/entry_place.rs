@@ -12,6 +12,7 @@ use super::node_path::{NodePath, namesakes, title_hash};
 use super::pairing::Runs;
 use super::sections;
 use crate::document::Document;
+use crate::text::{NodeIndex, NodeRange};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EntryPlace {
@@ -40,36 +41,42 @@ struct Removed {
 }
 
 /// The level of the heading at `index`; 0 past the last.
-fn level_at(document: &Document, index: usize) -> usize {
-    document.outline.headings.get(index).map_or(0, |heading| heading.level)
+fn level_at(document: &Document, index: NodeIndex) -> usize {
+    document.outline.get(index).map_or(0, |heading| heading.level)
 }
 
 /// The parent and the previous sibling of a heading of `level` that is put in front of heading `index`.
-fn relatives(document: &Document, index: usize, level: usize) -> (Option<usize>, Option<usize>) {
-    let lineage =
-        || index.checked_sub(1).into_iter().flat_map(|last| document.outline.lineage(last));
-    let is_above = |&index: &usize| level_at(document, index) < level;
-    (lineage().find(is_above), lineage().take_while(|index| !is_above(index)).last())
+fn relatives(
+    document: &Document,
+    index: NodeIndex,
+    level: usize,
+) -> (NodeIndex, Option<NodeIndex>) {
+    let lineage = || document.outline.lineage(index - 1);
+    let is_above = |&index: &NodeIndex| level_at(document, index) < level;
+    (
+        lineage().find(is_above).unwrap_or_default(),
+        lineage().take_while(|index| !is_above(index)).last(),
+    )
 }
 
 impl Removed {
     /// The heading in front of which the entries go back.
-    fn gap(&self, document: &Document, parent: Option<usize>, later: &Later) -> Option<usize> {
+    fn gap(&self, document: &Document, parent: NodeIndex, later: &Later) -> Option<NodeIndex> {
         let children = document.outline.descendants(parent);
         // A neighbour that has been moved no longer marks the place.
         let find = |path: &NodePath| {
-            let unmoved = |&index: &usize| !later.titles.replaced(title_hash(document, index));
-            path.find(document, later).flatten().filter(unmoved)
+            let unmoved = |&index: &NodeIndex| !later.titles.replaced(title_hash(document, index));
+            path.find(document, later).filter(unmoved)
         };
         let below = self.next.as_ref().map_or(Some(children.end), find);
         if self.next_was_child {
             return below;
         }
         let above = match &self.previous {
-            Some(path) => find(path).map(|index| document.heading(Some(index)).after),
+            Some(path) => find(path).map(|index| document.heading(index).after),
             None => Some(children.start),
         };
-        let restored = |index: usize| later.titles.may_be_restored(title_hash(document, index));
+        let restored = |index: NodeIndex| later.titles.may_be_restored(title_hash(document, index));
         match (above, below) {
             _ if above == below => above,
             // Another undo has put a sibling back, and nothing says on which side of these it belongs.
@@ -86,7 +93,7 @@ impl EntryPlace {
         let levels = old.clone().map(|index| level_at(before, index));
         let shallowest = levels.chain(new.clone().map(|index| level_at(after, index))).min()?;
         let next_level = level_at(after, new.end);
-        let path = |index: usize| NodePath::new(after, Some(index));
+        let path = |index: NodeIndex| NodePath::new(after, index);
         let mut place =
             Self { added: None, removed: None, deepest_next: shallowest.max(next_level) };
         if !new.is_empty() {
@@ -114,7 +121,7 @@ impl EntryPlace {
     pub fn find(&self, document: &Document, later: &Later) -> Option<Range<usize>> {
         let mut headings = match &self.added {
             Some((first, last)) => {
-                Some(first.find(document, later)??..last.find(document, later)?? + 1)
+                Some(first.find(document, later)?.until(last.find(document, later)? + 1))
             }
             None => None,
         };
@@ -123,20 +130,20 @@ impl EntryPlace {
             if headings.is_none() {
                 let mut gap = removed.gap(document, parent, later)?;
                 while level_at(document, gap) > self.deepest_next {
-                    gap += 1;
+                    gap = gap + 1;
                 }
-                headings = Some(gap..gap);
+                headings = Some(gap.until(gap));
             }
-            let has_title = |&index: &usize| title_hash(document, index) == removed.title;
+            let has_title = |&index: &NodeIndex| title_hash(document, index) == removed.title;
             if relatives(document, headings.as_ref()?.start, removed.level).0 != parent
                 || document.outline.children(parent).filter(has_title).count() > removed.namesakes
             {
                 return None;
             }
         }
-        let Range { start, end } = headings?;
+        let NodeRange { start, end } = headings?;
         (start <= end && level_at(document, end) <= self.deepest_next)
-            .then(|| sections::span(document, start + 1..end + 1))
+            .then(|| sections::span(document, start.until(end)))
     }
 
     /// Whether any of the added entries may be in `document`, or may have been there.

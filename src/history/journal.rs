@@ -75,7 +75,7 @@ struct Line {
 
 /// A change with what later records say of it.
 #[derive(Debug)]
-pub struct Entry {
+pub struct Record {
     pub change: Change,
     pub finished: bool,
     pub undone_by: Option<String>,
@@ -150,7 +150,7 @@ impl Journal {
     }
 
     /// The change `id`, and those that came after it, newest first.
-    pub fn find(&self, id: &str) -> Option<(Entry, Vec<Entry>)> {
+    pub fn find(&self, id: &str) -> Option<(Record, Vec<Record>)> {
         let mut entries = Vec::new();
         self.visit(|entry| {
             let is_later = entry.change.id != id;
@@ -162,7 +162,7 @@ impl Journal {
 
     /// Shows `visit` each change that was not dropped, newest first, until it returns false.
     /// Lines that are torn or of a later version are passed over.
-    pub fn visit(&self, mut visit: impl FnMut(Entry) -> bool) {
+    pub fn visit(&self, mut visit: impl FnMut(Record) -> bool) {
         let (mut marks, mut undone, mut seen) = (HashMap::new(), HashMap::new(), HashSet::new());
         for name in [NEWER, OLDER] {
             let bytes = fs::read(self.folder.join(name)).unwrap_or_default();
@@ -190,7 +190,7 @@ impl Journal {
                 if undone_by.is_none() && mark.is_some() {
                     undone.extend(change.undoes.iter().map(|id| (id.clone(), change.id.clone())));
                 }
-                if !visit(Entry { change, finished: mark.is_some(), undone_by }) {
+                if !visit(Record { change, finished: mark.is_some(), undone_by }) {
                     return;
                 }
             }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::journal::{Entry, FileChange};
+use super::journal::{FileChange, Record};
 use super::sections::small_hash;
 use crate::document::Document;
 use crate::text;
@@ -52,20 +52,20 @@ pub struct Later {
 }
 
 /// Those of `entries` that have not been undone, less the undos of the others.
-fn in_force(entries: &[Entry]) -> impl Iterator<Item = &Entry> {
+fn in_force(entries: &[Record]) -> impl Iterator<Item = &Record> {
     let ids: HashSet<&String> = entries.iter().map(|entry| &entry.change.id).collect();
-    entries.iter().filter(move |Entry { change, undone_by, .. }| {
+    entries.iter().filter(move |Record { change, undone_by, .. }| {
         let cancels = change.tool == "org-undo" && change.undoes.iter().all(|id| ids.contains(id));
         undone_by.is_none() && !cancels
     })
 }
 
-fn file_in<'a>(entry: &'a Entry, path: &Path) -> Option<&'a FileChange> {
+fn file_in<'a>(entry: &'a Record, path: &Path) -> Option<&'a FileChange> {
     entry.change.files.iter().find(|file| file.path == path)
 }
 
 /// Whether one of `entries` that is still in force wrote `id` into a file.
-pub fn wrote_id(entries: &[Entry], id: &str) -> bool {
+pub fn wrote_id(entries: &[Record], id: &str) -> bool {
     let patches =
         in_force(entries).flat_map(|entry| &entry.change.files).flat_map(FileChange::patches);
     patches
@@ -75,7 +75,7 @@ pub fn wrote_id(entries: &[Entry], id: &str) -> bool {
 
 impl Later {
     /// Sums up `entries`, the changes after the one to `file`, newest first. `now` is that file's text.
-    pub fn new(file: &FileChange, entries: &[Entry], now: &Document) -> Self {
+    pub fn new(file: &FileChange, entries: &[Record], now: &Document) -> Self {
         let mut later = Self::default();
         for entry in in_force(entries) {
             let by_undo = !entry.change.undoes.is_empty();

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::later::Later;
 use super::sections::{self, combined, small_hash};
 use crate::document::Document;
+use crate::text::NodeIndex;
 
 /// These stand for the hashes of an empty line, of a section's two edges, and of its heading, which
 /// stays a landmark whatever its state and tags become.
@@ -32,9 +33,9 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(document: &Document, section: usize) -> Self {
+    pub fn new(document: &Document, section: NodeIndex) -> Self {
         let (start, text) = (sections::start(document, section), sections::text(document, section));
-        let heading = section.checked_sub(1).and_then(|index| document.outline.headings.get(index));
+        let heading = document.outline.get(section).filter(|_| section.is_heading());
         let (mut starts, mut hashes, mut at) = (vec![start], vec![TOP], start);
         for line in text.split_inclusive('\n') {
             let is_heading = heading.is_some_and(|heading| heading.start == at);

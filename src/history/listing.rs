@@ -1,10 +1,13 @@
 //! Listing recorded changes, for a client and for the user's log buffer.
 
+use std::path::PathBuf;
+
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::journal::{Entry, FileChange, Journal};
-use crate::index::{Workspace, allowed};
+use super::journal::{FileChange, Journal, Record};
 use crate::text::clip;
+use crate::workspace::{Workspace, allowed};
 
 const MOST_FILES_NAMED: usize = 10;
 const LOG_DIFF_BYTES: usize = 20_000;
@@ -15,14 +18,14 @@ pub fn is_allowed(workspace: &Workspace, file: &FileChange) -> bool {
 }
 
 /// Whether a client may know of `entry`, given the files that are allowed now.
-pub fn is_visible(workspace: &Workspace, entry: &Entry) -> bool {
+pub fn is_visible(workspace: &Workspace, entry: &Record) -> bool {
     let files = &entry.change.files;
     files.iter().any(|file| is_allowed(workspace, file))
         && files.iter().all(|file| file.unlisted || is_allowed(workspace, file))
 }
 
 /// The latest `most` changes.
-pub fn recent(workspace: &Workspace, most: usize) -> Vec<Entry> {
+pub fn recent(workspace: &Workspace, most: usize) -> Vec<Record> {
     let mut entries = Vec::new();
     Journal::new(&workspace.settings.home).visit(|entry| {
         if is_visible(workspace, &entry) {
@@ -33,8 +36,21 @@ pub fn recent(workspace: &Workspace, most: usize) -> Vec<Entry> {
     entries
 }
 
-/// What a client is told of a change. It quotes no text from the journal: that may since have been put under org-crypt.
-pub fn summary(workspace: &Workspace, entry: &Entry) -> Value {
+/// What a client is told of a change.
+#[derive(Serialize)]
+pub struct Summary {
+    change: String,
+    time: String,
+    tool: String,
+    files: Vec<PathBuf>,
+    lines_added: usize,
+    lines_removed: usize,
+    /// An added line, if it is still in the note. Any other may have been encrypted since.
+    preview: Option<String>,
+    undone: bool,
+}
+
+pub fn summary(workspace: &Workspace, entry: &Record) -> Summary {
     let files: Vec<&FileChange> =
         entry.change.files.iter().filter(|file| is_allowed(workspace, file)).collect();
     let hunks = || files.iter().flat_map(|file| &file.edits.hunks);
@@ -45,18 +61,24 @@ pub fn summary(workspace: &Workspace, entry: &Entry) -> Value {
             .iter()
             .flat_map(|hunk| hunk.new.lines())
             .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(':'))?;
-        workspace.note(&file.path).ok()?.document.text.contains(line).then(|| clip(line, 120))
+        workspace
+            .note(&file.path)
+            .ok()?
+            .document
+            .text
+            .contains(line)
+            .then(|| clip(line, 120).into())
     });
-    json!({
-        "change": entry.change.id,
-        "time": entry.change.time,
-        "tool": entry.change.tool,
-        "files": files.iter().take(MOST_FILES_NAMED).map(|file| &file.path).collect::<Vec<_>>(),
-        "lines_added": hunks().map(|hunk| hunk.new.lines().count()).sum::<usize>(),
-        "lines_removed": hunks().map(|hunk| hunk.old.lines().count()).sum::<usize>(),
-        "preview": still_there,
-        "undone": entry.undone_by.is_some(),
-    })
+    Summary {
+        change: entry.change.id.clone(),
+        time: entry.change.time.clone(),
+        tool: entry.change.tool.clone(),
+        files: files.iter().take(MOST_FILES_NAMED).map(|file| file.path.clone()).collect(),
+        lines_added: hunks().map(|hunk| hunk.new.lines().count()).sum(),
+        lines_removed: hunks().map(|hunk| hunk.old.lines().count()).sum(),
+        preview: still_there,
+        undone: entry.undone_by.is_some(),
+    }
 }
 
 /// The latest `most` changes with their text, for the user's own log buffer.
@@ -77,7 +99,7 @@ pub fn log(workspace: &Workspace, most: usize) -> Value {
         }
         json!({"file": file.path, "hunks": hunks})
     };
-    let entry = |entry: Entry| {
+    let entry = |entry: Record| {
         let files: Vec<Value> = entry.change.files.iter().map(file).collect();
         json!({"change": entry.change.id, "time": entry.change.time, "tool": entry.change.tool, "undone": entry.undone_by.is_some(), "files": files})
     };

@@ -9,6 +9,7 @@ use super::later::Later;
 use super::sections::{combined, small_hash};
 use crate::document::Document;
 use crate::org::checkbox::COOKIE;
+use crate::text::NodeIndex;
 
 /// A node that is further than this below an ID or the file gets no path.
 const MOST_SEGMENTS: usize = 32;
@@ -37,7 +38,7 @@ struct Segment {
 }
 
 /// The hash of a heading's title, less statistics cookies.
-pub fn title_hash(document: &Document, index: usize) -> u32 {
+pub fn title_hash(document: &Document, index: NodeIndex) -> u32 {
     let title = COOKIE.replace_all(document.headline(index).title, " ");
     small_hash(&title.split_whitespace().collect::<Vec<_>>().join(" "))
 }
@@ -45,39 +46,39 @@ pub fn title_hash(document: &Document, index: usize) -> u32 {
 /// Those of `headings` that have the title of the heading at `index` in `source`.
 pub fn namesakes(
     document: &Document,
-    headings: impl Iterator<Item = usize>,
-    (source, index): (&Document, usize),
-) -> Vec<usize> {
+    headings: impl Iterator<Item = NodeIndex>,
+    (source, index): (&Document, NodeIndex),
+) -> Vec<NodeIndex> {
     let title = COOKIE.replace_all(source.headline(index).title, " ");
     let words: Vec<&str> = title.split_whitespace().rev().collect();
     let hash = title_hash(source, index);
     // Looking for the words first saves parsing every headline.
     let has_words =
-        |&other: &usize| words.iter().all(|word| document.heading_line(other).contains(word));
+        |&other: &NodeIndex| words.iter().all(|word| document.heading_line(other).contains(word));
     headings.filter(has_words).filter(|&other| title_hash(document, other) == hash).collect()
 }
 
-fn body_hash(document: &Document, index: usize) -> u32 {
-    let heading = document.heading(Some(index));
+fn body_hash(document: &Document, index: NodeIndex) -> u32 {
+    let heading = document.heading(index);
     small_hash(document.text[heading.line_end..heading.own_end].trim_end())
 }
 
-fn others_hash(document: &Document, namesakes: &[usize], index: usize) -> u32 {
+fn others_hash(document: &Document, namesakes: &[NodeIndex], index: NodeIndex) -> u32 {
     combined(namesakes.iter().filter(|&&other| other != index).map(|&other| {
-        let heading = document.heading(Some(other));
+        let heading = document.heading(other);
         small_hash(document.text[heading.start..heading.end].trim_end())
     }))
 }
 
-fn neighbours_hash(document: &Document, siblings: &[usize], position: usize) -> u32 {
+fn neighbours_hash(document: &Document, siblings: &[NodeIndex], position: usize) -> u32 {
     let title = |at: usize| siblings.get(at).map_or(0, |&index| title_hash(document, index));
     combined([siblings.len() as u32, position.checked_sub(1).map_or(0, title), title(position + 1)])
 }
 
 impl Segment {
-    fn new(document: &Document, index: usize) -> Self {
-        let siblings: Vec<usize> =
-            document.outline.children(document.heading(Some(index)).parent).collect();
+    fn new(document: &Document, index: NodeIndex) -> Self {
+        let siblings: Vec<NodeIndex> =
+            document.outline.children(document.heading(index).parent).collect();
         let namesakes = namesakes(document, siblings.iter().copied(), (document, index));
         let position = siblings.partition_point(|&other| other < index);
         Self {
@@ -91,14 +92,14 @@ impl Segment {
         }
     }
 
-    fn find(&self, document: &Document, parent: Option<usize>, later: &Later) -> Option<usize> {
+    fn find(&self, document: &Document, parent: NodeIndex, later: &Later) -> Option<NodeIndex> {
         if later.titles.replaced(self.title) {
             return None;
         }
-        let siblings: Vec<usize> = document.outline.children(parent).collect();
-        let has_title = |&index: &usize| title_hash(document, index) == self.title;
-        let has_body = |&index: &usize| body_hash(document, index) == self.body;
-        let namesakes: Vec<usize> = siblings.iter().copied().filter(has_title).collect();
+        let siblings: Vec<NodeIndex> = document.outline.children(parent).collect();
+        let has_title = |&index: &NodeIndex| title_hash(document, index) == self.title;
+        let has_body = |&index: &NodeIndex| body_hash(document, index) == self.body;
+        let namesakes: Vec<NodeIndex> = siblings.iter().copied().filter(has_title).collect();
         let in_its_place = siblings.get(self.position).copied().filter(has_body);
         if namesakes.is_empty() && self.count == 1 {
             let index = in_its_place.filter(|&index| !document.is_encrypted(index))?;
@@ -118,16 +119,16 @@ impl Segment {
 }
 
 impl NodePath {
-    pub fn new(document: &Document, mut node: Option<usize>) -> Option<Self> {
+    pub fn new(document: &Document, mut node: NodeIndex) -> Option<Self> {
         let mut segments = Vec::new();
-        while let Some(index) = node.filter(|_| document.id(node).is_none()) {
+        while node.is_heading() && document.id(node).is_none() {
             if segments.len() == MOST_SEGMENTS {
                 return None;
             }
-            segments.insert(0, Segment::new(document, index));
+            segments.insert(0, Segment::new(document, node));
             node = document.heading(node).parent;
         }
-        let id = node.and_then(|_| document.id(node));
+        let id = document.id(node).filter(|_| node.is_heading());
         // An ID that two headings have names neither.
         if let Some(id) = &id {
             let mentions = memchr::memmem::find_iter(document.text.as_bytes(), id.as_bytes());
@@ -140,18 +141,18 @@ impl NodePath {
     }
 
     /// The node in `document`, if it is there beyond doubt.
-    pub fn find(&self, document: &Document, later: &Later) -> Option<Option<usize>> {
-        let mut node = None;
+    pub fn find(&self, document: &Document, later: &Later) -> Option<NodeIndex> {
+        let mut node = NodeIndex::FILE;
         if let Some(hash) = self.id {
             let has_id =
-                |&node: &Option<usize>| document.id(node).is_some_and(|id| small_hash(&id) == hash);
-            let [only] = document.nodes().filter(has_id).collect::<Vec<_>>()[..] else {
+                |&node: &NodeIndex| document.id(node).is_some_and(|id| small_hash(&id) == hash);
+            let [only] = document.outline.nodes().filter(has_id).collect::<Vec<_>>()[..] else {
                 return None;
             };
             node = only;
         }
         for segment in &self.segments {
-            node = Some(segment.find(document, node, later)?);
+            node = segment.find(document, node, later)?;
         }
         Some(node)
     }

@@ -32,7 +32,7 @@ use super::{pairing, undo_checks, version_1};
 use crate::document::{Document, verify};
 use crate::org::checkbox::COOKIE;
 use crate::text::diff::Diff;
-use crate::text::{self, Edit, line_end};
+use crate::text::{self, Edit, NodeIndex, line_end};
 
 /// A patch with more hunks records no places, and can be undone only from exactly the text it left.
 const MOST_PLACES: usize = 300;
@@ -62,7 +62,7 @@ pub struct Hunk {
     pub old: String,
     pub new: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    place: Option<Place>,
+    place: Option<HunkPlace>,
     /// What version 1 has instead of a place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     anchor: Option<version_1::Anchor>,
@@ -70,7 +70,7 @@ pub struct Hunk {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Place {
+enum HunkPlace {
     /// Lines of this node.
     Node(NodePath, LinePlace),
     /// Empty lines at the end of the file.
@@ -90,7 +90,7 @@ pub struct Reversal<'a> {
 /// Where a hunk comes from.
 enum Origin {
     /// A section before and after.
-    Section(usize, usize),
+    Section(NodeIndex, NodeIndex),
     Entries(pairing::Runs),
 }
 
@@ -135,17 +135,17 @@ fn hunks(before: &Document, after: &Document, pairs: &[pairing::Pair]) -> Vec<(H
         place: None,
         anchor: None,
     };
-    let kept = pairs.iter().map(|&(old, new)| (old + 1, new + 1));
-    let (mut hunks, mut next) = (Vec::new(), (0, 0));
-    for (old, new) in
-        [(0, 0)].into_iter().chain(kept).chain([(sections::last(before), sections::last(after))])
+    let file = (NodeIndex::FILE, NodeIndex::FILE);
+    let (mut hunks, mut next) = (Vec::new(), file);
+    for &(old, new) in
+        [file].iter().chain(pairs).chain([&(before.outline.end(), after.outline.end())])
     {
         if next != (old, new) {
-            let removed =
-                sections::slice(before, sections::span(before, next.0..old)).unwrap_or_default();
-            let span = sections::span(after, next.1..new);
+            let removed = sections::slice(before, sections::span(before, next.0.until(old)))
+                .unwrap_or_default();
+            let span = sections::span(after, next.1.until(new));
             let added = sections::slice(after, span.clone()).unwrap_or_default();
-            let runs = (next.0 - 1..old - 1, next.1 - 1..new - 1);
+            let runs = (next.0.until(old), next.1.until(new));
             hunks.push((hunk(span.start, &removed, &added), Origin::Entries(runs)));
         }
         next = (old + 1, new + 1);
@@ -170,17 +170,18 @@ fn add_places(before: &Document, after: &Document, hunks: &mut [(Hunk, Origin)])
         let (old, new) = match &group[0].1 {
             Origin::Section(old, new) => (*old, *new),
             Origin::Entries(runs) => {
-                group[0].0.place = EntryPlace::new(before, after, runs.clone()).map(Place::Entries);
+                group[0].0.place =
+                    EntryPlace::new(before, after, runs.clone()).map(HunkPlace::Entries);
                 continue;
             }
         };
         let (lines, was) = (Lines::new(after, new), small_hash(&sections::text(before, old)));
-        let node = (new < sections::last(after)).then(|| NodePath::new(after, new.checked_sub(1)));
+        let node = (new < after.outline.end()).then(|| NodePath::new(after, new));
         for (hunk, _) in group {
             let place = LinePlace::new(&lines, hunk.span(), &hunk.old, was);
             hunk.place = match &node {
-                Some(path) => path.clone().map(|path| Place::Node(path, place)),
-                None => Some(Place::End(place)),
+                Some(path) => path.clone().map(|path| HunkPlace::Node(path, place)),
+                None => Some(HunkPlace::End(place)),
             };
         }
     }
@@ -210,7 +211,7 @@ impl Hunk {
 
     /// Whether it is known to add or remove whole entries.
     pub(super) fn is_entries(&self) -> bool {
-        matches!(self.place, Some(Place::Entries(_)))
+        matches!(self.place, Some(HunkPlace::Entries(_)))
     }
 
     fn span(&self) -> Range<usize> {
@@ -220,9 +221,9 @@ impl Hunk {
     /// The lines of its section in `document`, and its place among them.
     fn lines(&self, document: &Document, later: &Later) -> Option<(Lines, &LinePlace)> {
         let (section, place) = match self.place.as_ref()? {
-            Place::Node(path, place) => (sections::of(path.find(document, later)?), place),
-            Place::End(place) => (sections::last(document), place),
-            Place::Entries(_) => return None,
+            HunkPlace::Node(path, place) => (path.find(document, later)?, place),
+            HunkPlace::End(place) => (document.outline.end(), place),
+            HunkPlace::Entries(_) => return None,
         };
         Some((Lines::new(document, section), place))
     }
@@ -231,7 +232,7 @@ impl Hunk {
     fn find(&self, document: &Document, later: &Later) -> Option<Range<usize>> {
         match &self.place {
             None => self.anchor.as_ref()?.find(document, &self.old, &self.new),
-            Some(Place::Entries(place)) => place.find(document, later),
+            Some(HunkPlace::Entries(place)) => place.find(document, later),
             Some(_) => {
                 let (lines, place) = self.lines(document, later)?;
                 place.find(&lines, &self.old, later).map(|start| start..start + self.new.len())
@@ -243,7 +244,7 @@ impl Hunk {
     fn was_never_made(&self, document: &Document, later: &Later) -> bool {
         let has = |lines: &str| document.text.contains(lines.trim_matches('\n'));
         match &self.place {
-            Some(Place::Entries(place)) => has(&self.old) && !place.has_trace(document, later),
+            Some(HunkPlace::Entries(place)) => has(&self.old) && !place.has_trace(document, later),
             Some(_) => {
                 self.lines(document, later).is_some_and(|(lines, place)| place.is_unchanged(&lines))
             }
@@ -258,7 +259,7 @@ impl ReversePatch {
     /// `kept` pairs the index before and the index after of each heading that is the same node and
     /// stayed in order. Both must rise. Without it the pairs are guessed, and if look-alikes make
     /// that uncertain, the patch can be undone only from exactly the text it left.
-    pub fn between(before: &Document, after: &Document, kept: Option<&[(usize, usize)]>) -> Self {
+    pub fn between(before: &Document, after: &Document, kept: Option<&[pairing::Pair]>) -> Self {
         let pairs = pairing::pairs(before, after, kept);
         let mut hunks = hunks(before, after, &pairs);
         if hunks.len() <= MOST_PLACES
@@ -276,7 +277,7 @@ impl ReversePatch {
             after: text::short_hash(&after.text),
             hunks: hunks.into_iter().map(|(hunk, _)| hunk).collect(),
             titles: changed_titles(before, after, &pairs),
-            headings_added: Some(sections::last(after) as isize - sections::last(before) as isize),
+            headings_added: Some(after.outline.end().0 as isize - before.outline.end().0 as isize),
             repeated_keywords,
         }
     }
@@ -345,8 +346,14 @@ mod tests {
         let (before, after) = (org("* A\nx\n* A\nx\n"), org("* A\nx\n"));
         let patch = |kept| ReversePatch::between(&before, &after, kept);
         let now = "* A\nx\nmine\n";
-        assert_eq!(undone(&patch(Some(&[(1, 0)])), now).unwrap(), "* A\nx\n* A\nx\nmine\n");
-        assert_eq!(undone(&patch(Some(&[(0, 0)])), now).unwrap(), "* A\nx\nmine\n* A\nx\n");
+        assert_eq!(
+            undone(&patch(Some(&[(NodeIndex(2), NodeIndex(1))])), now).unwrap(),
+            "* A\nx\n* A\nx\nmine\n"
+        );
+        assert_eq!(
+            undone(&patch(Some(&[(NodeIndex(1), NodeIndex(1))])), now).unwrap(),
+            "* A\nx\nmine\n* A\nx\n"
+        );
         assert_eq!(undone(&patch(None), now), None);
         assert_eq!(undone(&patch(None), &after.text).unwrap(), before.text);
     }
@@ -354,7 +361,11 @@ mod tests {
     #[test]
     fn no_hunk_crosses_a_kept_heading() {
         let (before, after) = (org("* A\n1\n2\n3\n* B\n"), org("* A\n* B\n1\n2\n3\n"));
-        let patch = ReversePatch::between(&before, &after, Some(&[(0, 0), (1, 1)]));
+        let patch = ReversePatch::between(
+            &before,
+            &after,
+            Some(&[(NodeIndex(1), NodeIndex(1)), (NodeIndex(2), NodeIndex(2))]),
+        );
         let hunks: Vec<_> = patch.hunks.iter().map(|hunk| (&*hunk.old, &*hunk.new)).collect();
         assert_eq!(hunks, [("1\n2\n3\n", ""), ("", "1\n2\n3\n")]);
     }

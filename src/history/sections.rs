@@ -1,7 +1,7 @@
 //! A document cut into sections, which is how changes are recorded and undone.
 //!
-//! Section 0 is the text before the first heading, and section `i + 1` is heading `i` with its own
-//! text. Empty lines belong to the section that follows them, because they come and go with its
+//! Each node has one section: its heading and its own text.
+//! Empty lines belong to the section that follows them, because they come and go with its
 //! heading. One last section holds the empty lines at the end of the file.
 //!
 //! Offsets are those of the text with one more newline, so that every line has one.
@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::document::Document;
-use crate::text::{self, Edit};
+use crate::text::{self, Edit, NodeIndex, NodeRange};
 
 /// A hash that is never 0, which records use for "none".
 pub fn small_hash(text: &str) -> u32 {
@@ -23,25 +23,16 @@ pub fn combined(hashes: impl IntoIterator<Item = u32>) -> u32 {
     xxhash_rust::xxh3::xxh3_64(&bytes) as u32
 }
 
-/// The section of `node`.
-pub fn of(node: Option<usize>) -> usize {
-    node.map_or(0, |index| index + 1)
-}
-
-/// The section of the empty lines at the end.
-pub fn last(document: &Document) -> usize {
-    document.outline.headings.len() + 1
-}
-
 /// Where `section` begins. Past the last one, that is the end of the text.
-pub fn start(document: &Document, section: usize) -> usize {
+pub fn start(document: &Document, section: NodeIndex) -> usize {
     let bytes = document.text.as_bytes();
-    let Some(index) = section.checked_sub(1) else { return 0 };
-    if section > last(document) {
+    if section == NodeIndex::FILE {
+        return 0;
+    } else if section > document.outline.end() {
         return bytes.len() + 1;
     }
     let is_newline = |at: usize| bytes.get(at).is_none_or(|&byte| byte == b'\n');
-    let heading = document.outline.headings.get(index);
+    let heading = document.outline.get(section);
     let mut start = heading.map_or(bytes.len() + 1, |heading| heading.start);
     while start > 0 && is_newline(start - 1) && (start == 1 || is_newline(start - 2)) {
         start -= 1;
@@ -49,12 +40,12 @@ pub fn start(document: &Document, section: usize) -> usize {
     start
 }
 
-pub fn span(document: &Document, sections: Range<usize>) -> Range<usize> {
+pub fn span(document: &Document, sections: NodeRange) -> Range<usize> {
     start(document, sections.start)..start(document, sections.end)
 }
 
-pub fn text(document: &Document, section: usize) -> Cow<'_, str> {
-    slice(document, span(document, section..section + 1)).unwrap_or_default()
+pub fn text(document: &Document, section: NodeIndex) -> Cow<'_, str> {
+    slice(document, span(document, section.until(section + 1))).unwrap_or_default()
 }
 
 /// The text at `span`, if that is a part of the text.

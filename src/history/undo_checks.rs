@@ -12,7 +12,7 @@ use crate::document::{Document, verify};
 use crate::markdown::front_matter;
 use crate::org::checkbox::COOKIE;
 use crate::org::{blocks, keywords};
-use crate::text::{self, Edit, Position, strip_prefix_ignore_case};
+use crate::text::{self, Edit, NodeIndex, Position, strip_prefix_ignore_case};
 
 /// What is wrong with `after`, which the `edits` that reverse `patch` made of `before`.
 /// It completes the words "the undo would".
@@ -30,7 +30,7 @@ pub fn fault(
     }
     let replaced: Vec<Range<usize>> = edits.iter().map(|edit| edit.range.clone()).collect();
     let placed = verify::placed(edits);
-    let grows = |count: fn(&Document, Option<usize>) -> usize| {
+    let grows = |count: fn(&Document, NodeIndex) -> usize| {
         total(after, &placed, count) > total(before, &replaced, count)
     };
     let old_keywords = keyword_counts(before);
@@ -81,15 +81,15 @@ pub fn counters_over(document: &Document, spans: &[Range<usize>]) -> Vec<Positio
     let nodes = spans
         .iter()
         .flat_map(|span| [span.start.saturating_sub(1), span.start])
-        .filter_map(|at| document.outline.node_at(at));
-    let counters: BTreeSet<usize> = nodes
+        .map(|at| document.outline.node_at(at));
+    let counters: BTreeSet<NodeIndex> = nodes
         .flat_map(|index| document.outline.lineage(index))
         .filter(|&index| COOKIE.is_match(document.heading_line(index)))
         .collect();
     counters
         .into_iter()
         .rev()
-        .map(|index| document.position(document.outline.headings[index].start))
+        .map(|index| document.position(document.outline[index].start))
         .collect()
 }
 
@@ -99,7 +99,9 @@ pub fn keyword_counts(document: &Document) -> BTreeMap<u32, usize> {
     if document.org().is_some() {
         let is_field =
             |key: &str| !keywords::is_affiliated(key) && !key.eq_ignore_ascii_case("TBLFM");
-        for keyword in keywords::find(document.own_text(None), &document.outline, is_field) {
+        for keyword in
+            keywords::find(document.own_text(NodeIndex::FILE), &document.outline, is_field)
+        {
             *counts.entry(small_hash(&keyword.key.to_lowercase())).or_default() += 1;
         }
     }
@@ -107,7 +109,7 @@ pub fn keyword_counts(document: &Document) -> BTreeMap<u32, usize> {
 }
 
 fn id_counts(document: &Document) -> HashMap<String, usize> {
-    let visible = document.nodes().filter_map(|node| Some(document.id(node)?.into_owned()));
+    let visible = document.outline.nodes().filter_map(|node| Some(document.id(node)?.into_owned()));
     let mut counts = HashMap::new();
     for id in visible.chain(document.encrypted_ids().map(|(id, _)| id.to_owned())) {
         *counts.entry(id).or_default() += 1;
@@ -123,11 +125,11 @@ fn keeps_headings(
     edits: &[Edit],
     placed: &[Range<usize>],
 ) -> bool {
-    let (old, new) = (&before.outline.headings, &after.outline.headings);
-    let expected = old
-        .iter()
+    let [old, new] = [before, after].map(|document| document.outline.headings());
+    let expected = (old.clone().map(|node| before.heading(node)))
         .filter_map(|heading| Some((verify::moved(heading.start, edits, placed)?, heading.level)));
-    let found = new.iter().filter(|heading| !covers(placed, heading.start..heading.start + 1));
+    let found = (new.clone().map(|node| after.heading(node)))
+        .filter(|heading| !covers(placed, heading.start..heading.start + 1));
     expected.eq(found.map(|heading| (heading.start, heading.level)))
         && patch.headings_added.is_none_or(|added| old.len() as isize - new.len() as isize == added)
 }
@@ -144,21 +146,21 @@ fn covers(ranges: &[Range<usize>], span: Range<usize>) -> bool {
 fn total(
     document: &Document,
     edited: &[Range<usize>],
-    count: fn(&Document, Option<usize>) -> usize,
+    count: fn(&Document, NodeIndex) -> usize,
 ) -> usize {
-    let is_whole = |node: Option<usize>| {
-        let end = sections::start(document, sections::of(node) + 1).min(document.text.len());
-        node.is_some() && covers(edited, document.heading(node).start..end)
+    let is_whole = |node: NodeIndex| {
+        let end = sections::start(document, node + 1).min(document.text.len());
+        node.is_heading() && covers(edited, document.heading(node).start..end)
     };
-    document.nodes().filter(|&node| !is_whole(node)).map(|node| count(document, node)).sum()
+    document.outline.nodes().filter(|&node| !is_whole(node)).map(|node| count(document, node)).sum()
 }
 
-fn below_heading(document: &Document, node: Option<usize>) -> Range<usize> {
+fn below_heading(document: &Document, node: NodeIndex) -> Range<usize> {
     document.heading(node).line_end..document.heading(node).own_end
 }
 
 /// How many lines of `node` open something that is not closed, or close something that is not open.
-fn unpaired_delimiters(document: &Document, node: Option<usize>) -> usize {
+fn unpaired_delimiters(document: &Document, node: NodeIndex) -> usize {
     let section = below_heading(document, node);
     if let Some(markdown) = document.markdown() {
         return markdown.unclosed().iter().filter(|line| section.contains(&line.start)).count();
@@ -174,19 +176,19 @@ fn unpaired_delimiters(document: &Document, node: Option<usize>) -> usize {
     blocks.unclosed.len() + text::lines(&document.text, section).filter(is_stray).count()
 }
 
-fn misplaced_lines(document: &Document, node: Option<usize>) -> usize {
+fn misplaced_lines(document: &Document, node: NodeIndex) -> usize {
     document
         .org()
         .map_or(0, |org| org.meta(node).strays(&document.text, below_heading(document, node)))
 }
 
-fn empty_drawers(document: &Document, node: Option<usize>) -> usize {
+fn empty_drawers(document: &Document, node: NodeIndex) -> usize {
     document.org().map_or(0, |org| {
         usize::from(document.text[org.meta(node).drawer.clone()].lines().count() == 2)
     })
 }
 
-fn repeated_properties(document: &Document, node: Option<usize>) -> usize {
+fn repeated_properties(document: &Document, node: NodeIndex) -> usize {
     let Some(org) = document.org() else { return 0 };
     let mut seen = HashSet::new();
     let keys = org.meta(node).property_lines(&document.text).map(|(key, _)| key);

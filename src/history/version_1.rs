@@ -8,9 +8,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::sections::{self, small_hash};
+use super::sections::small_hash;
 use crate::document::{Document, loose_title};
 use crate::text;
+use crate::text::NodeIndex;
 
 /// What being in the right section added to a score. Each matching line added one.
 const SAME_SECTION: usize = 13;
@@ -38,10 +39,10 @@ pub struct Anchor {
 /// The key of each section: a hash of its titles, up to the nearest ID.
 fn keys(document: &Document) -> Vec<u32> {
     let mut keys = vec![0];
-    for (index, heading) in document.outline.headings.iter().enumerate() {
-        let parent = keys[sections::of(heading.parent)];
+    for index in document.outline.headings() {
+        let parent = keys[document.outline[index].parent];
         let titled = || format!("{parent}/{}", loose_title(&document.title(index))).into();
-        keys.push(small_hash(&document.id(Some(index)).unwrap_or_else(titled)));
+        keys.push(small_hash(&document.id(index).unwrap_or_else(titled)));
     }
     keys
 }
@@ -51,8 +52,10 @@ impl Anchor {
     pub fn find(&self, document: &Document, old: &str, new: &str) -> Option<Range<usize>> {
         let (outline, keys) = (&document.outline, keys(document));
         let text = [&document.text, "\n"].concat();
-        let is_home = |&node: &Option<usize>| keys[sections::of(node)] == self.section;
-        let [node] = document.nodes().filter(is_home).collect::<Vec<_>>()[..] else { return None };
+        let is_home = |&node: &NodeIndex| keys[node] == self.section;
+        let [node] = document.outline.nodes().filter(is_home).collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let own = document.heading(node);
         let end = if own.own_end == document.text.len() { text.len() } else { own.own_end };
         let starts = text::lines(&text, own.start..end).map(|(line, _)| line.start);
@@ -73,10 +76,9 @@ impl Anchor {
                         && (1..=deepest).contains(&next.level))
             };
             let has_parent = |(level, key): (usize, u32)| {
-                let previous = start.checked_sub(1).and_then(|at| outline.node_at(at));
-                let mut lineage = previous.into_iter().flat_map(|index| outline.lineage(index));
-                keys[sections::of(lineage.find(|&index| outline.headings[index].level < level))]
-                    == key
+                let previous = start.checked_sub(1).map(|at| outline.node_at(at));
+                let mut lineage = outline.lineage(previous.unwrap_or_default());
+                keys[lineage.find(|&index| outline[index].level < level).unwrap_or_default()] == key
             };
             self.deepest_next.is_none_or(is_followed) && self.parent.is_none_or(has_parent)
         };

@@ -1,47 +1,22 @@
-//! What a search needs of a Markdown note: its links, its tags and its front matter.
+//! The links and `#tags` in the text of a Markdown note.
 
-use crate::document::{Document, Syntax};
-use crate::index::address::decode;
-use crate::markdown::front_matter::{items, scalar_text};
-use crate::org::links::{Anchor, Destination, Link, is_address};
+use super::Details;
+use crate::text::link::{Anchor, Destination, Link, is_address, percent_decode};
+use crate::text::{NodeIndex, Outline};
 
 /// No link or tag is longer, and the bound keeps unclosed links cheap.
 const LINK_BYTES: usize = 1_000;
 
-#[derive(Debug, Default)]
-pub struct Marks {
+#[derive(Debug)]
+pub struct Inline {
     pub links: Vec<Link>,
-    /// Each `#tag` with the node that it is in, after the front matter's, which are the file's.
-    tags: Vec<(Option<usize>, String)>,
-    /// The front matter's keys, each with its value or the items of its list.
-    pub fields: Vec<(String, Vec<String>)>,
+    /// Each tag with the node that it is in, in order. Those of the front matter are the file's.
+    pub tags: Vec<(NodeIndex, String)>,
 }
 
-impl Marks {
-    pub fn tags(&self, node: Option<usize>) -> impl Iterator<Item = &str> {
-        let rest = &self.tags[self.tags.partition_point(|(other, _)| *other < node)..];
-        rest.iter().take_while(move |(other, _)| *other == node).map(|(_, tag)| tag.as_str())
-    }
-
-    /// The values of the front matter's `key`, in any case.
-    pub fn values<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let field = self.fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
-        field.into_iter().flat_map(|(_, values)| values).map(String::as_str)
-    }
-}
-
-pub fn scan(document: &Document) -> Marks {
-    let Syntax::Markdown(details) = &document.syntax else { return Marks::default() };
-    let (text, body) = (document.text.as_str(), document.outline.root.meta_end);
-    let fields = details.fields(text).into_iter().flatten();
-    let field = |(key, value): (&String, _)| {
-        (key.clone(), items(value).iter().filter_map(scalar_text).collect())
-    };
-    let mut marks = Marks {
-        links: Vec::new(),
-        tags: details.tags(text).into_iter().map(|tag| (None, tag)).collect(),
-        fields: fields.map(field).collect(),
-    };
+pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
+    let tags = details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag)).collect();
+    let mut found = Inline { links: Vec::new(), tags };
     // Where the text of a link could have begun. Wikilinks count in front matter too.
     let mut opened = None;
     for at in memchr::memchr3_iter(b'[', b']', b'#', text.as_bytes()) {
@@ -49,22 +24,21 @@ pub fn scan(document: &Document) -> Marks {
             continue;
         }
         match text.as_bytes()[at..] {
-            [b'[', b'[', ..] => marks.links.extend(wikilink(text, at)),
+            [b'[', b'[', ..] => found.links.extend(wikilink(text, at)),
             [b'[', ..] => opened = Some(at),
             [b']', b'(' | b':', ..] => {
-                marks.links.extend(opened.take().and_then(|start| plain_link(text, start, at)));
+                found.links.extend(opened.take().and_then(|start| plain_link(text, start, at)));
             }
-            [b'#', ..] if at >= body => {
-                let node = || document.outline.node_at(at);
-                marks.tags.extend(tag(text, at).map(|tag| (node(), tag.to_owned())));
+            [b'#', ..] if at >= outline.root().meta_end => {
+                found.tags.extend(tag(text, at).map(|tag| (outline.node_at(at), tag.to_owned())));
             }
             _ => {}
         }
     }
-    marks.links.shrink_to_fit();
+    found.links.shrink_to_fit();
     let mut seen = std::collections::HashSet::new();
-    marks.tags.retain(|tag| seen.insert(tag.clone()));
-    marks
+    found.tags.retain(|tag| seen.insert(tag.clone()));
+    found
 }
 
 /// The tag whose `#` is `at`.
@@ -83,14 +57,14 @@ fn wikilink(text: &str, start: usize) -> Option<Link> {
     // In a table the bar has a backslash before it.
     let target = rest[..len].split('|').next()?.trim_end_matches('\\').trim();
     let (name, fragment) = target.split_once('#').unwrap_or((target, ""));
-    let place = match name {
+    let destination = match name {
         "" => Destination::Here,
         _ if is_address(name) => Destination::Address,
         _ => Destination::Name(name.trim_end().into()),
     };
     (rest[len..].starts_with("]]") && !target.is_empty()).then(|| Link {
         span: start..start + len + 4,
-        place,
+        destination,
         anchor: anchor(fragment),
     })
 }
@@ -116,16 +90,19 @@ fn plain_link(text: &str, start: usize, close: usize) -> Option<Link> {
     let end = end + text[end..].bytes().take(2).take_while(|byte| b">)".contains(byte)).count();
     let span = start..end;
     if is_address(url) {
-        return Some(Link { span, place: Destination::Address, anchor: Anchor::Top });
+        return Some(Link { span, destination: Destination::Address, anchor: Anchor::Top });
     }
     let (path, fragment) = url.split_once('#').unwrap_or((url, ""));
     let is_outside = path.split('/').next()?.contains(':') || path.starts_with("//");
-    let place =
-        if path.is_empty() { Destination::Here } else { Destination::Path(decode(path).into()) };
+    let destination = if path.is_empty() {
+        Destination::Here
+    } else {
+        Destination::Path(percent_decode(path).into())
+    };
     (!is_outside && !url.is_empty()).then(|| Link {
         span,
-        place,
-        anchor: anchor(&decode(fragment)),
+        destination,
+        anchor: anchor(&percent_decode(fragment)),
     })
 }
 

@@ -6,6 +6,7 @@
 pub mod blocks;
 pub mod front_matter;
 mod hidden;
+pub mod links;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -15,7 +16,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use serde_json::{Map, Value};
 
 use crate::error::Result;
-use crate::text::{BLANKS, Heading, Outline, line_end, line_start, lines, range_in};
+use crate::text::{BLANKS, Heading, NodeIndex, Outline, line_end, line_start, lines, range_in};
 
 /// Each further parse sorts out one more comment that holds half a fence.
 const MOST_PARSES: usize = 4;
@@ -35,7 +36,7 @@ pub struct Details {
 
 impl Details {
     /// Where the title of the heading at `index` is.
-    pub fn title(&self, index: usize) -> Range<usize> {
+    pub fn title(&self, index: NodeIndex) -> Range<usize> {
         self.titles[index].clone()
     }
 
@@ -68,30 +69,24 @@ impl Details {
 
     /// The front matter's `title`.
     pub fn file_title(&self, text: &str) -> Option<String> {
-        self.texts(text, &["title"]).into_iter().next()
+        self.values(text, &["title"]).into_iter().find(|title| !title.is_empty())
     }
 
     /// The front matter's tags, without `#`.
     pub fn tags(&self, text: &str) -> Vec<String> {
-        let values = self.texts(text, &["tags", "tag"]);
+        let values = self.values(text, &["tags", "tag"]);
         let words = values.iter().flat_map(|value| value.split([',', ' ']));
         let tags = words.map(|word| word.trim_start_matches('#')).filter(|tag| !tag.is_empty());
         tags.map(String::from).collect()
     }
 
-    /// The front matter's other names for the note.
-    pub fn aliases(&self, text: &str) -> Vec<String> {
-        self.texts(text, &["aliases", "alias"])
-    }
-
     /// The scalars under any of `keys`, in any case. Broken front matter has none.
-    fn texts(&self, text: &str, keys: &[&str]) -> Vec<String> {
+    pub fn values(&self, text: &str, keys: &[&str]) -> Vec<String> {
         let fields = self.fields(text).into_iter().flatten();
         fields
             .filter(|(name, _)| keys.iter().any(|key| key.eq_ignore_ascii_case(name)))
             .flat_map(|(_, value)| front_matter::items(value))
             .filter_map(front_matter::scalar_text)
-            .filter(|text| !text.is_empty())
             .collect()
     }
 }
@@ -239,7 +234,8 @@ pub fn parse(text: &str) -> (Outline, Details) {
         found = hidden::find(text, start, &scan.code);
     }
 
-    let (mut headings, mut titles) = (Vec::new(), Vec::new());
+    let mut headings = vec![Heading { meta_end: start, ..Heading::default() }];
+    let mut titles = vec![Range::default()];
     for (level, range) in scan.headings {
         // pulldown-cmark also begins a line after a lone CR, and where a comment was blanked.
         let before = text[start..range.start].trim_end_matches(BLANKS);
@@ -256,11 +252,12 @@ pub fn parse(text: &str) -> (Outline, Details) {
         let source = range.start..comment.map_or(range.end, |comment| comment.start);
         titles.push(range_in(text, title_in(&text[source])));
     }
-    let root = Heading { meta_end: start, ..Heading::default() };
-    let mut outline = Outline::new(root, headings, text.len());
-    for heading in outline.headings.iter_mut().chain([&mut outline.root]) {
-        heading.body = first_text(text, heading.meta_end..heading.own_end.max(heading.meta_end));
+    let mut own_end = text.len();
+    for heading in headings.iter_mut().rev() {
+        heading.body = first_text(text, heading.meta_end..own_end.max(heading.meta_end));
+        own_end = heading.start;
     }
+    let outline = Outline::new(headings, text.len());
 
     scan.code.retain(|code| holding(&found.all, code.start).is_none());
     let (mut opaque, mut unclosed) = (scan.code, scan.unclosed);
@@ -277,7 +274,7 @@ mod tests {
     use super::*;
 
     fn titles(text: &str) -> Vec<&str> {
-        parse(text).1.titles.into_iter().map(|title| &text[title]).collect()
+        parse(text).1.titles.into_iter().skip(1).map(|title| &text[title]).collect()
     }
 
     fn unclosed(text: &str) -> Vec<&str> {
@@ -344,6 +341,6 @@ mod tests {
         let details = parse(text).1;
         assert_eq!(details.file_title(text).unwrap(), "1984");
         assert_eq!(details.tags(text), ["a", "c/d"]);
-        assert_eq!(details.aliases(text), ["One, two"]);
+        assert_eq!(details.values(text, &["aliases"]), ["One, two"]);
     }
 }

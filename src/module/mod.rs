@@ -1,6 +1,7 @@
 //! The functions that Emacs sees, and the only code that knows Emacs's module API.
 
 mod convert;
+mod edit_body;
 
 use emacs::{Env, IntoLisp, Value as Lisp, defun};
 use serde::Serialize;
@@ -10,11 +11,12 @@ use serde_json::{Value, json};
 use crate::editor::{self, Editor};
 use crate::error::{Code, Error, Result, invalid};
 use crate::history::listing;
-use crate::index::Workspace;
 use crate::tools::dispatch::{self, Served};
-use crate::tools::edit_body::{self, LispResult};
+use crate::tools::edit_body::Edited;
+use crate::tools::write_result::WriteResult;
 use crate::tools::{self, Reply};
-use crate::transaction::{self, Transaction};
+use crate::transaction;
+use crate::workspace::Workspace;
 
 emacs::plugin_is_GPL_compatible!();
 
@@ -70,7 +72,7 @@ fn serve(request: Vec<u8>, context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
 fn reply(result: Lisp<'_>, failure: Lisp<'_>) -> emacs::Result<Vec<u8>> {
     let outcome = match failure.is_not_nil() {
         true => Err(read_failure(failure)?),
-        false => read::<LispResult>(result).map(|result| Reply::Json(result.into())),
+        false => read::<WriteResult<Edited>>(result).map(|result| Reply::Json(json!(result))),
     };
     Ok(serde_json::to_vec(&dispatch::finish(&Workspace::new(Editor(&Emacs(result.env))), outcome))?)
 }
@@ -117,7 +119,7 @@ fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
 #[defun]
 fn undo(env: &Env, change: String) -> emacs::Result<Lisp<'_>> {
     respond(env, |workspace| {
-        Transaction::run(workspace, "org-undo", false, |transaction| {
+        transaction::run(workspace, "org-undo", false, |transaction| {
             transaction::undo(transaction, &change)
         })
         .map(drop)
@@ -138,7 +140,7 @@ fn read_failure(failure: Lisp) -> emacs::Result<Error> {
         serde_json::from_value(convert::from_lisp(failure)?)?;
     let details =
         details.map(|details| serde_json::from_str(&details)).transpose()?.unwrap_or_default();
-    Ok(Error { code, message, suggestions: suggestions.unwrap_or_default(), details })
+    Ok(Error { code, message, suggestions: suggestions.unwrap_or_default(), advice: None, details })
 }
 
 /// Runs `work`, and returns its value to Lisp or signals its error there.
@@ -148,8 +150,10 @@ fn respond<'e, T: Serialize>(
 ) -> emacs::Result<Lisp<'e>> {
     match dispatch::guarded(|| work(&Workspace::new(Editor(&Emacs(env))))) {
         Ok(value) => convert::to_lisp(env, &serde_json::to_value(value)?),
-        Err(Error { code, message, suggestions, details }) => {
-            let data = json!([message, code, suggestions, serde_json::to_string(&details)?]);
+        Err(error) => {
+            let details = serde_json::to_string(&error.details)?;
+            let data =
+                json!([error.message, error.code, tools::reply::suggestions(&error), details]);
             env.call("signal", (env.intern(editor::ERROR)?, convert::to_lisp(env, &data)?))
         }
     }

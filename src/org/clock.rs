@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::blocks::{self, Blocks};
 use super::timestamp::Timestamp;
-use crate::text::{BLANKS, Outline, line_end};
+use crate::text::{BLANKS, NodeIndex, Outline, line_end};
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("(?i-u)CLOCK:"));
 static DURATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^=>[ \t]+([0-9]{1,9}):([0-9]{1,9})"));
@@ -39,8 +39,8 @@ impl Interval {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
-    /// The index of the headline that it is under.
-    pub heading: usize,
+    /// The headline that it is under.
+    pub heading: NodeIndex,
     /// Where its line begins.
     pub offset: usize,
     pub interval: Interval,
@@ -73,14 +73,15 @@ pub fn find<'a>(
     outline: &'a Outline,
     range: Range<usize>,
 ) -> impl Iterator<Item = Clock> + 'a {
-    let mut scanned: (Option<usize>, Blocks) = Default::default();
+    let mut scanned: (Option<NodeIndex>, Blocks) = Default::default();
     WORD.find_iter(&text[range.clone()]).filter_map(move |word| {
         let at = range.start + word.start();
         let before = text[..at].trim_end_matches(BLANKS);
-        let heading = outline.node_at(at).filter(|_| before.ends_with('\n'))?;
+        let heading =
+            Some(outline.node_at(at)).filter(|node| node.is_heading() && before.ends_with('\n'))?;
         let interval = interval(text[at + word.len()..line_end(text, at)].trim_ascii())?;
         if scanned.0 != Some(heading) {
-            let section = &outline.headings[heading];
+            let section = &outline[heading];
             scanned = (Some(heading), blocks::scan(text, section.line_end..section.own_end));
         }
         (!scanned.1.is_verbatim(at)).then_some(Clock { heading, offset: before.len(), interval })

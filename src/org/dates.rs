@@ -3,7 +3,7 @@
 use super::Details;
 use super::prose::{Place, Prose};
 use super::timestamp::Timestamp;
-use crate::text::{BLANKS, Outline, line_end};
+use crate::text::{BLANKS, NodeIndex, Outline, line_end};
 
 /// A date function with literal arguments fits in so many bytes.
 const SEXP_BYTES: usize = 500;
@@ -28,7 +28,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dated {
     pub offset: usize,
-    pub node: Option<usize>,
+    pub node: NodeIndex,
     pub role: Role,
 }
 
@@ -51,9 +51,12 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
             continue;
         }
         let Some((when, len)) = active(rest) else { continue };
-        let (Some(index), place) = (outline.node_at(offset), prose.place(offset)) else { continue };
-        let mut add = |role| found.push(Dated { offset, node: Some(index), role });
-        let meta = details.meta(Some(index));
+        let (node, place) = (outline.node_at(offset), prose.place(offset));
+        if !node.is_heading() {
+            continue;
+        }
+        let mut add = |role| found.push(Dated { offset, node, role });
+        let meta = details.meta(node);
         let planned = meta.planning.contains(&offset);
         if planned {
             let word = text[meta.planning.start..offset].trim_end_matches(' ');

@@ -183,7 +183,7 @@ pub fn find<'a>(
             continue;
         };
         if at >= scanned.0 {
-            let section = outline.get(outline.node_at(at));
+            let section = &outline[outline.node_at(at)];
             scanned = (section.own_end, blocks::scan(text, section.line_end..section.own_end));
         }
         if !scanned.1.is_verbatim(at) {

@@ -1,52 +1,15 @@
 //! The links in an Org file that can lead to a note.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::prose::{Place, Prose};
 use crate::text::Outline;
+use crate::text::link::{Anchor, Destination, Link, is_address};
 
 /// No link's target or description is longer, and the bound keeps unclosed ones cheap.
 const LINK_BYTES: usize = 2_000;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Link {
-    pub span: Range<usize>,
-    pub place: Destination,
-    pub anchor: Anchor,
-}
-
-/// What a link names first.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Destination {
-    Id(Box<str>),
-    Path(Box<str>),
-    /// A note's name or title, wherever its file is.
-    Name(Box<str>),
-    /// The link's own file.
-    Here,
-    /// One of the tools' addresses, which no editor can follow.
-    Address,
-}
-
-/// Whether `target` is an address for the tools, written where a link should be.
-pub fn is_address(target: &str) -> bool {
-    target.starts_with("org-id://") || target.starts_with("org-headline://")
-}
-
-/// Where in that a link leads.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Anchor {
-    Top,
-    Heading(Box<str>),
-    /// A `CUSTOM_ID`, or Markdown's `^block`.
-    Label(Box<str>),
-    Line(usize),
-    /// A `<<target>>`, a `#+name:` or a heading.
-    Fuzzy(Box<str>),
-}
 
 static START: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\[\[|id:|file:|org-(?:id|headline)://").expect("a valid pattern")
@@ -66,10 +29,10 @@ pub fn scan(text: &str, outline: &Outline) -> Vec<Link> {
             _ => plain(rest, found.len()),
         };
         from = start + read.as_ref().map_or(1, |(_, len)| *len);
-        if let Some((place, anchor)) = read.and_then(|(target, _)| destination(&target))
+        if let Some((destination, anchor)) = read.and_then(|(target, _)| destination(&target))
             && matches!(prose.place(start), Place::Text | Place::Keyword)
         {
-            links.push(Link { span: start..from, place, anchor });
+            links.push(Link { span: start..from, destination, anchor });
         }
     }
     links.shrink_to_fit();

@@ -3,7 +3,7 @@
 
 use super::Details;
 use super::timestamp::{Day, Time, Timestamp};
-use crate::text::{BLANKS, Outline, lines};
+use crate::text::{BLANKS, NodeIndex, Outline, lines};
 
 /// How Org's own log lines begin. In a drawer any item counts, so other wordings work there.
 const LOG_WORDS: [&str; 8] = [
@@ -25,8 +25,8 @@ pub struct Event {
 }
 
 /// The events of the entry at `index`, without those of its children.
-pub fn events(text: &str, outline: &Outline, details: &Details, index: usize) -> Vec<Event> {
-    let (heading, meta) = (&outline.headings[index], details.meta(Some(index)));
+pub fn events(text: &str, outline: &Outline, details: &Details, index: NodeIndex) -> Vec<Event> {
+    let (heading, meta) = (&outline[index], details.meta(index));
     if memchr::memchr(b'[', &text.as_bytes()[heading.line_end..heading.own_end]).is_none() {
         return Vec::new();
     }

@@ -26,7 +26,7 @@ pub use keywords::{FileSettings, SetupReader, Todo};
 use meta::Meta;
 use serde::Deserialize;
 
-use crate::text::{Heading, Outline, line_end};
+use crate::text::{Heading, NodeIndex, Outline, line_end};
 
 /// The user's settings that change how a file parses.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -49,17 +49,16 @@ impl Default for Config {
 #[derive(Debug)]
 pub struct Details {
     pub settings: FileSettings,
-    file: Meta,
     entries: Vec<(Meta, OnceLock<headline::Parts>)>,
 }
 
 impl Details {
-    pub fn meta(&self, node: Option<usize>) -> &Meta {
-        node.map_or(&self.file, |index| &self.entries[index].0)
+    pub fn meta(&self, node: NodeIndex) -> &Meta {
+        &self.entries[node].0
     }
 
     /// The headline at `index`, given its `line` without the newline.
-    pub fn headline<'a>(&self, index: usize, line: &'a str) -> Headline<'a> {
+    pub fn headline<'a>(&self, index: NodeIndex, line: &'a str) -> Headline<'a> {
         self.entries[index].1.get_or_init(|| headline::parse(line, &self.settings.todo)).of(line)
     }
 }
@@ -79,8 +78,9 @@ pub fn parse(text: &str, config: &Config, setup: &mut dyn SetupReader) -> (Outli
         .collect();
     let start_of = |index: usize| starts.get(index).map_or(text.len(), |&(start, _)| start);
 
-    let mut headings = Vec::with_capacity(starts.len());
-    let mut entries = Vec::with_capacity(starts.len());
+    let mut headings = vec![Heading::default()];
+    let mut entries =
+        vec![(meta::read_file(&text[..start_of(0)], &mut headings[0]), OnceLock::new())];
     for (index, &(start, level)) in starts.iter().enumerate() {
         let mut heading =
             Heading { level, start, line_end: line_end(text, start), ..Heading::default() };
@@ -88,9 +88,8 @@ pub fn parse(text: &str, config: &Config, setup: &mut dyn SetupReader) -> (Outli
         headings.push(heading);
         entries.push((meta, OnceLock::new()));
     }
-    let mut root = Heading::default();
-    let file = meta::read_file(&text[..start_of(0)], &mut root);
-    let outline = Outline::new(root, headings, text.len());
+    entries.shrink_to_fit();
+    let outline = Outline::new(headings, text.len());
     let settings = FileSettings::collect(text, &outline, config, setup);
-    (outline, Details { settings, file, entries })
+    (outline, Details { settings, entries })
 }

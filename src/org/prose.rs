@@ -59,7 +59,7 @@ impl<'a> Prose<'a> {
 
     fn block_place(&mut self, offset: usize) -> Option<Place> {
         if offset >= self.section_end {
-            let heading = self.outline.get(self.outline.node_at(offset));
+            let heading = &self.outline[self.outline.node_at(offset)];
             let section = heading.line_end..heading.own_end;
             self.section_end = section.end;
             self.blocks = match self.text[section.clone()].contains("#+") {

@@ -1,13 +1,13 @@
 //! Replacing literal text in one node's body.
 
 use crate::document::Document;
-use crate::error::{Code, Error, Result, invalid};
-use crate::text::{Edit, near};
+use crate::error::{Advice, Code, Error, Result, invalid};
+use crate::text::{Edit, NodeIndex, near};
 
 /// The edits that put `new` for `old` in `body`, which is the body of `node`.
 pub fn plan(
     document: &Document,
-    node: Option<usize>,
+    node: NodeIndex,
     body: &str,
     old: &str,
     new: &str,
@@ -28,10 +28,8 @@ pub fn plan(
             return Err(invalid(
                 "An empty oldBody only fills an empty body, and this node has one",
             )
-            .suggest([
-                "Quote the text to replace in oldBody",
-                "To add a line, repeat the last one in oldBody and newBody, or append with patch_content (which goes after any children)",
-            ]));
+            .suggest(["Quote the text to replace in oldBody"])
+            .advise(Advice::AddToBody));
         }
         (false, false) => {}
     }
@@ -63,7 +61,7 @@ pub fn plan(
 }
 
 /// Gives `new` its own lines under the node's drawers, above any blank lines.
-fn fill(document: &Document, node: Option<usize>, new: &str) -> Edit {
+fn fill(document: &Document, node: NodeIndex, new: &str) -> Edit {
     let at = document.heading(node).meta_end;
     let new = new.strip_suffix('\n').unwrap_or(new);
     let mid_line = at > 0 && !document.text[..at].ends_with('\n');
@@ -77,8 +75,6 @@ pub fn explain(error: Error) -> Error {
     }
     Code::StructureViolation
         .error("New body cannot contain headline markers (*, **, etc.)")
-        .suggest([
-            error.message.as_str(),
-            "Start list items with `- `; add headlines with org-add-todo",
-        ])
+        .suggest([error.message])
+        .advise(Advice::AddHeadline)
 }

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::pattern::{MOST_MATCHES, Pattern, Search};
 use super::place::{self, filled_end, put};
-use super::{Plan, Position};
+use super::{Placement, Plan};
 use crate::document::Document;
-use crate::error::{Code, Error, Result};
+use crate::error::{Advice, Code, Error, Result};
 use crate::text::{clip, line_end, line_start};
 
 const MOST_CANDIDATES: usize = 20;
@@ -21,7 +21,7 @@ pub fn find(
     occurrence: Option<usize>,
 ) -> Result<Range<usize>> {
     let text = &document.text;
-    let scope = document.markdown().map_or(0, |_| document.outline.root.meta_end)..text.len();
+    let scope = document.markdown().map_or(0, |_| document.outline.root().meta_end)..text.len();
     let (protected, replacement) = Default::default();
     let search = Search { scope: scope.clone(), protected, most: MOST_MATCHES, replacement };
     let mut places: Vec<Range<usize>> = Vec::new();
@@ -65,10 +65,8 @@ fn with_candidates(mut error: Error, document: &Document, places: &[Range<usize>
 fn belongs_to_heading() -> Error {
     Code::StructureViolation
         .error("That would replace or displace a planning line, a drawer or front matter")
-        .suggest([
-            "Use the position `after`, which goes below them",
-            "Change them with org-set-planning, org-edit-headline or update_frontmatter",
-        ])
+        .suggest(["Use the position `after`, which goes below them"])
+        .advise(Advice::ChangeMetadata)
 }
 
 /// Fails if a line break at `offset` would come between a headline and its planning line or drawers.
@@ -83,7 +81,7 @@ pub(super) fn ensure_drawers_stay(document: &Document, offset: usize) -> Result<
 pub fn plan(
     document: &Document,
     lines: Range<usize>,
-    position: Position,
+    placement: Placement,
     content: &str,
 ) -> Result<Plan> {
     let content = place::whole_lines(document, content);
@@ -91,29 +89,31 @@ pub fn plan(
     let (first, last) = (node(lines.start), node(lines.end.saturating_sub(1).max(lines.start)));
     let start = if lines.start < first.line_end { first.start } else { lines.start };
     if (first.line_end..first.meta_end).contains(&start)
-        && matches!(position, Position::Before | Position::Start | Position::Replace)
+        && matches!(placement, Placement::Before | Placement::Start | Placement::Replace)
     {
         return Err(belongs_to_heading());
     }
-    let at = match position {
-        Position::Replace => {
+    let at = match placement {
+        Placement::Replace => {
             return replace(document, start..lines.end.max(last.line_end), &content);
         }
-        Position::Before | Position::Start => start,
-        Position::After | Position::End | Position::Append => lines.end.max(last.meta_end),
+        Placement::Before | Placement::Start => start,
+        Placement::After | Placement::End | Placement::Append => lines.end.max(last.meta_end),
     };
     place::ensure_content(&content)?;
     Ok(put(document, at..at, &content).with_headings())
 }
 
 fn replace(document: &Document, lines: Range<usize>, content: &str) -> Result<Plan> {
-    let headings = &document.outline.headings;
-    let within = &headings[headings.partition_point(|heading| heading.start < lines.start)
-        ..headings.partition_point(|heading| heading.start < lines.end)];
+    let within = document.outline.starting_in(lines.clone());
     let one_for_one = |heading: &crate::text::Heading| {
         lines == (heading.start..heading.line_end) && content.matches('\n').count() == 1
     };
-    if within.iter().any(|heading| heading.line_end < heading.meta_end && !one_for_one(heading)) {
+    if within
+        .clone()
+        .map(|node| document.heading(node))
+        .any(|heading| heading.line_end < heading.meta_end && !one_for_one(heading))
+    {
         return Err(belongs_to_heading());
     }
     let plan = put(document, lines, content);

@@ -17,7 +17,7 @@ use crate::text::Edit;
 
 /// Where content goes, in relation to a heading, a block or a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
+pub enum Placement {
     /// Above all of it.
     Before,
     /// Below all of it.

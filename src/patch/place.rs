@@ -57,7 +57,7 @@ pub(super) fn line_above(text: &str, offset: usize) -> &str {
 
 /// The first place for text in a note: below its front matter, or else below a `-*-` line.
 pub(super) fn top(document: &Document) -> usize {
-    let (text, root) = (&document.text, &document.outline.root);
+    let (text, root) = (&document.text, document.outline.root());
     let first = &text[..line_end(text, 0).min(root.own_end)];
     let sets_mode = first.starts_with(['#', '<']) && first.matches("-*-").count() == 2;
     root.meta_end.max(if sets_mode { first.len() } else { 0 })
@@ -126,9 +126,9 @@ fn padding(document: &Document, range: Range<usize>, content: &str) -> (bool, bo
 /// Whether `upper` and `lower` have other headings with no blank line between them than with one.
 fn disturb(upper: &str, lower: &str) -> bool {
     let headings = |gap: &str| -> Vec<usize> {
-        let headings = markdown::parse(&format!("\n{upper}{gap}{lower}")).0.headings;
+        let (outline, _) = markdown::parse(&format!("\n{upper}{gap}{lower}"));
         let without_gap = |at: usize| if at > upper.len() { at - gap.len() } else { at };
-        headings.iter().map(|heading| without_gap(heading.start)).collect()
+        outline.headings().map(|node| without_gap(outline[node].start)).collect()
     };
     !upper.is_empty() && !lower.is_empty() && headings("") != headings("\n")
 }

@@ -5,12 +5,13 @@ use std::ops::Range;
 use super::pattern::{MOST_MATCHES, Pattern, Search};
 use super::{Plan, front_matter};
 use crate::document::Document;
-use crate::error::{Code, Result, invalid};
+use crate::error::{Advice, Code, Result, invalid};
+use crate::text::NodeIndex;
 
 /// Puts `replacement` for the first `most` matches below the heading `node`, or in the whole file.
 pub fn plan(
     document: &Document,
-    node: Option<usize>,
+    node: NodeIndex,
     pattern: &Pattern,
     replacement: &str,
     most: Option<usize>,
@@ -34,10 +35,8 @@ pub fn plan(
         let above = document.heading(node).start..scope.start;
         let elsewhere = found.passed_over > 0
             || !above.is_empty() && !search(above, Vec::new(), 1)?.matches.is_empty();
-        return Err(pattern.not_found(document, scope).suggest(elsewhere.then_some(
-            "It is in front matter, a planning line, a drawer or the section's own heading, which \
-             replace leaves alone: see update_frontmatter, org-set-planning and org-edit-headline",
-        )));
+        let advice = elsewhere.then_some(Advice::MatchIsInMetadata);
+        return Err(pattern.not_found(document, scope).advise(advice));
     }
     found.matches.retain(|edit| document.text[edit.range.clone()] != edit.text);
     if found.matches.is_empty() {
@@ -57,12 +56,12 @@ pub fn plan(
 }
 
 /// The keywords, planning lines, drawers and encrypted entries below `node`.
-fn protected(document: &Document, node: Option<usize>) -> Vec<Range<usize>> {
+fn protected(document: &Document, node: NodeIndex) -> Vec<Range<usize>> {
     // Each takes the newline before it, so that no match can join it to another line.
     let with_newline = |range: Range<usize>| range.start.saturating_sub(1)..range.end;
     let keywords = front_matter::keywords(document).into_iter().map(|keyword| keyword.line);
     let entries = document.outline.descendants(node).map(|index| {
-        let heading = &document.outline.headings[index];
+        let heading = &document.outline[index];
         let start = if document.is_encrypted(index) { heading.start } else { heading.line_end };
         start..heading.meta_end
     });

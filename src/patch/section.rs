@@ -4,45 +4,46 @@ use std::ops::Range;
 
 use super::place::{self, filled_end, fragment, is_blank, line_above, put};
 use super::target::unmarked;
-use super::{Plan, Position};
+use super::{Placement, Plan};
 use crate::document::{Document, Format, loose_title};
-use crate::error::{Code, Result, invalid};
-use crate::text::{clip, line_end, line_start};
+use crate::error::{Advice, Code, Result, invalid};
+use crate::text::{NodeIndex, clip, line_end, line_start};
 
+const FIRST: NodeIndex = NodeIndex::FIRST_HEADING;
 const DEEPEST_MARKDOWN: usize = 6;
 const DEEPEST_ORG: usize = 100;
 const MOST_NAMED: usize = 10;
 
-/// Puts `content` at `position` of the heading at `index`.
+/// Puts `content` at `placement` of the heading at `index`.
 /// Replacing a section that has subsections takes `replace_children`.
 pub fn plan(
     document: &Document,
-    index: usize,
-    position: Position,
+    index: NodeIndex,
+    placement: Placement,
     content: &str,
     replace_children: bool,
 ) -> Result<Plan> {
-    let (text, heading) = (&document.text, &document.outline.headings[index]);
+    let (text, heading) = (&document.text, &document.outline[index]);
     document.ensure_clear(heading.start..heading.line_end)?;
     let content = place::whole_lines(document, content);
     let mut content = &*content;
-    if !matches!(position, Position::Before | Position::After) {
+    if !matches!(placement, Placement::Before | Placement::After) {
         content = without_repeat(document, index, content)?;
         ensure_deeper(document, content, heading.level)?;
     }
     let end = filled_end(text, heading.meta_end..heading.end);
-    let at = match position {
-        Position::Replace => {
+    let at = match placement {
+        Placement::Replace => {
             if !replace_children {
                 ensure_childless(document, index)?;
             }
             document.ensure_clear(heading.meta_end..end)?;
             return Ok(put(document, heading.meta_end..end, content).with_headings());
         }
-        Position::Before => heading.start,
-        Position::Start => heading.meta_end,
-        Position::End => filled_end(text, heading.meta_end..heading.own_end),
-        Position::After | Position::Append => end,
+        Placement::Before => heading.start,
+        Placement::Start => heading.meta_end,
+        Placement::End => filled_end(text, heading.meta_end..heading.own_end),
+        Placement::After | Placement::Append => end,
     };
     place::ensure_content(content)?;
     Ok(put(document, at..at, content).with_headings())
@@ -50,24 +51,24 @@ pub fn plan(
 
 /// Headings to be made, each inside the one before.
 pub struct Missing<'a> {
-    /// The heading at whose end they go; without one, the end of the file.
-    pub parent: Option<usize>,
+    /// The heading or file at whose end they go.
+    pub parent: NodeIndex,
     pub titles: &'a [String],
     /// The last one's level, if it is not to be the next deeper.
     pub level: Option<usize>,
 }
 
-/// Makes the `missing` headings, with `content` at `position` of the last.
+/// Makes the `missing` headings, with `content` at `placement` of the last.
 pub fn create(
     document: &Document,
     missing: &Missing,
-    position: Position,
+    placement: Placement,
     content: &str,
 ) -> Result<Plan> {
     let (text, markdown) = (&document.text, document.format() == Format::Markdown);
     let parent = document.heading(missing.parent);
     let mut at = filled_end(text, parent.meta_end..parent.end);
-    if missing.parent.is_none() {
+    if !missing.parent.is_heading() {
         // Of the blank lines that end a Markdown note, one serves as the new heading's.
         at = if markdown { line_end(text, at) } else { text.len() };
     }
@@ -80,7 +81,7 @@ pub fn create(
         if title.is_empty() || title.contains(['\n', '\r']) {
             return Err(invalid("A new heading needs a title, of one line"));
         }
-        if last && position == Position::Before {
+        if last && placement == Placement::Before {
             new.push_str(std::mem::take(&mut content));
         }
         let above = if new.is_empty() { line_above(text, at) } else { line_above(&new, new.len()) };
@@ -89,10 +90,10 @@ pub fn create(
         }
         lines_above = new.trim_start_matches('\n').matches('\n').count();
         new += &format!("{} {title}\n", if markdown { "#" } else { "*" }.repeat(level));
-        if last && position != Position::After {
+        if last && placement != Placement::After {
             let given = fragment(content, document.format());
             if leads_with(&given, title) {
-                content = &content[given.outline.headings[0].line_end - 1..];
+                content = &content[given.outline[FIRST].line_end - 1..];
             }
             ensure_deeper(document, content, level)?;
         }
@@ -107,7 +108,7 @@ pub fn create(
 fn levels(document: &Document, missing: &Missing) -> Result<Vec<usize>> {
     let markdown = document.format() == Format::Markdown;
     let (count, parent) = (missing.titles.len(), document.heading(missing.parent).level);
-    let usual = parent + count + usize::from(markdown && missing.parent.is_none());
+    let usual = parent + count + usize::from(markdown && !missing.parent.is_heading());
     let last = missing.level.unwrap_or(usual);
     let deepest = if markdown { DEEPEST_MARKDOWN } else { DEEPEST_ORG.max(usual) };
     if count == 0 || last < parent + count || last > deepest {
@@ -125,31 +126,30 @@ fn levels(document: &Document, missing: &Missing) -> Result<Vec<usize>> {
 
 /// Whether the first line of the `given` content is a heading with the title or the `words` of a target.
 fn leads_with(given: &Document, words: &str) -> bool {
-    given.outline.headings.first().is_some_and(|first| is_blank(&given.text[..first.start]))
-        && [&*given.title(0), unmarked(given.heading_line(0))]
+    given.outline.get(FIRST).is_some_and(|first| is_blank(&given.text[..first.start]))
+        && [&*given.title(FIRST), unmarked(given.heading_line(FIRST))]
             .iter()
             .any(|title| loose_title(title) == loose_title(words))
 }
 
 /// `content` without a first line that repeats the heading at `index`, nor a copy of its drawers.
-fn without_repeat<'a>(document: &Document, index: usize, content: &'a str) -> Result<&'a str> {
-    let (given, own) = (fragment(content, document.format()), &document.outline.headings[index]);
+fn without_repeat<'a>(document: &Document, index: NodeIndex, content: &'a str) -> Result<&'a str> {
+    let (given, own) = (fragment(content, document.format()), &document.outline[index]);
     let repeats = leads_with(&given, &document.title(index))
         || leads_with(&given, unmarked(document.heading_line(index)));
     // A deeper heading of the same title is a subheading.
-    let Some(first) = given.outline.headings.first().filter(|f| repeats && f.level <= own.level)
-    else {
+    let Some(first) = given.outline.get(FIRST).filter(|f| repeats && f.level <= own.level) else {
         return Ok(content);
     };
     let meta = &given.text[first.line_end..first.meta_end];
     if document.text[own.line_end..own.meta_end].trim_end().starts_with(meta.trim_end()) {
         return Ok(&content[first.meta_end - 1..]);
     }
-    let meta = given.org().map(|org| org.meta(Some(0)));
+    let meta = given.org().map(|org| org.meta(FIRST));
     if meta.is_some_and(|meta| !meta.planning.is_empty() || !meta.drawer.is_empty()) {
         return Err(Code::StructureViolation
             .error("The content has a planning line or properties that differ from the heading's")
-            .suggest(["Set dates with org-set-planning, and properties with org-edit-headline"]));
+            .advise(Advice::SetPlanningOrProperties));
     }
     Ok(&content[first.line_end - 1..])
 }
@@ -157,7 +157,8 @@ fn without_repeat<'a>(document: &Document, index: usize, content: &'a str) -> Re
 /// Fails if `content` has a heading that would end a section of `level`.
 fn ensure_deeper(document: &Document, content: &str, level: usize) -> Result<()> {
     let given = fragment(content, document.format());
-    let Some(index) = given.outline.headings.iter().position(|found| found.level <= level) else {
+    let Some(index) = given.outline.headings().find(|&node| given.outline[node].level <= level)
+    else {
         return Ok(());
     };
     Err(Code::StructureViolation
@@ -165,14 +166,12 @@ fn ensure_deeper(document: &Document, content: &str, level: usize) -> Result<()>
             "`{}` in the content would end the target's section, which is of level {level}",
             clip(given.heading_line(index), 80)
         ))
-        .suggest([
-            format!("Give the content's headings a level of {} or more", level + 1),
-            "Add a sibling with patch_content_v2, at the position `before` or `after`".into(),
-        ]))
+        .suggest([format!("Give the content's headings a level of {} or more", level + 1)])
+        .advise(Advice::AddSibling))
 }
 
-fn ensure_childless(document: &Document, index: usize) -> Result<()> {
-    let mut children = document.outline.children(Some(index));
+fn ensure_childless(document: &Document, index: NodeIndex) -> Result<()> {
+    let mut children = document.outline.children(index);
     let named = children.by_ref().take(MOST_NAMED);
     let mut names: Vec<_> =
         named.map(|child| format!("`{}`", clip(&document.title(child), 80))).collect();
@@ -182,10 +181,8 @@ fn ensure_childless(document: &Document, index: usize) -> Result<()> {
     }
     Err(Code::StructureViolation
         .error(format!("Replacing this section would remove its subsections {}", names.join(", ")))
-        .suggest([
-            "Pass replace_children: true to remove them too",
-            "Change its own text alone with a replace operation of patch_content_v2",
-        ]))
+        .suggest(["Pass replace_children: true to remove them too"])
+        .advise(Advice::ReplaceOwnText))
 }
 
 /// Fails if a heading at `offset` would be swallowed by a fence or comment that nothing closes.
@@ -204,5 +201,5 @@ fn ensure_outside_fence(document: &Document, offset: usize) -> Result<()> {
             clip(text[line.clone()].trim(), 80),
             document.line(line.start)
         ))
-        .suggest(["Add its closing line first, by a pattern with patch_content_v2"]))
+        .advise(Advice::CloseFence))
 }

@@ -3,7 +3,7 @@
 use super::place::fragment;
 use crate::document::{Document, Nesting};
 use crate::error::{Result, invalid};
-use crate::text::BLANKS;
+use crate::text::{BLANKS, NodeIndex};
 
 const SEPARATOR: &str = "::";
 /// The longest path that is tried in several readings, or created.
@@ -23,12 +23,13 @@ fn title_of(document: &Document, words: &str) -> String {
         None => format!("# {words}"),
     };
     let parsed = fragment(&line, document.format());
-    let title = (parsed.outline.headings.len() == 1).then(|| parsed.title(0));
+    let title =
+        (parsed.outline.headings().len() == 1).then(|| parsed.title(NodeIndex::FIRST_HEADING));
     title.filter(|title| !title.is_empty()).map_or_else(|| words.into(), Into::into)
 }
 
 /// The headings at `path`, whose titles may also be given as whole heading lines.
-pub fn find(document: &Document, path: &[String], nesting: Nesting) -> Result<Vec<usize>> {
+pub fn find(document: &Document, path: &[String], nesting: Nesting) -> Result<Vec<NodeIndex>> {
     let readings: [&dyn Fn(&String) -> String; 4] = [
         &String::clone,
         &|title| unmarked(title).into(),
@@ -56,7 +57,7 @@ pub fn find(document: &Document, path: &[String], nesting: Nesting) -> Result<Ve
 pub fn split(document: &Document, target: &str) -> Result<Vec<String>> {
     let parts: Vec<&str> = target.split(SEPARATOR).collect();
     let in_titles = |joined: &str| {
-        let mut lines = (0..document.outline.headings.len()).map(|at| document.heading_line(at));
+        let mut lines = document.outline.headings().map(|at| document.heading_line(at));
         let joined = unmarked(joined).to_lowercase();
         lines.any(|line| line.contains(SEPARATOR) && line.to_lowercase().contains(&joined))
     };
@@ -81,7 +82,7 @@ pub fn existing_part(
     document: &Document,
     path: &[String],
     nesting: Nesting,
-) -> Result<(usize, Vec<usize>)> {
+) -> Result<(usize, Vec<NodeIndex>)> {
     if path.len() > MOST_TITLES {
         return Err(invalid(format!("A path to create may have up to {MOST_TITLES} titles")));
     }

@@ -8,8 +8,8 @@ use regex::{Regex, RegexBuilder};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Code, Result, invalid};
-use crate::index::Note;
 use crate::text::{line_end, line_start, lines};
+use crate::workspace::Note;
 
 const PATTERN_BYTES: usize = 2_000;
 const COMPILED_BYTES: usize = 2 << 20;

@@ -1,22 +1,24 @@
 //! Selecting nodes by what they say and what they are, and putting them in order.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::inheritance::Inheritance;
-use super::slot;
+use super::full_text::{Matches, Terms};
 use super::stuck::Stuck;
-use super::words::{Found, Terms};
 use crate::error::Result;
-use crate::index::{Node, Note, Workspace};
-use crate::org::logbook::{self, Event};
+use crate::org::logbook::Event;
 use crate::org::matcher::Name;
+use crate::org::meta::Planning;
 use crate::org::timestamp::{Day, Time, Timestamp};
+use crate::text::NodeIndex;
+use crate::workspace::inheritance::Inheritance;
+use crate::workspace::{Node, Note, Workspace};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Sort {
     Document,
@@ -26,7 +28,7 @@ pub enum Sort {
 }
 
 /// A node must pass every part that is given.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Hash)]
 pub struct Query {
     pub text: Option<String>,
     /// Any of these; the empty one stands for none.
@@ -43,15 +45,15 @@ pub struct Query {
     pub activity: Option<RangeInclusive<Day>>,
     pub undated: Option<bool>,
     pub stuck: Option<bool>,
-    /// Only below this heading; the notes searched are then its note alone.
-    pub under: Option<usize>,
+    /// Only below this node. If it is a heading, its note must be the only one searched.
+    pub under: NodeIndex,
     pub include_archived: bool,
     /// Without one, the best match for `text` comes first.
     pub sort: Option<Sort>,
 }
 
-/// A node that passed, by the place of its note among those searched.
-pub type Hit = (usize, Option<usize>);
+/// A node that passed, with the index of its note among those searched.
+pub type Hit = (usize, NodeIndex);
 
 /// A query with the settings that it depends on.
 pub struct Search<'a> {
@@ -81,14 +83,14 @@ impl<'a> Search<'a> {
             (Some(Sort::Document), _) | (None, None) => {}
             (None, Some(terms)) => {
                 let score = terms.scorer(selections.iter().map(|(_, found)| found));
-                // Scores are positive, and so in the order of their bits.
+                // Positive floats sort in the same order as their bits.
                 hits.sort_by_cached_key(|&(at, node)| {
                     let found = &selections[at].1;
                     Reverse(score(found, found.nodes.partition_point(|it| it.0 < node)).to_bits())
                 });
             }
             (Some(Sort::Priority), _) => hits.sort_by_cached_key(|&(at, node)| {
-                let own = node.and_then(|index| notes[at].document.headline(index).priority);
+                let own = notes[at].document.headline(node).priority;
                 own.unwrap_or_else(|| self.inheritance.default_priority(&notes[at]))
             }),
             (Some(Sort::Date), _) => hits.sort_by_cached_key(|&(at, node)| {
@@ -96,7 +98,7 @@ impl<'a> Search<'a> {
                 (first.is_none(), first)
             }),
             (Some(Sort::Activity), _) => hits.sort_by_cached_key(|&(at, node)| {
-                Reverse(notes[at].events(node).into_iter().max())
+                Reverse(notes[at].document.events(node).into_iter().max())
             }),
         }
         hits
@@ -107,17 +109,17 @@ impl<'a> Search<'a> {
         self.terms.as_ref()?.snippet(node)
     }
 
-    fn select(&self, note: &Note) -> (Vec<Option<usize>>, Found) {
+    fn select(&self, note: &Note) -> (Vec<NodeIndex>, Matches) {
         let (query, document) = (self.query, &note.document);
         let found = self.terms.as_ref().map(|terms| terms.find(note));
-        let mut nodes: Vec<Option<usize>> = match &found {
+        let mut nodes: Vec<NodeIndex> = match &found {
             Some(found) => found.nodes.iter().map(|(node, _)| *node).collect(),
-            None => document.nodes().collect(),
+            None => document.outline.nodes().collect(),
         };
-        // Each of these takes a pass over the whole note, which is spared once nothing is left.
-        let mut keep = |wanted: bool, by_slot: &dyn Fn() -> Vec<bool>| {
-            let outcomes = if nodes.is_empty() { Vec::new() } else { by_slot() };
-            nodes.retain(|&node| outcomes[slot(node)] == wanted);
+        // Each of these filters reads the whole note, so they are skipped once no node is left.
+        let mut keep = |wanted: bool, by_node: &dyn Fn() -> Vec<bool>| {
+            let outcomes = if nodes.is_empty() { Vec::new() } else { by_node() };
+            nodes.retain(|&node| outcomes[node] == wanted);
         };
         for (tags, wanted) in [(&query.tags, true), (&query.exclude_tags, false)] {
             for tag in tags {
@@ -136,15 +138,13 @@ impl<'a> Search<'a> {
         }
         let below = document.outline.descendants(query.under);
         nodes.retain(|&node| match node {
-            Some(index) => {
-                below.contains(&index) && self.passes(note, index) && !document.is_encrypted(index)
-            }
-            None => self.wants_file(note),
+            NodeIndex::FILE => self.wants_file(note),
+            _ => below.contains(node) && self.passes(note, node) && !document.is_encrypted(node),
         });
         (nodes, found.unwrap_or_default())
     }
 
-    /// A file is an item where people treat it as one: for its text, with an ID, and in Markdown.
+    /// Whether the file itself can be a result. It can in a search for text, if it has an ID, and in Markdown.
     fn wants_file(&self, note: &Note) -> bool {
         let query = self.query;
         let dated = [&query.scheduled, &query.deadline, &query.closed, &query.activity];
@@ -153,40 +153,38 @@ impl<'a> Search<'a> {
             || dated.iter().any(|days| days.is_some());
         let document = &note.document;
         !about_tasks
-            && query.under.is_none()
-            && (query.text.is_some() || document.org().is_none() || document.id(None).is_some())
+            && !query.under.is_heading()
+            && (query.text.is_some()
+                || document.org().is_none()
+                || document.id(NodeIndex::FILE).is_some())
     }
 
     /// The tests that look at one heading alone.
-    fn passes(&self, note: &Note, index: usize) -> bool {
-        let (query, document, node) = (self.query, &note.document, Some(index));
-        let headline = || document.headline(index);
+    fn passes(&self, note: &Note, node: NodeIndex) -> bool {
+        let (query, document) = (self.query, &note.document);
+        let headline = || document.headline(node);
         let among = |wanted: &[String], own: Option<&str>| {
             wanted.iter().any(|word| word == own.unwrap_or_default())
         };
         let is_done = || Some(document.org()?.settings.todo.is_done(headline().keyword?));
-        let falls = |stamp: Option<&str>, days: &RangeInclusive<Day>| {
-            stamp.and_then(Timestamp::parse).is_some_and(|stamp| days.contains(&stamp.day))
+        let falls = |days: &Option<RangeInclusive<Day>>, pick: fn(Planning) -> Option<&str>| {
+            let stamp = || pick(document.planning(node)).and_then(Timestamp::parse);
+            days.as_ref().is_none_or(|days| stamp().is_some_and(|stamp| days.contains(&stamp.day)))
         };
         let is_undated = || {
             let planning = document.planning(node);
-            planning.scheduled.or(planning.deadline).is_none() && note.dates_of(node).is_empty()
+            planning.scheduled.or(planning.deadline).is_none()
+                && note.document.dates_of(node).is_empty()
         };
         (query.todo.is_empty() || among(&query.todo, headline().keyword))
             && (query.priority.is_empty() || among(&query.priority, headline().priority))
             && query.done.is_none_or(|done| is_done() == Some(done))
-            && query
-                .scheduled
-                .as_ref()
-                .is_none_or(|days| falls(document.planning(node).scheduled, days))
-            && query
-                .deadline
-                .as_ref()
-                .is_none_or(|days| falls(document.planning(node).deadline, days))
+            && falls(&query.scheduled, |planning| planning.scheduled)
+            && falls(&query.deadline, |planning| planning.deadline)
             && query.undated.is_none_or(|undated| is_undated() == undated)
-            && query.closed.as_ref().is_none_or(|days| note.completion(node, days).is_some())
+            && query.closed.as_ref().is_none_or(|days| completion(note, node, days).is_some())
             && query.activity.as_ref().is_none_or(|days| {
-                note.events(node).iter().max().is_some_and(|last| days.contains(&last.day))
+                document.events(node).iter().max().is_some_and(|last| days.contains(&last.day))
             })
     }
 
@@ -195,39 +193,40 @@ impl<'a> Search<'a> {
             |value: Option<&str>| value == wanted || (wanted == Some("*") && value.is_some());
         let values = self.inheritance.values(note, key);
         let mut outcomes: Vec<bool> = values.iter().map(|value| fits(value.as_deref())).collect();
-        let listed = note.marks().into_iter().flat_map(|marks| marks.values(key));
-        outcomes[0] = listed.map(|value| fits(Some(value))).max().unwrap_or(outcomes[0]);
+        // A list in the front matter passes if any of its items does.
+        let listed =
+            note.document.markdown().map(|details| details.values(&note.document.text, &[key]));
+        let listed = listed.iter().flatten().map(|value| fits(Some(value))).max();
+        outcomes[0] = listed.unwrap_or(outcomes[0]);
         outcomes
     }
 }
 
 /// The earliest of a node's scheduled date, deadline and active stamps.
-fn first_date(note: &Note, node: Option<usize>) -> Option<(Day, Option<Time>)> {
+fn first_date(note: &Note, node: NodeIndex) -> Option<(Day, Option<Time>)> {
     let text = &note.document.text;
-    let stamps =
-        note.dates_of(node).iter().filter_map(|date| Timestamp::parse(&text[date.offset..]));
+    let stamps = note
+        .document
+        .dates_of(node)
+        .iter()
+        .filter_map(|date| Timestamp::parse(&text[date.offset..]));
     stamps.map(|stamp| (stamp.day, stamp.time)).min()
 }
 
-impl Note {
-    fn dates_of(&self, node: Option<usize>) -> &[crate::org::dates::Dated] {
-        let dates = self.dates();
-        let dates = &dates[dates.partition_point(|date| date.node < node)..];
-        &dates[..dates.partition_point(|date| date.node == node)]
-    }
+/// The last time within `days` that a node was completed.
+pub fn completion(note: &Note, node: NodeIndex, days: &RangeInclusive<Day>) -> Option<Event> {
+    let events = note.document.events(node).into_iter();
+    events.filter(|event| event.completes && days.contains(&event.day)).max()
+}
 
-    /// What a node's CLOSED stamp, clock lines and log tell.
-    pub fn events(&self, node: Option<usize>) -> Vec<Event> {
-        let document = &self.document;
-        let events = |(org, index)| logbook::events(&document.text, &document.outline, org, index);
-        document.org().zip(node).map(events).unwrap_or_default()
-    }
-
-    /// The last time within `days` that a node was completed.
-    pub fn completion(&self, node: Option<usize>, days: &RangeInclusive<Day>) -> Option<Event> {
-        self.events(node)
-            .into_iter()
-            .filter(|event| event.completes && days.contains(&event.day))
-            .max()
-    }
+/// A warning for each of `wanted` that no note has as a keyword, since it would silently find nothing.
+pub fn unknown_keywords(wanted: &[String], notes: &[Arc<Note>]) -> Vec<String> {
+    let sets = || notes.iter().filter_map(|note| Some(&note.document.org()?.settings.todo));
+    let unknown = |word: &&String| !word.is_empty() && !sets().any(|todo| todo.contains(word));
+    let warning = |word| {
+        let known: BTreeSet<&str> = sets().flat_map(|todo| &todo.all).map(String::as_str).collect();
+        let known = Vec::from_iter(known).join(" ");
+        format!("{word} is no keyword in these notes, which have: {known}")
+    };
+    wanted.iter().filter(unknown).map(warning).collect()
 }

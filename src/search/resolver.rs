@@ -8,8 +8,9 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use crate::document::loose_title;
-use crate::index::{Node, Note, Workspace, allowed};
-use crate::org::links::{Anchor, Destination, Link};
+use crate::text::NodeIndex;
+use crate::text::link::{Anchor, Destination, Link};
+use crate::workspace::{Collection, Node, Note, Workspace, allowed};
 
 /// `<<target>>`, `#+name: target` and Markdown's `^block`.
 static TARGET: LazyLock<Regex> = LazyLock::new(|| {
@@ -17,23 +18,33 @@ static TARGET: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-pub(super) enum Lead {
-    To(Node),
-    /// To a note that has no such heading or target.
-    Astray(Node),
+pub(super) enum Resolution {
+    Found(Node),
+    /// The note is there, but has no such heading or target.
+    MissingAnchor(Node),
     Broken,
-    /// To an attachment, an encrypted entry or a file that is not allowed, of which nothing is told.
-    Elsewhere,
+    /// It is an attachment, an encrypted entry or a file that is not allowed. Replies leave it out.
+    OutOfReach,
+}
+
+impl Resolution {
+    /// The node that following the link would show.
+    pub fn node(self) -> Option<Node> {
+        match self {
+            Self::Found(node) | Self::MissingAnchor(node) => Some(node),
+            Self::Broken | Self::OutOfReach => None,
+        }
+    }
 }
 
 /// What a link can name within one note. Of several with one name the first counts, as in Org.
 #[derive(Default)]
 struct Anchors {
-    headings: HashMap<String, usize>,
+    headings: HashMap<String, NodeIndex>,
     /// Markdown headings as links spell them, without punctuation.
-    slugs: HashMap<String, usize>,
-    labels: HashMap<String, Option<usize>>,
-    targets: HashMap<String, Option<usize>>,
+    slugs: HashMap<String, NodeIndex>,
+    labels: HashMap<String, NodeIndex>,
+    targets: HashMap<String, NodeIndex>,
     has_secrets: bool,
 }
 
@@ -44,15 +55,17 @@ fn slug(title: &str) -> String {
 impl Anchors {
     fn of(note: &Note) -> Self {
         let (mut anchors, document) = (Self::default(), &note.document);
-        for index in (0..document.outline.headings.len()).rev() {
-            let (title, node) = (document.headline(index).title, Some(index));
+        for index in document.outline.headings().rev() {
+            let title = document.headline(index).title;
             if document.is_encrypted(index) {
                 anchors.has_secrets = true;
                 continue;
             }
             anchors.headings.insert(loose_title(title), index);
             anchors.slugs.extend(document.org().is_none().then(|| (slug(title), index)));
-            anchors.labels.extend(document.property(node, "CUSTOM_ID").map(|id| (id.into(), node)));
+            anchors
+                .labels
+                .extend(document.property(index, "CUSTOM_ID").map(|id| (id.into(), index)));
         }
         for found in TARGET.captures_iter(&document.text) {
             let node = document.outline.node_at(found.get_match().start());
@@ -64,10 +77,10 @@ impl Anchors {
         anchors
     }
 
-    fn find(&self, anchor: &Anchor) -> Option<Option<usize>> {
+    fn find(&self, anchor: &Anchor) -> Option<NodeIndex> {
         let heading = |title: &str| {
             let exact = self.headings.get(&loose_title(title));
-            exact.or_else(|| self.slugs.get(&slug(title))).map(|&index| Some(index))
+            exact.or_else(|| self.slugs.get(&slug(title))).copied()
         };
         match anchor {
             Anchor::Top | Anchor::Line(_) => None,
@@ -88,9 +101,10 @@ pub(super) struct Names {
 
 impl Names {
     pub fn of(note: &Arc<Note>) -> Self {
-        let nodes = Note::identified(note).map(Some).chain([None]);
-        let titles = nodes.flat_map(|node| note.names(node)).map(|name| loose_title(&name));
-        Self { stem: folded(&note.stem()), titles: titles.collect() }
+        let (nodes, stem) = (headings_with_ids(note).chain([NodeIndex::FILE]), note.stem());
+        let titles =
+            nodes.flat_map(|node| note.document.names(node, &stem)).map(|name| loose_title(&name));
+        Self { stem: folded(&stem), titles: titles.collect() }
     }
 
     pub fn may_include(&self, name: &str) -> bool {
@@ -100,45 +114,45 @@ impl Names {
     }
 }
 
-/// Follows links among `notes`, which are all the allowed ones in order of name.
+/// Follows links among all allowed notes.
 pub(super) struct Resolver<'a> {
     workspace: &'a Workspace<'a>,
-    notes: &'a [Arc<Note>],
+    all: &'a Collection,
     by_stem: OnceCell<HashMap<String, Vec<&'a Arc<Note>>>>,
     by_title: OnceCell<HashMap<String, Node>>,
     anchors: RefCell<HashMap<PathBuf, Anchors>>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, notes: &'a [Arc<Note>]) -> Self {
+    pub fn new(workspace: &'a Workspace<'a>, all: &'a Collection) -> Self {
         let (by_stem, by_title, anchors) = Default::default();
-        Self { workspace, notes, by_stem, by_title, anchors }
+        Self { workspace, all, by_stem, by_title, anchors }
     }
 
-    /// Where `link` in `source` leads, were it not for its anchor.
-    pub fn start(&self, source: &Arc<Note>, link: &Link) -> Lead {
-        match &link.place {
-            Destination::Here => Lead::To(Node::new(source, None)),
-            Destination::Address => Lead::Broken,
+    /// Where `link` in `source` leads if its anchor is left out.
+    pub fn destination(&self, source: &Arc<Note>, link: &Link) -> Resolution {
+        match &link.destination {
+            Destination::Here => Resolution::Found(Node::new(source, NodeIndex::FILE)),
+            Destination::Address => Resolution::Broken,
             Destination::Id(id) => {
                 let files = self.workspace.files_with_id(id).unwrap_or_default();
-                let note = files.iter().min().and_then(|file| self.note(file));
+                let note = files.iter().min().and_then(|file| self.all.get(file));
                 match note.and_then(|note| Some(Node::new(note, note.nodes_with_id(id).next()?))) {
-                    Some(node) if node.is_encrypted() => Lead::Elsewhere,
-                    node => node.map_or(Lead::Broken, Lead::To),
+                    Some(node) if node.is_encrypted() => Resolution::OutOfReach,
+                    node => node.map_or(Resolution::Broken, Resolution::Found),
                 }
             }
             Destination::Path(path) => match self.by_path(source, path) {
                 // Obsidian also writes the name alone, or a path from the top of the vault.
-                Lead::Broken if source.document.org().is_none() => self.by_name(source, path),
+                Resolution::Broken if source.document.org().is_none() => self.by_name(source, path),
                 lead => lead,
             },
             Destination::Name(name) => self.by_name(source, name),
         }
     }
 
-    /// Where `link` leads within the node that [`Self::start`] gave.
-    pub fn finish(&self, start: Node, link: &Link) -> Lead {
+    /// Where `link` leads within the node that [`Self::destination`] gave.
+    pub fn anchor(&self, start: Node, link: &Link) -> Resolution {
         let (note, document) = (&start.note, start.document());
         let node = match &link.anchor {
             Anchor::Top => start.index,
@@ -149,22 +163,20 @@ impl<'a> Resolver<'a> {
                 match (anchors.find(anchor), anchor) {
                     (Some(node), _) => node,
                     // From another file, Org goes on to search the text.
-                    (None, Anchor::Fuzzy(_)) if link.place != Destination::Here => start.index,
-                    (None, _) if anchors.has_secrets => return Lead::Elsewhere,
-                    (None, _) => return Lead::Astray(start),
+                    (None, Anchor::Fuzzy(_)) if link.destination != Destination::Here => {
+                        start.index
+                    }
+                    (None, _) if anchors.has_secrets => return Resolution::OutOfReach,
+                    (None, _) => return Resolution::MissingAnchor(start),
                 }
             }
         };
         Some(Node::new(note, node))
             .filter(|node| !node.is_encrypted())
-            .map_or(Lead::Elsewhere, Lead::To)
+            .map_or(Resolution::OutOfReach, Resolution::Found)
     }
 
-    fn note(&self, path: &Path) -> Option<&'a Arc<Note>> {
-        super::note_at(self.notes, path)
-    }
-
-    fn by_path(&self, source: &Note, path: &str) -> Lead {
+    fn by_path(&self, source: &Note, path: &str) -> Resolution {
         let (mut named, rest) = match path.strip_prefix("~/") {
             Some(rest) => (self.workspace.settings.home.clone(), rest),
             None => (source.path.parent().unwrap_or(&source.path).to_owned(), path),
@@ -176,40 +188,42 @@ impl<'a> Resolver<'a> {
                 part => named.push(part),
             }
         }
-        if let Some(note) = self.note(&named) {
-            return Lead::To(Node::new(note, None));
+        if let Some(note) = self.all.get(&named) {
+            return Resolution::Found(Node::new(note, NodeIndex::FILE));
         }
         // Only a name that could be a note's is worth asking the disk about.
         let true_name = allowed::is_note(&named).then(|| allowed::true_name(&named)).flatten();
         match true_name.filter(|name| self.workspace.allowed.admits(name)) {
-            Some(name) if !name.exists() => Lead::Broken,
-            name => (name.and_then(|name| self.note(&name)))
-                .map_or(Lead::Elsewhere, |note| Lead::To(Node::new(note, None))),
+            Some(name) if !name.exists() => Resolution::Broken,
+            name => (name.and_then(|name| self.all.get(&name)))
+                .map_or(Resolution::OutOfReach, |note| {
+                    Resolution::Found(Node::new(note, NodeIndex::FILE))
+                }),
         }
     }
 
     /// A file's name, with as much of its path as is given; failing that, a title or an alias.
-    fn by_name(&self, source: &Note, name: &str) -> Lead {
+    fn by_name(&self, source: &Note, name: &str) -> Resolution {
         if name.starts_with("./") || name.starts_with("../") {
             let extension = if allowed::is_note(name.as_ref()) { "" } else { ".md" };
             return match self.by_path(source, &format!("{name}{extension}")) {
-                Lead::Broken if is_attachment(name) => Lead::Elsewhere,
+                Resolution::Broken if is_attachment(name) => Resolution::OutOfReach,
                 lead => lead,
             };
         }
         let is_markdown = source.document.org().is_none();
         let file = is_markdown.then(|| self.by_file_name(source, name)).flatten();
         match file.or_else(|| self.titles().get(&loose_title(name)).cloned()) {
-            Some(node) => Lead::To(node),
-            None if is_attachment(name) => Lead::Elsewhere,
-            None => Lead::Broken,
+            Some(node) => Resolution::Found(node),
+            None if is_attachment(name) => Resolution::OutOfReach,
+            None => Resolution::Broken,
         }
     }
 
     fn by_file_name(&self, source: &Note, name: &str) -> Option<Node> {
         let by_stem = self.by_stem.get_or_init(|| {
             let mut by_stem: HashMap<_, Vec<_>> = HashMap::new();
-            for note in self.notes {
+            for note in &self.all.notes {
                 by_stem.entry(folded(&note.stem())).or_default().push(note);
             }
             by_stem
@@ -228,18 +242,17 @@ impl<'a> Resolver<'a> {
         };
         let nearest =
             by_stem.get(stem?.to_str()?)?.iter().filter(is_inside).min_by_key(distance)?;
-        Some(Node::new(nearest, None))
+        Some(Node::new(nearest, NodeIndex::FILE))
     }
 
     /// The titles and aliases of files, and of the headings that have an ID.
     fn titles(&self) -> &HashMap<String, Node> {
         self.by_title.get_or_init(|| {
-            let files = self.notes.iter().map(|note| Node::new(note, None));
-            let with_ids =
-                |note| Note::identified(note).map(move |index| Node::new(note, Some(index)));
+            let files = self.all.notes.iter().map(|note| Node::new(note, NodeIndex::FILE));
+            let with_ids = |note| headings_with_ids(note).map(move |index| Node::new(note, index));
             let mut titles = HashMap::new();
-            for node in files.chain(self.notes.iter().flat_map(with_ids)) {
-                for name in node.note.names(node.index) {
+            for node in files.chain(self.all.notes.iter().flat_map(with_ids)) {
+                for name in node.document().names(node.index, &node.note.stem()) {
                     titles.entry(loose_title(&name)).or_insert_with(|| node.clone());
                 }
             }
@@ -248,10 +261,9 @@ impl<'a> Resolver<'a> {
     }
 }
 
-impl Note {
-    fn identified(note: &Arc<Self>) -> impl Iterator<Item = usize> {
-        note.ids.iter().filter_map(|(_, node)| *node).filter(|&at| !note.document.is_encrypted(at))
-    }
+fn headings_with_ids(note: &Arc<Note>) -> impl Iterator<Item = NodeIndex> {
+    let nodes = note.ids.iter().map(|&(_, node)| node);
+    nodes.filter(|&node| node.is_heading() && !note.document.is_encrypted(node))
 }
 
 /// A file's name without case and Unicode form, which macOS changes.

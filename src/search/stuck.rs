@@ -4,17 +4,17 @@ use std::borrow::Cow;
 
 use regex::Regex;
 
-use super::inheritance::{Inheritance, within};
-use super::slot;
 use crate::editor::settings::StuckDefinition;
 use crate::error::{Error, Result};
-use crate::index::{Note, Workspace};
 use crate::org::matcher::{Matcher, Test};
 use crate::org::regexp;
+use crate::text::NodeIndex;
+use crate::workspace::inheritance::Inheritance;
+use crate::workspace::{Note, Workspace};
 
 pub(super) struct Stuck {
     projects: Matcher,
-    /// What in its subtree shows that a project is moving; `*` is any open keyword, or any tag.
+    /// A project is not stuck if its subtree has one of these. `*` is any open keyword, or any tag.
     keywords: Vec<String>,
     tags: Vec<String>,
     pattern: Option<Regex>,
@@ -38,14 +38,14 @@ impl Stuck {
         })
     }
 
-    /// By slot, whether each node of `note` is stuck, if it is a project at all.
+    /// For each node of `note`, whether it is stuck, if it is a project at all.
     pub fn judge(&self, note: &Note, inheritance: &Inheritance) -> Vec<Option<bool>> {
-        let (document, headings) = (&note.document, &note.document.outline.headings);
-        let mut verdicts = vec![None; headings.len() + 1];
+        let (document, outline) = (&note.document, &note.document.outline);
+        let mut verdicts = vec![None; outline.nodes().len()];
         let Some(org) = document.org() else { return verdicts };
         let is_open = |keyword: &str| !org.settings.todo.is_done(keyword);
-        let mut moving = vec![false; verdicts.len()];
-        for (index, heading) in headings.iter().enumerate().rev() {
+        let mut has_next_action = vec![false; verdicts.len()];
+        for index in outline.headings().rev() {
             let headline = document.headline(index);
             // Org compares the first word, whether or not it is a keyword in this file.
             let first = document.heading_line(index).split_whitespace().nth(1);
@@ -53,40 +53,37 @@ impl Stuck {
                 "*" => headline.keyword.is_some_and(is_open),
                 word => first == Some(word),
             };
-            moving[index + 1] |= self.keywords.iter().any(shows)
+            has_next_action[index] |= self.keywords.iter().any(shows)
                 || headline
                     .tags()
                     .any(|tag| self.tags.iter().any(|word| word == tag || word == "*"))
-                || self
-                    .pattern
-                    .as_ref()
-                    .is_some_and(|it| it.is_match(document.own_text(Some(index))));
-            moving[slot(heading.parent)] |= moving[index + 1];
+                || self.pattern.as_ref().is_some_and(|it| it.is_match(document.own_text(index)));
+            has_next_action[outline[index].parent] |= has_next_action[index];
         }
-        let commented = within(note, |node| node.is_some_and(|at| document.headline(at).commented));
+        let commented = outline.within(|node| document.headline(node).commented);
         let outcomes = |(wanted, test): &(bool, Test)| (*wanted, apply(test, note, inheritance));
         let parts: Vec<Vec<Vec<_>>> = (self.projects.parts.iter())
             .map(|part| part.iter().map(|terms| terms.iter().map(outcomes).collect()).collect())
             .collect();
-        for (index, verdict) in verdicts.iter_mut().skip(1).enumerate() {
+        for index in outline.headings() {
             let all_hold = |terms: &Vec<(bool, Vec<bool>)>| {
-                terms.iter().all(|(wanted, outcomes)| outcomes[index + 1] == *wanted)
+                terms.iter().all(|(wanted, outcomes)| outcomes[index] == *wanted)
             };
-            let is_project = !commented[index + 1]
+            let is_project = !commented[index]
                 && parts.iter().all(|part| part.iter().any(all_hold))
                 && (!self.projects.open_only
                     || document.headline(index).keyword.is_some_and(is_open));
-            *verdict = is_project.then_some(!moving[index + 1]);
+            verdicts[index] = is_project.then_some(!has_next_action[index]);
         }
         verdicts
     }
 }
 
-/// By slot, whether each heading of `note` passes `test`.
+/// For each node of `note`, whether it is a heading that passes `test`.
 fn apply(test: &Test, note: &Note, inheritance: &Inheritance) -> Vec<bool> {
     let document = &note.document;
-    let each = |passes: &dyn Fn(usize) -> bool| {
-        document.nodes().map(|node| node.is_some_and(passes)).collect()
+    let each = |passes: &dyn Fn(NodeIndex) -> bool| {
+        document.outline.nodes().map(|node| node.is_heading() && passes(node)).collect()
     };
     let (key, comparison) = match test {
         Test::Tag(name) => return inheritance.tagged(note, name),
@@ -99,9 +96,9 @@ fn apply(test: &Test, note: &Note, inheritance: &Inheritance) -> Vec<bool> {
     };
     let values = inheritance.values(note, key);
     each(&|index| {
-        let (headline, planning) = (document.headline(index), || document.planning(Some(index)));
+        let (headline, planning) = (document.headline(index), || document.planning(index));
         let value: Option<Cow<str>> = match key {
-            "LEVEL" => Some(document.heading(Some(index)).level.to_string().into()),
+            "LEVEL" => Some(document.heading(index).level.to_string().into()),
             "TODO" => headline.keyword.map(Cow::from),
             "ITEM" => Some(headline.title.into()),
             "PRIORITY" => {
@@ -110,7 +107,7 @@ fn apply(test: &Test, note: &Note, inheritance: &Inheritance) -> Vec<bool> {
             "SCHEDULED" => planning().scheduled.map(Cow::from),
             "DEADLINE" => planning().deadline.map(Cow::from),
             "CLOSED" => planning().closed.map(Cow::from),
-            _ => values[index + 1].as_deref().map(Cow::from),
+            _ => values[index].as_deref().map(Cow::from),
         };
         comparison.holds(&value.unwrap_or_default())
     })

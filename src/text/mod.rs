@@ -1,20 +1,20 @@
-//! Plain text, in no particular format: lines, edits, positions, diffs, pages.
+//! Plain text, in no particular format: lines, edits, positions, diffs, links.
 //!
 //! Offsets and ranges are in bytes unless their type is [`Position`]. Lines
 //! end in LF alone, because Emacs has converted other line ends already.
 
 pub mod diff;
 mod edit;
+pub mod link;
 pub mod near;
 mod outline;
-pub mod page;
 mod position;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use edit::{Edit, apply, shared_ends};
-pub use outline::{Heading, Outline};
+pub use outline::{Heading, NodeIndex, NodeRange, Outline};
 pub use position::{Position, Ruler, offset_of_char, offset_of_char_from_end};
 
 use crate::error::{Code, Result};
@@ -65,6 +65,19 @@ pub fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usi
 pub fn strip_prefix_ignore_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(prefix.len())?;
     head.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+/// The words of `text` with one space between each two.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The words of `text`. All that stands between two double quotes counts as one word.
+pub fn words_or_quotes(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split('"').enumerate();
+    let words =
+        parts.flat_map(|(nth, part)| part.split(move |c: char| nth % 2 == 0 && c.is_whitespace()));
+    words.filter(|word| !word.is_empty())
 }
 
 /// Where `part`, a slice of `whole`, lies in it.

@@ -9,8 +9,99 @@
 //! end       * Next heading
 //! ```
 
-use std::ops::Range;
+use std::ops::{Add, Index, IndexMut, Range, Sub};
 
+/// Names one node of a document. The file itself is node 0, and its headings follow in order.
+/// It also indexes any list that has one item for each node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeIndex(pub usize);
+
+impl NodeIndex {
+    pub const FILE: Self = Self(0);
+    pub const FIRST_HEADING: Self = Self(1);
+
+    pub fn is_heading(self) -> bool {
+        self != Self::FILE
+    }
+
+    /// The nodes from this one up to, but not including, `end`.
+    pub fn until(self, end: Self) -> NodeRange {
+        NodeRange { start: self, end }
+    }
+}
+
+impl Add<usize> for NodeIndex {
+    type Output = Self;
+
+    fn add(self, count: usize) -> Self {
+        Self(self.0 + count)
+    }
+}
+
+impl Sub<usize> for NodeIndex {
+    type Output = Self;
+
+    fn sub(self, count: usize) -> Self {
+        Self(self.0 - count)
+    }
+}
+
+impl<T> Index<NodeIndex> for Vec<T> {
+    type Output = T;
+
+    fn index(&self, node: NodeIndex) -> &T {
+        &self[node.0]
+    }
+}
+
+impl<T> IndexMut<NodeIndex> for Vec<T> {
+    fn index_mut(&mut self, node: NodeIndex) -> &mut T {
+        &mut self[node.0]
+    }
+}
+
+/// Consecutive nodes. The standard `Range` can iterate only over numbers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NodeRange {
+    pub start: NodeIndex,
+    pub end: NodeIndex,
+}
+
+impl NodeRange {
+    pub fn is_empty(&self) -> bool {
+        self.start >= self.end
+    }
+
+    pub fn contains(&self, node: NodeIndex) -> bool {
+        self.start <= node && node < self.end
+    }
+}
+
+impl Iterator for NodeRange {
+    type Item = NodeIndex;
+
+    fn next(&mut self) -> Option<NodeIndex> {
+        let first = (self.start < self.end).then_some(self.start)?;
+        self.start = first + 1;
+        Some(first)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.start.0..self.end.0).size_hint()
+    }
+}
+
+impl DoubleEndedIterator for NodeRange {
+    fn next_back(&mut self) -> Option<NodeIndex> {
+        self.end = (self.start < self.end).then(|| self.end - 1)?;
+        Some(self.end)
+    }
+}
+
+impl ExactSizeIterator for NodeRange {}
+
+/// Where a node is. The file counts as a heading of level 0 with no line, whose front matter
+/// ends at `meta_end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Heading {
     pub level: usize,
@@ -25,64 +116,116 @@ pub struct Heading {
     pub own_end: usize,
     /// The next heading of the same or a higher level.
     pub end: usize,
-    pub parent: Option<usize>,
-    /// The index of the first heading that is not below this one.
-    pub after: usize,
+    /// The file is the parent of the top-level headings, and of itself.
+    pub parent: NodeIndex,
+    /// The first heading that is not below this one.
+    pub after: NodeIndex,
 }
 
-/// A node is named by an `Option<usize>`: the index of a heading, or `None` for the file.
-#[derive(Clone, Debug, Default)]
-pub struct Outline {
-    /// The file as a node of level 0, whose front matter ends at `meta_end`.
-    pub root: Heading,
-    pub headings: Vec<Heading>,
+#[derive(Clone, Debug)]
+pub struct Outline(Vec<Heading>);
+
+impl Index<NodeIndex> for Outline {
+    type Output = Heading;
+
+    fn index(&self, node: NodeIndex) -> &Heading {
+        &self.0[node]
+    }
 }
 
 impl Outline {
-    /// Links the `headings` of a text of `len` bytes. A parser gives each one's
-    /// `level`, `start`, `line_end`, `meta_end` and `body`; the rest is filled in.
-    pub fn new(mut root: Heading, mut headings: Vec<Heading>, len: usize) -> Self {
-        let count = headings.len();
-        let mut open: Vec<usize> = Vec::new();
-        for index in 0..count {
-            let Heading { level, start, .. } = headings[index];
-            while let Some(closed) = open.pop_if(|last| headings[*last].level >= level) {
-                (headings[closed].end, headings[closed].after) = (start, index);
+    /// Links the `nodes` of a text of `len` bytes, which begin with the file. A parser gives each
+    /// one's `level`, `start`, `line_end`, `meta_end` and `body`, and the rest is filled in.
+    pub fn new(mut nodes: Vec<Heading>, len: usize) -> Self {
+        let end = NodeIndex(nodes.len());
+        let mut open: Vec<NodeIndex> = Vec::new();
+        for index in NodeIndex::FILE.until(end) {
+            let Heading { level, start, .. } = nodes[index];
+            while let Some(closed) = open.pop_if(|last| nodes[*last].level >= level) {
+                (nodes[closed].end, nodes[closed].after) = (start, index);
             }
-            let own_end = headings.get(index + 1).map_or(len, |next| next.start);
-            let heading = &mut headings[index];
-            (heading.parent, heading.own_end) = (open.last().copied(), own_end);
-            (heading.end, heading.after) = (len, count);
+            let own_end = nodes.get(index.0 + 1).map_or(len, |next| next.start);
+            let parent = open.last().copied().unwrap_or_default();
+            nodes[index] = Heading { parent, own_end, end: len, after: end, ..nodes[index] };
             open.push(index);
         }
-        root.own_end = headings.first().map_or(len, |first| first.start);
-        (root.end, root.after) = (len, count);
-        headings.shrink_to_fit();
-        Self { root, headings }
+        nodes.shrink_to_fit();
+        Self(nodes)
     }
 
-    pub fn get(&self, node: Option<usize>) -> &Heading {
-        node.map_or(&self.root, |index| &self.headings[index])
+    pub fn root(&self) -> &Heading {
+        &self[NodeIndex::FILE]
     }
 
-    /// The indices of all headings below `node`.
-    pub fn descendants(&self, node: Option<usize>) -> Range<usize> {
-        node.map_or(0, |index| index + 1)..self.get(node).after
+    pub fn get(&self, node: NodeIndex) -> Option<&Heading> {
+        self.0.get(node.0)
     }
 
-    pub fn children(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
-        let Range { start, end } = self.descendants(node);
-        let within = move |index: usize| (index < end).then_some(index);
-        std::iter::successors(within(start), move |&index| within(self.headings[index].after))
+    /// The index that one more heading at the end would have.
+    pub fn end(&self) -> NodeIndex {
+        NodeIndex(self.0.len())
     }
 
-    /// The heading at `index`, then its parent, and so on upwards.
-    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(index), |&index| self.headings[index].parent)
+    /// The file, then every heading.
+    pub fn nodes(&self) -> NodeRange {
+        self.subtree(NodeIndex::FILE)
+    }
+
+    pub fn headings(&self) -> NodeRange {
+        self.descendants(NodeIndex::FILE)
+    }
+
+    pub fn subtree(&self, node: NodeIndex) -> NodeRange {
+        node.until(self[node].after)
+    }
+
+    pub fn descendants(&self, node: NodeIndex) -> NodeRange {
+        (node + 1).until(self[node].after)
+    }
+
+    pub fn children(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+        let within = move |index: NodeIndex| (index < self[node].after).then_some(index);
+        std::iter::successors(within(node + 1), move |&index| within(self[index].after))
+    }
+
+    /// The headings at most `most` generations below `node`, each with its generation.
+    pub fn down_to(&self, node: NodeIndex, most: usize) -> Vec<(NodeIndex, usize)> {
+        let (mut found, mut open, mut rest) = (Vec::new(), Vec::new(), self.descendants(node));
+        while let Some(index) = rest.next().filter(|_| most > 0) {
+            while open.pop_if(|after| *after <= index).is_some() {}
+            found.push((index, open.len() + 1));
+            if open.len() + 1 < most {
+                open.push(self[index].after);
+            } else {
+                rest.start = self[index].after;
+            }
+        }
+        found
+    }
+
+    /// The heading `node`, then its parent, and so on up to the top level. The file is left out.
+    pub fn lineage(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+        let upwards = std::iter::successors(Some(node), |&index| Some(self[index].parent));
+        upwards.take_while(|index| index.is_heading())
     }
 
     /// The node whose heading or own text holds `offset`.
-    pub fn node_at(&self, offset: usize) -> Option<usize> {
-        self.headings.partition_point(|heading| heading.start <= offset).checked_sub(1)
+    pub fn node_at(&self, offset: usize) -> NodeIndex {
+        NodeIndex(self.0[1..].partition_point(|heading| heading.start <= offset))
+    }
+
+    /// The headings that start in `range`.
+    pub fn starting_in(&self, range: Range<usize>) -> NodeRange {
+        let first_from = |offset| self.0[1..].partition_point(|heading| heading.start < offset);
+        NodeIndex(1 + first_from(range.start)).until(NodeIndex(1 + first_from(range.end)))
+    }
+
+    /// For each node, whether it is `marked` or is below one that is.
+    pub fn within(&self, marked: impl Fn(NodeIndex) -> bool) -> Vec<bool> {
+        let mut inside = vec![false; self.0.len()];
+        for node in self.nodes() {
+            inside[node] = inside[self[node].parent] || marked(node);
+        }
+        inside
     }
 }

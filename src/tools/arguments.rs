@@ -4,8 +4,23 @@
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
-use crate::error::{Result, invalid};
+use crate::error::{Code, Result, invalid};
 use crate::text::{clip, near};
+
+/// The size of the largest request, as JSON.
+pub const REQUEST_BYTES: usize = 16 << 20;
+
+/// Fails with `LIMIT_EXCEEDED` if a request of `bytes` is too large.
+pub fn ensure_request_size(bytes: usize) -> Result<()> {
+    if bytes <= REQUEST_BYTES {
+        return Ok(());
+    }
+    let message = format!(
+        "A request may have up to {} MB, and this one has {bytes} bytes",
+        REQUEST_BYTES >> 20
+    );
+    Err(Code::LimitExceeded.error(message).suggest(["Send the text in several smaller calls"]))
+}
 
 /// `value` with the spellings and types of `schema`. `path` names it in errors.
 pub fn check(value: Value, schema: &Value, path: &str) -> Result<Value> {

@@ -1,25 +1,31 @@
-//! `org-batch`: several writes in the one transaction that the batch itself is in.
+//! `org-batch`: several writes in one transaction.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Effect, Tool, dispatch};
-use crate::error::{Code, Error, Result, invalid};
-use crate::index::address::Address;
-use crate::text::page::PAGE_BYTES;
+use super::pager::{PAGE_BYTES, is_default, json_bytes};
+use super::tool::is_dry_run;
+use super::{Effect, Tool, ensure_request_size};
+use crate::error::{Code, Error, Result, ensure_at_most, invalid};
 use crate::transaction::{self, HeadingId, Transaction};
+use crate::workspace::address::Address;
 
 const NAME: &str = "org-batch";
 const MOST_CALLS: usize = 200;
 
-pub(super) fn tools() -> Vec<Tool> {
+/// Looks a tool up by name.
+type Registry = fn(&str) -> Result<&'static Tool>;
+
+pub(super) fn tool(named: Registry) -> Tool {
     let description = "Run up to 200 writes as one change: all or nothing, one undo. Addresses mean what they meant \
         before the batch. An argument \"$0.uri\" is that key of call 0's result.";
-    vec![Tool::writing(NAME, Effect::Changes, description, run)]
+    Tool::writing(NAME, Effect::Changes, description, move |transaction, batch| {
+        run(transaction, batch, named)
+    })
 }
 
 /// `$0.uri`, and not a price such as `$5.00`.
@@ -39,6 +45,22 @@ struct Call {
     arguments: Map<String, Value>,
 }
 
+#[derive(Serialize)]
+struct BatchResult {
+    results: Vec<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    headings_removed: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct CallResult {
+    success: bool,
+    #[serde(flatten)]
+    own: Value,
+}
+
 struct Prepared {
     tool: &'static Tool,
     arguments: Value,
@@ -49,20 +71,24 @@ struct Prepared {
 /// A call's result, and the heading that its `uri` names.
 type Done = (Value, Option<HeadingId>);
 
-fn run(transaction: &mut Transaction, Batch { calls }: Batch) -> Result<Value> {
+fn run(
+    transaction: &mut Transaction,
+    Batch { calls }: Batch,
+    named: Registry,
+) -> Result<BatchResult> {
     if calls.is_empty() {
         return Err(invalid("`calls` is empty"));
     }
-    if calls.len() > MOST_CALLS {
-        return Err(Code::LimitExceeded.error(format!(
-            "A batch may have up to {MOST_CALLS} calls, and this one has {}",
-            calls.len()
-        )));
-    }
+    ensure_at_most(
+        calls.len(),
+        "A batch may have",
+        MOST_CALLS,
+        &format!("calls, and this one has {}", calls.len()),
+    )?;
     let failed_at = |index: usize| move |error: Error| error.detail("index", index);
     let mut prepared = Vec::new();
     for (index, call) in calls.into_iter().enumerate() {
-        prepared.push(prepare(transaction, call).map_err(failed_at(index))?);
+        prepared.push(prepare(transaction, call, named).map_err(failed_at(index))?);
     }
     let mut done: Vec<Done> = Vec::new();
     for (index, call) in prepared.into_iter().enumerate() {
@@ -76,6 +102,10 @@ fn run(transaction: &mut Transaction, Batch { calls }: Batch) -> Result<Value> {
     Ok(summary(done.into_iter().map(|(result, _)| result).collect()))
 }
 
+fn no_write(tool: &Tool) -> Error {
+    invalid(format!("A batch holds writes only, and this call of {} is none", tool.name))
+}
+
 /// The heading at `uri`, if that is a path of titles. An ID or a file means the same node throughout.
 fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<HeadingId>> {
     if !matches!(Address::parse(uri)?, Address::Path { path, .. } if !path.is_empty()) {
@@ -86,16 +116,13 @@ fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<Heading
 }
 
 /// Checks a call, and fixes what its addresses and `if_rev` refer to before anything is written.
-fn prepare(transaction: &mut Transaction, call: Call) -> Result<Prepared> {
-    let tool = super::named(&call.tool)?;
+fn prepare(transaction: &mut Transaction, call: Call, named: Registry) -> Result<Prepared> {
+    let tool = named(&call.tool)?;
     let mut arguments = tool.check(call.arguments.into())?;
     if tool.name == NAME || !tool.writes(&arguments) {
-        return Err(invalid(format!(
-            "A batch holds writes only, and this call of {} is none",
-            tool.name
-        )));
+        return Err(no_write(tool));
     }
-    if dispatch::is_dry_run(&arguments) {
+    if is_dry_run(&arguments) {
         return Err(invalid("One call of a batch cannot be a dry run")
             .suggest(["Give dry_run to org-batch itself"]));
     }
@@ -142,11 +169,11 @@ fn perform(transaction: &mut Transaction, call: Prepared, done: &[Done]) -> Resu
     for (key, heading) in headings {
         arguments[key] = address(heading)?;
     }
-    let mut result = json!({"success": true});
-    dispatch::merge(
-        &mut result,
-        dispatch::write_within(transaction, tool, tool.check(arguments)?)?,
-    );
+    tool.ensure_enabled(transaction)?;
+    let arguments = tool.check(arguments)?;
+    let write =
+        tool.write.as_ref().filter(|_| tool.writes(&arguments)).ok_or_else(|| no_write(tool))?;
+    let result = json!(CallResult { success: true, own: write(transaction, arguments)? });
     transaction.end_call();
     let heading = result["uri"].as_str().and_then(|uri| heading_at(transaction, uri).ok()?);
     Ok((result, heading))
@@ -188,30 +215,24 @@ fn substitute(
                 _ => return Err(invalid(format!("Call {index} gave no `{keys}`")).suggest(known())),
             };
             *added += value.to_string().len();
-            dispatch::ensure_request_size(*added)
+            ensure_request_size(*added)
         }
         _ => Ok(()),
     }
 }
 
 /// The batch's result, with less of each call's if they do not fit a reply beside the diff.
-fn summary(mut results: Vec<Value>) -> Value {
-    let removed: u64 =
+fn summary(mut results: Vec<Value>) -> BatchResult {
+    let headings_removed =
         results.iter().filter_map(|result| result["headings_removed"].as_u64()).sum();
-    let mut summary = json!({});
+    let mut warnings = Vec::new();
     for kept in [&["success", "uri"][..], &["success"]] {
-        if json!(results).to_string().len() > PAGE_BYTES - 2 * transaction::DIFF_BYTES {
-            results
-                .iter_mut()
-                .filter_map(Value::as_object_mut)
-                .for_each(|result| result.retain(|key, _| kept.contains(&key.as_str())));
-            summary["warnings"] =
-                json!([format!("To fit a reply, each result has only: {}", kept.join(", "))]);
+        if json_bytes(&results) > PAGE_BYTES - 2 * transaction::DIFF_BYTES {
+            for result in results.iter_mut().filter_map(Value::as_object_mut) {
+                result.retain(|key, _| kept.contains(&key.as_str()));
+            }
+            warnings = vec![format!("To fit a reply, each result has only: {}", kept.join(", "))];
         }
     }
-    summary["results"] = results.into();
-    if removed > 0 {
-        summary["headings_removed"] = removed.into();
-    }
-    summary
+    BatchResult { results, headings_removed, warnings }
 }

@@ -1,24 +1,22 @@
 //! `org-undo`: listing the recent changes, and taking one back.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
+use super::pager::{PAGE_BYTES, fitting, is_default};
 use super::{Effect, Tool};
 use crate::error::Result;
 use crate::history::listing;
-use crate::index::Workspace;
-use crate::text::page::{self, PAGE_BYTES};
 use crate::transaction::{self, Transaction};
+use crate::workspace::Workspace;
 
 const RECENT_CHANGES: usize = 50;
 
-pub(super) fn tools() -> Vec<Tool> {
-    let undo = "Take back the `change` that a write returned, even after later edits elsewhere. Without it, list recent changes.";
-    vec![
-        Tool::writing("org-undo", Effect::Changes, undo, take_back)
-            .reading_when(|arguments| arguments["change"].is_null(), list),
-    ]
+pub(super) fn tool() -> Tool {
+    let description = "Take back the `change` that a write returned, even after later edits elsewhere. \
+        Without it, list recent changes.";
+    Tool::writing("org-undo", Effect::Changes, description, undo)
+        .reading_when(|arguments| arguments["change"].is_null(), list)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -26,12 +24,28 @@ struct Undo {
     change: Option<String>,
 }
 
-fn take_back(transaction: &mut Transaction, arguments: Undo) -> Result<Value> {
-    transaction::undo(transaction, &arguments.change.unwrap_or_default())
+#[derive(Serialize)]
+struct Undone {
+    undone: String,
+    #[serde(skip_serializing_if = "is_default")]
+    uri: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    headings_removed: usize,
 }
 
-fn list(workspace: &Workspace, _: Undo) -> Result<Value> {
+fn undo(transaction: &mut Transaction, arguments: Undo) -> Result<Undone> {
+    let undone = arguments.change.unwrap_or_default();
+    let (node, headings_removed) = transaction::undo(transaction, &undone)?;
+    Ok(Undone { undone, uri: node.map(|node| transaction.uri(&node)), headings_removed })
+}
+
+#[derive(Serialize)]
+struct Changes {
+    changes: Vec<listing::Summary>,
+}
+
+fn list(workspace: &Workspace, _: Undo) -> Result<Changes> {
     let recent = listing::recent(workspace, RECENT_CHANGES);
-    let summaries = recent.iter().map(|entry| listing::summary(workspace, entry));
-    Ok(json!({"changes": page::items(summaries, PAGE_BYTES)}))
+    let summaries = recent.iter().map(|record| listing::summary(workspace, record));
+    Ok(Changes { changes: fitting(summaries, PAGE_BYTES) })
 }

@@ -10,7 +10,7 @@ use crate::document::{Document, verify};
 use crate::editor::BufferText;
 use crate::editor::writing::{BufferEdit, Shift};
 use crate::text::diff::Diff;
-use crate::text::{self, Edit, Position, Ruler};
+use crate::text::{self, Edit, NodeIndex, Position, Ruler};
 
 /// Each edit costs Emacs a run of the change hooks, so more than this many are joined.
 const MOST_EDITS: usize = 500;
@@ -19,11 +19,11 @@ const MOST_EDITS: usize = 500;
 pub(super) fn edits_between(
     before: &Document,
     after: &Document,
-    unmoved: &[(usize, usize)],
+    unmoved: &[(NodeIndex, NodeIndex)],
 ) -> Vec<Edit> {
-    let ends = (before.outline.headings.len(), after.outline.headings.len());
+    let ends = (before.outline.end(), after.outline.end());
     let (mut edits, mut offset) = (Vec::new(), 0);
-    let mut nodes = (None, None);
+    let mut nodes = (NodeIndex::FILE, NodeIndex::FILE);
     for &(next_old, next_new) in unmoved.iter().chain([&ends]) {
         let (old, new) = (before.real_own_text(nodes.0), after.real_own_text(nodes.1));
         if old != new {
@@ -39,17 +39,15 @@ pub(super) fn edits_between(
         }
         offset += old.len();
 
-        let following = |node: Option<usize>| node.map_or(0, |index| index + 1);
-        let removed: usize = (following(nodes.0)..next_old)
-            .map(|index| before.real_own_text(Some(index)).len())
-            .sum();
+        let removed: usize =
+            (nodes.0 + 1).until(next_old).map(|node| before.real_own_text(node).len()).sum();
         let added: String =
-            (following(nodes.1)..next_new).map(|index| after.real_own_text(Some(index))).collect();
+            (nodes.1 + 1).until(next_new).map(|node| after.real_own_text(node)).collect();
         if removed > 0 || !added.is_empty() {
             edits.push(Edit::replace(offset..offset + removed, added));
         }
         offset += removed;
-        nodes = (Some(next_old), Some(next_new));
+        nodes = (next_old, next_new);
     }
     if edits.len() <= MOST_EDITS { edits } else { joined(&before.real_text(), &edits) }
 }
@@ -205,7 +203,7 @@ mod tests {
         let [before, after] =
             ["* A\n1\n* A\n2\n", "* A\n3\n"].map(|text| Document::new(text, Format::Org));
         assert_eq!(
-            edits_between(&before, &after, &[(1, 0)]),
+            edits_between(&before, &after, &[(NodeIndex(2), NodeIndex(1))]),
             [Edit::replace(0..6, ""), Edit::replace(10..11, "3")]
         );
     }

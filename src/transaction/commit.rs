@@ -18,9 +18,9 @@ use crate::editor::writing::{BufferUpdate, Departure, Kept, Original, Section, U
 use crate::error::{Code, Error, Result};
 use crate::history::journal::{Change, FileChange, Journal};
 use crate::history::reverse_patch::ReversePatch;
-use crate::index::Note;
 use crate::text::diff::Diff;
-use crate::text::{self, line_start};
+use crate::text::{self, NodeIndex, line_start};
+use crate::workspace::{Note, Workspace};
 
 /// A longer diff is shortened.
 pub const DIFF_BYTES: usize = 4_000;
@@ -52,8 +52,34 @@ struct Progress {
     saved: Vec<(PathBuf, atomic_write::Replaced)>,
 }
 
+/// Runs `write` as one change by `tool`, and commits it unless it fails.
+pub fn run<T>(
+    workspace: &Workspace,
+    tool: &'static str,
+    dry_run: bool,
+    write: impl FnOnce(&mut Transaction) -> Result<T>,
+) -> Result<(T, Outcome)> {
+    if workspace.context.read_only {
+        return Err(Code::ReadOnly.error("The user has set org-mcp-read-only"));
+    }
+    let mut transaction = Transaction {
+        workspace: workspace.clone(),
+        tool,
+        dry_run,
+        drafts: Vec::new(),
+        headings: Default::default(),
+        locks: Default::default(),
+        undoes: Vec::new(),
+        restorable: Vec::new(),
+        warnings: Vec::new(),
+    };
+    let value = write(&mut transaction)?;
+    transaction.end_call();
+    Ok((value, transaction.commit()?))
+}
+
 impl Transaction<'_> {
-    pub(super) fn commit(self) -> Result<Outcome> {
+    fn commit(self) -> Result<Outcome> {
         let changed = self.changed_drafts();
         let removed_code = self.verify(&changed)?;
         if self.dry_run {
@@ -147,21 +173,21 @@ impl Transaction<'_> {
     }
 
     /// The old index and the present number of each heading that has left its place in `draft`.
-    fn departed(&self, draft: &Draft) -> impl Iterator<Item = (usize, HeadingId)> {
+    fn departed(&self, draft: &Draft) -> impl Iterator<Item = (NodeIndex, HeadingId)> {
         let gone =
             draft.before.headings.iter().enumerate().filter(|(_, id)| self.headings.has_left(**id));
-        gone.map(|(index, &id)| (index, self.headings.current(id)))
+        gone.map(|(index, &id)| (NodeIndex(index), self.headings.current(id)))
     }
 
     /// The draft and index of each heading that has moved.
-    fn places(&self) -> HashMap<HeadingId, (&Draft, usize)> {
+    fn places(&self) -> HashMap<HeadingId, (&Draft, NodeIndex)> {
         let moved: std::collections::HashSet<HeadingId> =
             self.drafts.iter().flat_map(|draft| self.departed(draft)).map(|(_, id)| id).collect();
         let mut places = HashMap::new();
         for draft in &self.drafts {
             let arrived =
                 draft.now.headings.iter().enumerate().filter(|(_, id)| moved.contains(id));
-            places.extend(arrived.map(|(index, &id)| (id, (draft, index))));
+            places.extend(arrived.map(|(index, &id)| (id, (draft, NodeIndex(index)))));
         }
         places
     }
@@ -214,7 +240,7 @@ impl Transaction<'_> {
         draft: &'d Draft,
         buffer: &UserBuffer,
         changed: bool,
-        places: &HashMap<HeadingId, (&'d Draft, usize)>,
+        places: &HashMap<HeadingId, (&'d Draft, NodeIndex)>,
     ) -> BufferUpdate<'d> {
         let before = &draft.before.note.document;
         let text = before.real_text();
@@ -284,7 +310,7 @@ impl Transaction<'_> {
             let unmoved = self.headings.unmoved(&draft.before.headings, &draft.now.headings);
             FileChange {
                 path: draft.path().into(),
-                existed: draft.stamp.is_some(),
+                existed: draft.stat.is_some(),
                 unlisted: !self.allowed.admits(draft.path()),
                 edits: ReversePatch::between(before, edited, Some(&unmoved)),
                 hooks: (edited.text != note.document.text)
@@ -308,7 +334,7 @@ impl Transaction<'_> {
         let is_plain = *utf_8 && !text::has_stand_ins(&text);
         let encoded = (!is_plain).then(|| self.editor.encode(draft.path(), &text)).transpose()?;
         let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
-        atomic_write::replace(draft.path(), draft.stamp, draft.exists_as(note).then_some(bytes))
+        atomic_write::replace(draft.path(), draft.stat, draft.exists_as(note).then_some(bytes))
     }
 
     /// Puts back the files and the buffers after `error`, and gives the error to report.
@@ -352,7 +378,7 @@ impl Transaction<'_> {
             let (before, file) = (&draft.before.note.document, after.file());
             let hunks =
                 Diff::new(&before.text, &after.document.text).hunks(|offset| before.line(offset));
-            let old_file = if draft.stamp.is_some() { &file } else { "/dev/null" };
+            let old_file = if draft.stat.is_some() { &file } else { "/dev/null" };
             diff += &format!("--- {old_file}\n+++ {file}\n{hunks}");
         }
         shortened(diff)
@@ -369,8 +395,8 @@ fn follow_renames(journal: &Journal, change: &mut Change, renamed: &[(PathBuf, P
     let _ = journal.record(change);
 }
 
-fn section(document: &Document, index: usize) -> Section {
-    let heading = &document.outline.headings[index];
+fn section(document: &Document, index: NodeIndex) -> Section {
+    let heading = &document.outline[index];
     let [start, line_end, end] =
         [heading.start, heading.line_end, heading.own_end].map(|offset| document.position(offset));
     Section(start, line_end, end)

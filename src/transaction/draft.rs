@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::buffer::{self, Differences};
 use super::headings::{HeadingId, HeadingTracker};
+use crate::disk::FileStat;
 use crate::editor::writing::{CopyUpdate, OpenedBuffer, SettingLines, Source};
 use crate::error::Result;
-use crate::index::{Note, Stamp, Workspace, reads_as_is};
 use crate::text::{self, Edit};
+use crate::workspace::{Note, Workspace, reads_as_is};
 
 /// A file's text at one moment, with the number of each heading.
 #[derive(Clone)]
@@ -35,8 +36,8 @@ pub(super) struct UserBuffer {
 pub(super) struct Draft {
     pub before: Revision,
     pub now: Revision,
-    /// The file's stamp when it was opened, or none if there was no file.
-    pub stamp: Option<Stamp>,
+    /// The file's stat when it was opened, or none if there was no file.
+    pub stat: Option<FileStat>,
     /// The file is plain UTF-8 with LF line ends, or is new.
     pub utf_8: bool,
     /// Whether the file is to exist even if it ends up with no text.
@@ -51,12 +52,12 @@ impl Draft {
     pub fn new(
         workspace: &Workspace,
         path: &Path,
-        stamp: Option<Stamp>,
+        stat: Option<FileStat>,
         (buffer, known): (Option<OpenedBuffer>, Option<Arc<Note>>),
         tracker: &mut HeadingTracker,
     ) -> Result<Self> {
-        let on_disk = || match stamp {
-            Some(_) => workspace.open_disk(path),
+        let on_disk = || match stat {
+            Some(_) => workspace.read_disk(path),
             None => workspace.parse(path, String::new()),
         };
         let unsaved = buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
@@ -78,7 +79,7 @@ impl Draft {
         };
 
         let real = note.document.real_text();
-        let utf_8 = stamp.is_none() || (!workspace.was_decoded(path) && reads_as_is(&real));
+        let utf_8 = stat.is_none() || (!workspace.was_decoded(path) && reads_as_is(&real));
         let user_buffer = |buffer: &OpenedBuffer| {
             let differences = contents.map(|contents| Differences::between(&real, contents));
             let differences = differences.unwrap_or_default();
@@ -95,7 +96,7 @@ impl Draft {
         Ok(Self {
             now: before.clone(),
             before,
-            stamp,
+            stat,
             utf_8,
             keep_if_empty: true,
             buffer,
@@ -119,7 +120,7 @@ impl Draft {
 
     /// Whether saving `note` would change the file, or the user's unsaved text.
     pub fn is_changed_by(&self, note: &Arc<Note>) -> bool {
-        self.stamp.is_some() != self.exists_as(note)
+        self.stat.is_some() != self.exists_as(note)
             || (!Arc::ptr_eq(&self.before.note, note)
                 && self.before.note.document.real_text() != note.document.real_text())
     }

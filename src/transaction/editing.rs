@@ -14,10 +14,10 @@ use crate::document::verify::{self, Headings};
 use crate::editor::commands::{self, Command, CommandOutcome};
 use crate::editor::writing::TextChanges;
 use crate::error::{Code, Result};
-use crate::index::{Node, Note};
 use crate::org::checkbox;
 use crate::text::diff::Diff;
-use crate::text::{self, Edit, Position};
+use crate::text::{self, Edit, NodeIndex, Position};
+use crate::workspace::{Node, Note};
 
 pub struct Applied {
     /// The note as it is now.
@@ -137,7 +137,7 @@ impl Transaction<'_> {
     /// The edited `node`, with an ID if `org-mcp-create-ids` asks for one.
     pub fn edited(&mut self, node: Node) -> Result<Node> {
         let wants_id = self.context.create_ids
-            && node.index.is_some()
+            && node.index.is_heading()
             && node.document().org().is_some()
             && node.document().id(node.index).is_none();
         // A hook may have moved the node to a file that is no part of the transaction.
@@ -187,16 +187,16 @@ fn outdated_cookies(before: &Note, after: &Note, edits: &[Edit]) -> Vec<Position
     let around = |edit: &Edit| {
         [edit.range.start.saturating_sub(1), edit.range.start].map(|at| before.outline.node_at(at))
     };
-    let mut sections: Vec<Option<usize>> = edits.iter().flat_map(around).collect();
+    let mut sections: Vec<NodeIndex> = edits.iter().flat_map(around).collect();
     sections.sort_unstable();
     sections.dedup();
     let placed = verify::placed(edits);
-    let outdated = |section: Option<usize>| {
+    let outdated = |section: NodeIndex| {
         let now = match section {
-            Some(_) => {
+            NodeIndex::FILE => section,
+            _ => {
                 after.outline.node_at(verify::moved(before.heading(section).start, edits, &placed)?)
             }
-            None => None,
         };
         checkbox::cookies_outdated(before.own_text(section), after.own_text(now))
             .then(|| after.position(after.heading(now).start))

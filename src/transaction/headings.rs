@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
 use crate::document::{Document, verify};
-use crate::text::{self, Edit};
+use crate::text::{self, Edit, NodeIndex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HeadingId(usize);
@@ -55,7 +55,7 @@ impl Replacement {
 /// Hashes by which a moved heading is recognised: of its line without the level, and of its title.
 type Labels = [u64; 2];
 
-fn labels(document: &Document, index: usize) -> Labels {
+fn labels(document: &Document, index: NodeIndex) -> Labels {
     let line = document.heading_line(index).trim_start_matches(['*', '#']);
     [&line.split_whitespace().collect::<String>(), &*document.title(index)].map(text::hash)
 }
@@ -77,9 +77,9 @@ impl HeadingTracker {
         HeadingId(self.count)
     }
 
-    /// Numbers the headings of a file that has just been opened.
+    /// Numbers the nodes of a file that has just been opened.
     pub fn number(&mut self, document: &Document) -> Vec<HeadingId> {
-        document.outline.headings.iter().map(|_| self.new_id()).collect()
+        document.outline.nodes().map(|_| self.new_id()).collect()
     }
 
     /// Numbers the headings of `after`, which `replacements` made of `before` and its `ids`.
@@ -91,11 +91,13 @@ impl HeadingTracker {
         replacements: &[Replacement],
         may_retitle: bool,
     ) -> Vec<HeadingId> {
-        let (old, new) = (&before.outline.headings, &after.outline.headings);
-        // For each new heading, the index of the old one that it continues.
-        let mut origins: Vec<Option<usize>> = vec![None; new.len()];
-        let (mut passed, mut next) = (0, 0);
-        for (index, heading) in old.iter().enumerate() {
+        let (old, new) = (&before.outline, &after.outline);
+        // For each new node, the old one that it continues.
+        let mut origins: Vec<Option<NodeIndex>> = vec![None; new.nodes().len()];
+        origins[NodeIndex::FILE] = Some(NodeIndex::FILE);
+        let (mut passed, mut next) = (0, NodeIndex::FIRST_HEADING);
+        for index in old.headings() {
+            let heading = &old[index];
             while replacements.get(passed).is_some_and(|each| each.old.end <= heading.start) {
                 passed += 1;
             }
@@ -106,18 +108,20 @@ impl HeadingTracker {
             let start =
                 last.map_or(heading.start, |last| heading.start - last.old.end + last.new.end);
             while new.get(next).is_some_and(|other| other.line_end <= start) {
-                next += 1;
+                next = next + 1;
             }
             if new.get(next).is_some_and(|other| other.start <= start) {
                 origins[next] = Some(index);
-                next += 1;
+                next = next + 1;
             }
         }
         // A line may have been rewritten from its first character, and still be the same heading.
         for replacement in replacements {
-            let lost = starting_in(before, &replacement.old);
-            let gained: Vec<usize> =
-                starting_in(after, &replacement.new).filter(|&at| origins[at].is_none()).collect();
+            let lost = old.starting_in(replacement.old.clone());
+            let gained: Vec<NodeIndex> = new
+                .starting_in(replacement.new.clone())
+                .filter(|&at| origins[at].is_none())
+                .collect();
             let retitled = may_retitle && lost.len() == 1 && gained.len() == 1;
             for (from, to) in lost.zip(gained) {
                 if retitled || before.title(from) == after.title(to) {
@@ -126,21 +130,21 @@ impl HeadingTracker {
             }
         }
 
-        let mut continued = vec![false; old.len()];
+        let mut continued = vec![false; old.nodes().len()];
         origins.iter().flatten().for_each(|&index| continued[index] = true);
-        for index in (0..old.len()).filter(|&index| !continued[index]) {
-            self.gone.insert(ids[index]);
-            self.removed.push((ids[index], labels(before, index)));
+        for index in old.headings().filter(|&index| !continued[index]) {
+            self.gone.insert(ids[index.0]);
+            self.removed.push((ids[index.0], labels(before, index)));
         }
-        let id = |(index, origin): (usize, Option<usize>)| match origin {
-            Some(origin) => ids[origin],
+        let id = |(index, origin): (NodeIndex, Option<NodeIndex>)| match origin {
+            Some(origin) => ids[origin.0],
             None => {
                 let id = self.new_id();
                 self.added.push((id, labels(after, index)));
                 id
             }
         };
-        origins.into_iter().enumerate().map(id).collect()
+        new.nodes().zip(origins).map(id).collect()
     }
 
     /// Links the headings that the call has removed to those like them that it has added.
@@ -172,20 +176,15 @@ impl HeadingTracker {
     }
 
     /// For each heading that has stayed in its place, its index in an earlier state of a file and its index now.
-    pub fn unmoved(&self, earlier: &[HeadingId], now: &[HeadingId]) -> Vec<(usize, usize)> {
+    pub fn unmoved(&self, earlier: &[HeadingId], now: &[HeadingId]) -> Vec<(NodeIndex, NodeIndex)> {
         let mut rest = now.iter().enumerate();
-        let stayed = earlier.iter().enumerate().filter(|(_, id)| !self.gone.contains(id));
+        let stayed = earlier.iter().enumerate().skip(1).filter(|(_, id)| !self.gone.contains(id));
         stayed
-            .filter_map(|(old, id)| Some((old, rest.find(|(_, other)| *other == id)?.0)))
+            .filter_map(|(old, id)| {
+                Some((NodeIndex(old), NodeIndex(rest.find(|(_, other)| *other == id)?.0)))
+            })
             .collect()
     }
-}
-
-/// The indices of the headings that start in `range`.
-fn starting_in(document: &Document, range: &Range<usize>) -> Range<usize> {
-    let before =
-        |offset| document.outline.headings.partition_point(|heading| heading.start < offset);
-    before(range.start)..before(range.end)
 }
 
 #[cfg(test)]
@@ -205,7 +204,10 @@ mod tests {
         let new =
             tracker.follow((&before, &old), &after, &Replacement::of_edits(edits), may_retitle);
         tracker.end_call();
-        old.iter().map(|&id| new.iter().position(|&other| other == tracker.current(id))).collect()
+        old[1..]
+            .iter()
+            .map(|&id| new[1..].iter().position(|&other| other == tracker.current(id)))
+            .collect()
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod commit;
 mod draft;
 mod editing;
 mod headings;
+mod patcher;
 mod protection;
 mod undo;
 mod unsafe_content;
@@ -17,24 +18,26 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use commit::{DIFF_BYTES, Outcome};
+pub use commit::{DIFF_BYTES, Outcome, run};
 use draft::Draft;
 pub use editing::Applied;
 pub use headings::HeadingId;
 use headings::HeadingTracker;
+pub use patcher::{Patched, Patcher};
 pub use undo::undo;
 
-use crate::disk::{atomic_write, locks};
+use crate::disk::{FileStat, atomic_write, locks};
 use crate::editor::Version;
 use crate::editor::commands::Location;
 use crate::editor::writing::OpenedFile;
 use crate::error::{Code, Result};
-use crate::index::address::Address;
-use crate::index::{Node, Note, Stamp, Workspace, allowed};
+use crate::text::NodeIndex;
+use crate::workspace::address::Address;
+use crate::workspace::{Node, Note, Workspace, allowed};
 
-/// On what terms a file is opened.
+/// How a file is opened for a write.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Terms {
+pub struct OpenOptions {
     /// It need not exist yet.
     pub create: bool,
     /// The user's own global setting names it, so it need not be allowed. No reply quotes its text.
@@ -66,40 +69,14 @@ impl<'a> Deref for Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    /// Runs `write` as one change by `tool`, and commits it unless it fails.
-    pub fn run<T>(
-        workspace: &Workspace<'a>,
-        tool: &'static str,
-        dry_run: bool,
-        write: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<(T, Outcome)> {
-        if workspace.context.read_only {
-            return Err(Code::ReadOnly.error("The user has set org-mcp-read-only"));
-        }
-        let mut transaction = Self {
-            workspace: workspace.clone(),
-            tool,
-            dry_run,
-            drafts: Vec::new(),
-            headings: HeadingTracker::default(),
-            locks: locks::Locks::default(),
-            undoes: Vec::new(),
-            restorable: Vec::new(),
-            warnings: Vec::new(),
-        };
-        let value = write(&mut transaction)?;
-        transaction.end_call();
-        Ok((value, transaction.commit()?))
-    }
-
     /// Makes `file` part of the transaction, unless it is already, and gives its draft.
-    pub fn open(&mut self, file: &Path, terms: Terms) -> Result<Arc<Note>> {
+    pub fn open(&mut self, file: &Path, options: OpenOptions) -> Result<Arc<Note>> {
         if self.draft(file).is_some() {
             return self.note(file);
         }
-        let path = self.admit(file, terms)?;
+        let path = self.admit(file, options)?;
         if self.draft(&path).is_none() {
-            let draft = self.new_draft(&path, terms)?;
+            let draft = self.new_draft(&path, options)?;
             self.workspace.set_draft(&draft.now.note);
             self.drafts.push(draft);
         }
@@ -119,27 +96,27 @@ impl<'a> Transaction<'a> {
         })
     }
 
-    /// The true name of `file`, if it may be written on these `terms`.
-    fn admit(&self, file: &Path, terms: Terms) -> Result<PathBuf> {
+    /// The true name of `file`, if it may be written with these `options`.
+    fn admit(&self, file: &Path, options: OpenOptions) -> Result<PathBuf> {
         match self.allowed.resolve(&file.to_string_lossy()) {
-            Err(error) if terms.unlisted && error.code == Code::FileNotAllowed => {
+            Err(error) if options.unlisted && error.code == Code::FileNotAllowed => {
                 allowed::true_name(file).filter(|path| !allowed::is_encrypted(path)).ok_or(error)
             }
             resolved => resolved,
         }
     }
 
-    fn new_draft(&mut self, path: &Path, terms: Terms) -> Result<Draft> {
+    fn new_draft(&mut self, path: &Path, options: OpenOptions) -> Result<Draft> {
         atomic_write::ensure_writable(path)?;
         if !self.dry_run {
             self.locks.take(path)?;
         }
-        // The stamp is taken before the file is read, so that any change from here on stops the save.
-        let stamp = Stamp::of(path);
+        // The stat is taken before the file is read, so that any change from here on stops the save.
+        let stat = FileStat::of(path);
         let (version, known) = self.known_buffer(path).unzip();
         let opened = self.ask_editor_to_open(path, version)?;
         let unsaved = opened.buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
-        if stamp.is_none() && !terms.create && !unsaved {
+        if stat.is_none() && !options.create && !unsaved {
             return Err(self.allowed.not_found(path));
         }
         if opened.auto_saved {
@@ -149,7 +126,7 @@ impl<'a> Transaction<'a> {
                 path.display()
             ));
         }
-        Draft::new(&self.workspace, path, stamp, (opened.buffer, known), &mut self.headings)
+        Draft::new(&self.workspace, path, stat, (opened.buffer, known), &mut self.headings)
     }
 
     fn draft(&self, path: &Path) -> Option<usize> {
@@ -159,7 +136,7 @@ impl<'a> Transaction<'a> {
     /// The node at `uri`, with its file opened and its `rev` checked.
     pub fn target(&mut self, uri: &str, if_rev: Option<&str>) -> Result<Node> {
         let address = Address::parse(uri)?;
-        self.open(&self.file_of(&address)?, Terms::default())?;
+        self.open(&self.file_of(&address)?, OpenOptions::default())?;
         let node = self.locate_unique(&address)?;
         node.ensure_rev(if_rev)?;
         Ok(node)
@@ -189,7 +166,8 @@ impl<'a> Transaction<'a> {
 
     /// A name for the heading `node` of an opened file, which holds whatever later calls do to it.
     pub fn heading_id(&self, node: &Node) -> Option<HeadingId> {
-        self.drafts[self.draft(&node.note.path)?].now.headings.get(node.index?).copied()
+        let draft = &self.drafts[self.draft(&node.note.path)?];
+        draft.now.headings.get(node.index.0).copied().filter(|_| node.index.is_heading())
     }
 
     /// The heading `id` as it is now, unless it has been removed.
@@ -197,7 +175,7 @@ impl<'a> Transaction<'a> {
         let id = self.headings.current(id);
         self.drafts.iter().find_map(|Draft { now, .. }| {
             let index = now.headings.iter().position(|&other| other == id)?;
-            Some(Node::new(&now.note, Some(index)))
+            Some(Node::new(&now.note, NodeIndex(index)))
         })
     }
 

@@ -3,8 +3,8 @@
 
 use crate::document::{Document, Format};
 use crate::error::Result;
-use crate::index::{Note, Workspace, setup};
 use crate::org::{code, keywords};
+use crate::workspace::{Note, Workspace, setup};
 
 /// Fails with `ENCRYPTED` if any note would have other encrypted entries once
 /// the `changed` notes, each before and after, are saved.
@@ -13,12 +13,12 @@ pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
         return Ok(());
     }
     let drafts: Vec<&Note> = changed.iter().map(|(_, after)| *after).collect();
-    let survey = workspace.survey()?;
-    let others =
-        survey.notes.iter().filter(|note| drafts.iter().all(|draft| draft.path != note.path));
+    let all = workspace.all_notes()?;
+    let others = all.notes.iter().filter(|note| drafts.iter().all(|draft| draft.path != note.path));
     for (before, after) in changed.iter().copied().chain(others.map(|note| (&**note, &**note))) {
         if drafts.iter().any(|draft| after.has_setup_file(&draft.path)) {
-            let saved = after.with_drafts(&drafts, &workspace.settings, workspace.editor)?;
+            let (text, editor) = (after.document.real_text().into_owned(), Some(workspace.editor));
+            let saved = Note::parse(&after.path, text, &drafts, &workspace.settings, editor)?;
             before.document.ensure_same_secrets(&saved.document)?;
         }
     }

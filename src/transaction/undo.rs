@@ -5,23 +5,22 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
-use super::{Terms, Transaction, unsafe_content};
+use super::{OpenOptions, Transaction, unsafe_content};
 use crate::document::verify;
 use crate::editor::commands;
 use crate::error::{Code, Error, Result, invalid};
-use crate::history::journal::{Entry, FileChange, Journal};
+use crate::history::journal::{FileChange, Journal, Record};
 use crate::history::later::{self, Later};
 use crate::history::listing::{is_allowed, is_visible};
 use crate::history::reverse_patch::Reversal;
 use crate::history::undo_checks;
-use crate::index::{Node, Note};
+use crate::text::NodeIndex;
+use crate::workspace::{Node, Note};
 
-/// Undoes the change `id`, inside the open transaction.
-pub fn undo(transaction: &mut Transaction, id: &str) -> Result<Value> {
+/// Undoes the change `id`. Gives the first Org node that it changes, and how many headings go.
+pub fn undo(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, usize)> {
     let found = Journal::new(&transaction.settings.home).find(id);
-    let (Entry { change, finished, undone_by }, since) =
+    let (Record { change, finished, undone_by }, since) =
         found.filter(|(entry, _)| is_visible(transaction, entry)).ok_or_else(|| {
             invalid(format!("No change {id} to the allowed files is in the journal"))
                 .suggest(["Call org-undo without `change` to list the recent ones"])
@@ -32,11 +31,10 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<Value> {
             .suggest([format!("To make it again, undo {other}")]));
     }
     transaction.restorable.extend(change.removed_code.iter().flatten());
-    let mut result = json!({"undone": id});
-    let (mut notes, mut exact) = (Vec::new(), true);
+    let (mut notes, mut exact, mut first) = (Vec::new(), true, None);
     for file in &change.files {
         let before =
-            transaction.open(&file.path, Terms { create: true, unlisted: file.unlisted })?;
+            transaction.open(&file.path, OpenOptions { create: true, unlisted: file.unlisted })?;
         let later = Later::new(file, &since, &before.document);
         let is_gone = !file.existed && !before.path.exists() && before.document.text.is_empty();
         // After a crash or a failed rollback, only some of the files may hold the change.
@@ -55,10 +53,10 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<Value> {
             }
         })?;
         let has_nodes = after.document.org().is_some() && !after.document.text.is_empty();
-        if has_nodes && is_allowed(transaction, file) && result.get("uri").is_none() {
+        if has_nodes && is_allowed(transaction, file) && first.is_none() {
             let node = Node::new(&after, after.document.outline.node_at(at));
-            let node = if node.is_encrypted() { Node::new(&after, None) } else { node };
-            result["uri"] = transaction.uri(&node).into();
+            first =
+                Some(if node.is_encrypted() { Node::new(&after, NodeIndex::FILE) } else { node });
         }
         notes.push((before, after));
     }
@@ -78,14 +76,8 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<Value> {
             ));
         }
     }
-    let removed: isize = documents()
-        .map(|(before, after)| {
-            before.outline.headings.len() as isize - after.outline.headings.len() as isize
-        })
-        .sum();
-    if removed > 0 {
-        result["headings_removed"] = removed.into();
-    }
+    let old: usize = documents().map(|(before, _)| before.outline.headings().len()).sum();
+    let new: usize = documents().map(|(_, after)| after.outline.headings().len()).sum();
     // Version 1 does not say what code a change removed, but an exact undo restores only that.
     if change.removed_code.is_none() && exact {
         let restored =
@@ -93,7 +85,7 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<Value> {
         transaction.restorable.extend(restored.collect::<Vec<_>>());
     }
     transaction.undoes.push(id.into());
-    Ok(result)
+    Ok((first, old.saturating_sub(new)))
 }
 
 fn conflict(message: String) -> Error {

@@ -13,9 +13,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::error::{Code, Error, Result};
-use crate::index::{Note, Workspace, allowed, setup};
 use crate::org::code::{self, Found, Import, Kind, Piece};
 use crate::text::{self, BLANKS};
+use crate::workspace::{Note, Workspace, allowed, setup};
 
 /// A longer date is not shown to Lisp's reader, which recurses.
 const DATE_BYTES: usize = 1_000;
@@ -77,7 +77,7 @@ pub fn check(
             importable[0] != importable[1] || is_org[0] != is_org[1] || before.path != after.path;
     }
 
-    let others = if imports_differ { workspace.survey()?.notes } else { Vec::new() };
+    let others = if imports_differ { workspace.all_notes()?.notes } else { Vec::new() };
     if imports_differ {
         let is_changed = |path: &Path| {
             changed.iter().any(|(before, after)| before.path == path || after.path == path)

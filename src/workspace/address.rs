@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, invalid};
+use crate::text::link::percent_decode;
 
 pub const ID_SCHEME: &str = "org-id://";
 pub const HEADLINE_SCHEME: &str = "org-headline://";
@@ -26,11 +26,6 @@ pub enum Address {
     },
 }
 
-/// `text` with its percent escapes undone. A `%` that starts none stays as it is.
-pub fn decode(text: &str) -> String {
-    percent_decode_str(text).decode_utf8().map_or_else(|_| text.into(), Into::into)
-}
-
 /// Escapes what would end or split a part, and leaves other scripts readable.
 fn encode(text: &str, also: Option<char>) -> String {
     let mut out = String::with_capacity(text.len());
@@ -49,7 +44,7 @@ fn encode(text: &str, also: Option<char>) -> String {
 impl Address {
     pub fn parse(uri: &str) -> Result<Self> {
         if let Some(id) = uri.strip_prefix(ID_SCHEME).filter(|id| !id.is_empty()) {
-            return Ok(Self::Id { id: decode(id) });
+            return Ok(Self::Id { id: percent_decode(id) });
         }
         let Some(rest) = uri.strip_prefix(HEADLINE_SCHEME) else {
             return Err(invalid(format!("{uri} is not an address")).suggest([
@@ -59,7 +54,7 @@ impl Address {
             ]));
         };
         let (file, fragment) = rest.split_once('#').unwrap_or((rest, ""));
-        Self::in_file(decode(file), fragment)
+        Self::in_file(percent_decode(file), fragment)
     }
 
     /// The address of `fragment`, the part after `#`, in `file`.
@@ -75,8 +70,11 @@ impl Address {
                 Ok(number) => (titles, Some(number)),
             },
         };
-        let path =
-            if fragment.is_empty() { Vec::new() } else { titles.split('/').map(decode).collect() };
+        let path = if fragment.is_empty() {
+            Vec::new()
+        } else {
+            titles.split('/').map(percent_decode).collect()
+        };
         Ok(Self::Path { file, path, occurrence })
     }
 }

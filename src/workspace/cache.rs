@@ -1,50 +1,51 @@
-//! What has been read, by file stamp and by buffer tick, and which files hold which IDs.
+//! The notes that have been read, and which of them hold which IDs.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Note, Stamp};
+use super::Note;
+use crate::disk::FileStat;
 use crate::editor::{Settings, Version};
 use crate::error::{Code, Result};
 use crate::text;
 
 /// A note, and the states of its file and its buffer in which they are known to equal it.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct Cached {
     pub note: Arc<Note>,
-    pub stamp: Option<Stamp>,
+    pub stat: Option<FileStat>,
     pub version: Option<Version>,
 }
 
 #[derive(Debug, Default)]
 pub struct Cache {
-    entries: HashMap<OsString, Entry>,
+    entries: HashMap<OsString, Cached>,
     /// For the hash of each ID, the file of each node that has it.
     ids: HashMap<u64, Vec<Arc<Path>>>,
 }
 
-/// The outcome of looking at a file without Emacs's help.
-pub enum Disk {
+/// What comes of reading a file without Emacs's help.
+pub enum DiskRead {
     Unchanged(Arc<Note>),
-    /// The stamp is absent when a write could still come without changing it.
-    Read(Arc<Note>, Option<Stamp>),
-    NeedsEmacs(Option<Stamp>),
+    /// The stat is absent if it is so recent that another write could leave it the same.
+    Read(Arc<Note>, Option<FileStat>),
+    NeedsEmacs(Option<FileStat>),
 }
 
 impl Cache {
-    pub fn get(&self, path: &Path) -> Option<&Entry> {
+    pub fn get(&self, path: &Path) -> Option<&Cached> {
         self.entries.get(path.as_os_str()).filter(|entry| entry.note.setup_is_current())
     }
 
-    /// Records that `note` equals the file at `stamp` or the buffer at `version`.
-    pub fn put(&mut self, note: &Arc<Note>, stamp: Option<Stamp>, version: Option<Version>) {
-        let mut entry = Entry { note: note.clone(), stamp, version };
+    /// Records that `note` equals the file at `stat` or the buffer at `version`.
+    pub fn put(&mut self, note: &Arc<Note>, stat: Option<FileStat>, version: Option<Version>) {
+        let mut entry = Cached { note: note.clone(), stat, version };
         let old = self.entries.remove(note.path.as_os_str());
         match &old {
             Some(old) if Arc::ptr_eq(&old.note, note) => {
-                (entry.stamp, entry.version) = (stamp.or(old.stamp), version.or(old.version));
+                (entry.stat, entry.version) = (stat.or(old.stat), version.or(old.version));
             }
             Some(old) if old.note.ids.iter().map(|id| id.0).eq(note.ids.iter().map(|id| id.0)) => {}
             _ => {
@@ -68,7 +69,7 @@ impl Cache {
         }
         let kept: std::collections::HashSet<_> =
             notes.iter().map(|note| note.path.as_os_str()).collect();
-        let gone: Vec<Entry> = self
+        let gone: Vec<Cached> = self
             .entries
             .extract_if(|path, _| !kept.contains(path.as_os_str()))
             .map(|(_, entry)| entry)
@@ -92,37 +93,37 @@ impl Cache {
     }
 
     /// The cached note, if `text` is its real text.
-    pub fn same(&self, path: &Path, text: &[u8]) -> Option<Arc<Note>> {
+    pub fn with_text(&self, path: &Path, text: &[u8]) -> Option<Arc<Note>> {
         let entry =
             self.get(path).filter(|entry| entry.note.document.real_text().as_bytes() == text)?;
         Some(entry.note.clone())
     }
 
-    /// Looks at the file `path`. It changes nothing, so many threads may call it at once.
-    pub fn look(&self, path: &Path, settings: &Settings) -> Result<Disk> {
+    /// Reads `path` if it has changed. The cache stays as it is, so many threads may call this at once.
+    pub fn read(&self, path: &Path, settings: &Settings) -> Result<DiskRead> {
         let unreadable = |reason: String| {
             Code::FileNotFound.error(format!("Cannot read {}: {reason}", path.display()))
         };
         let metadata = path.metadata().map_err(|error| unreadable(error.to_string()))?;
-        let stamp = Stamp::new(&metadata);
-        if let Some(entry) = self.get(path).filter(|entry| entry.stamp == Some(stamp)) {
-            return Ok(Disk::Unchanged(entry.note.clone()));
+        let stat = FileStat::new(&metadata);
+        if let Some(entry) = self.get(path).filter(|entry| entry.stat == Some(stat)) {
+            return Ok(DiskRead::Unchanged(entry.note.clone()));
         }
         if !metadata.is_file() {
             return Err(unreadable("it is not a regular file".into()));
         }
-        text::ensure_size(stamp.len as usize)
+        text::ensure_size(stat.len as usize)
             .map_err(|error| error.code.error(format!("{}: {error}", path.display())))?;
-        let stamp = stamp.is_settled().then_some(stamp);
+        let stat = stat.is_settled().then_some(stat);
         let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
-        if let Some(note) = self.same(path, &bytes) {
-            return Ok(Disk::Read(note, stamp));
+        if let Some(note) = self.with_text(path, &bytes) {
+            return Ok(DiskRead::Read(note, stat));
         }
         Ok(match String::from_utf8(bytes) {
             Ok(text) if reads_as_is(&text) && settings.crypt_tag().is_some() => {
-                Disk::Read(Arc::new(Note::new(path, text, settings, None)?), stamp)
+                DiskRead::Read(Arc::new(Note::parse(path, text, &[], settings, None)?), stat)
             }
-            _ => Disk::NeedsEmacs(stamp),
+            _ => DiskRead::NeedsEmacs(stat),
         })
     }
 }

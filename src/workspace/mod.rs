@@ -3,15 +3,14 @@
 pub mod address;
 pub mod allowed;
 mod cache;
-pub mod finding;
+pub mod inheritance;
+mod locate;
 mod node;
 mod note;
 pub mod setup;
-mod stamp;
-mod workspace;
+mod view;
 
 pub use cache::reads_as_is;
 pub use node::Node;
 pub use note::Note;
-pub use stamp::Stamp;
-pub use workspace::{Survey, Workspace};
+pub use view::{Collection, Workspace};

@@ -1,29 +1,27 @@
-//! From an address to its node, and from a node to its address and its summary.
+//! One node of one note, and finding it by the titles that lead to it.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::Note;
 use super::address::Address;
-use super::{Note, Workspace};
 use crate::document::{Document, Nesting};
 use crate::editor::commands::Location;
 use crate::error::{Code, Error, Result};
-use crate::text::{Heading, Position, clip};
+use crate::text::{Heading, NodeIndex, Position};
 
-const MOST_CANDIDATES: usize = 10;
-const STAMP_BYTES: usize = 200;
-const MOST_TAGS: usize = 100;
+pub(super) const MOST_CANDIDATES: usize = 10;
 
-/// A heading of a note or, without an index, the note as a whole.
+/// A heading of a note, or the note as a whole.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub note: Arc<Note>,
-    pub index: Option<usize>,
+    pub index: NodeIndex,
 }
 
 impl Node {
-    pub fn new(note: &Arc<Note>, index: Option<usize>) -> Self {
+    pub fn new(note: &Arc<Note>, index: NodeIndex) -> Self {
         Self { note: note.clone(), index }
     }
 
@@ -40,6 +38,12 @@ impl Node {
         self.document().heading(self.index)
     }
 
+    /// Whether `other` is this node or is below it.
+    pub fn holds(&self, other: &Self) -> bool {
+        self.note.path.as_os_str() == other.note.path.as_os_str()
+            && self.document().outline.subtree(self.index).contains(other.index)
+    }
+
     /// Where it begins in its buffer.
     pub fn position(&self) -> Position {
         self.document().position(self.heading().start)
@@ -51,30 +55,27 @@ impl Node {
     }
 
     pub fn is_encrypted(&self) -> bool {
-        self.index.is_some_and(|index| self.document().is_encrypted(index))
+        self.document().is_encrypted(self.index)
     }
 
     /// A heading's title; for a file, its `#+title:` or else its name.
     pub fn title(&self) -> String {
-        let name = || self.note.path.file_stem().unwrap_or_default().to_string_lossy();
-        match self.index {
-            Some(index) => self.document().title(index),
-            None => self.document().file_title().unwrap_or_else(name),
+        if self.index.is_heading() {
+            return self.document().title(self.index).into();
         }
-        .into_owned()
+        self.document().file_title().unwrap_or_else(|| self.note.stem()).into()
+    }
+
+    /// The titles from the top level down to it.
+    pub fn titles(&self) -> Vec<String> {
+        self.document().path(self.index).into_iter().map(Into::into).collect()
     }
 
     /// Its address by file and titles.
     pub fn path_uri(&self) -> String {
-        let document = self.document();
-        let path = self.index.map(|index| document.path(index)).unwrap_or_default();
-        let occurrence = self
-            .index
-            .map(|index| document.occurrence(index))
-            .filter(|(_, of)| *of > 1)
-            .map(|(nth, _)| nth);
-        let path = path.into_iter().map(Into::into).collect();
-        Address::Path { file: self.note.file().into(), path, occurrence }.to_string()
+        let (nth, of) = self.document().occurrence(self.index);
+        let occurrence = (of > 1).then_some(nth);
+        Address::Path { file: self.note.file().into(), path: self.titles(), occurrence }.to_string()
     }
 
     /// Fails with `STALE` unless `if_rev` is absent, or is this node's `rev` or `subtree_rev`.
@@ -92,7 +93,8 @@ impl Node {
             .suggest(["Read it again with org-read-headline"]))
     }
 
-    fn visible(self) -> Result<Self> {
+    /// This node, unless it is an encrypted entry.
+    pub(super) fn visible(self) -> Result<Self> {
         self.document().ensure_clear(self.heading().start..self.heading().line_end)?;
         Ok(self)
     }
@@ -100,19 +102,19 @@ impl Node {
     /// The node of `note` at `path`, with `occurrence` choosing among several.
     pub fn by_path(note: &Arc<Note>, path: &[String], occurrence: Option<usize>) -> Result<Self> {
         if path.is_empty() {
-            return Ok(Self::new(note, None));
+            return Ok(Self::new(note, NodeIndex::FILE));
         }
         let found = note.document.find(path, Nesting::Child)?;
-        Self::new(note, Some(Self::choose(note, path, &found, occurrence)?)).visible()
+        Self::new(note, Self::choose(note, path, &found, occurrence)?).visible()
     }
 
     /// The one meant among the headings `found` for `path`, or an error that lists the candidates.
     pub fn choose(
         note: &Arc<Note>,
         path: &[String],
-        found: &[usize],
+        found: &[NodeIndex],
         occurrence: Option<usize>,
-    ) -> Result<usize> {
+    ) -> Result<NodeIndex> {
         let (document, shown) = (&note.document, path.join(" / "));
         let error = match (found, occurrence) {
             ([only], None) => return Ok(*only),
@@ -131,139 +133,26 @@ impl Node {
             (_, None) => Code::AmbiguousHeadingPath
                 .error(format!("{} headings match `{shown}`; choose one", found.len())),
         };
-        let found: Vec<usize> =
+        let found: Vec<NodeIndex> =
             found.iter().copied().filter(|&index| !document.is_encrypted(index)).collect();
-        let addresses = found
-            .iter()
-            .take(2 * MOST_CANDIDATES)
-            .map(|&index| Self::new(note, Some(index)).path_uri());
+        let addresses =
+            found.iter().take(2 * MOST_CANDIDATES).map(|&index| Self::new(note, index).path_uri());
         Err(with_candidates(error.suggest(addresses), note, &found))
     }
 }
 
-fn with_candidates(error: Error, note: &Arc<Note>, headings: &[usize]) -> Error {
-    let candidate = |&index: &usize| {
-        let mut candidate = note.document.candidate(index);
-        candidate["uri"] = Node::new(note, Some(index)).path_uri().into();
-        candidate
+fn with_candidates(error: Error, note: &Arc<Note>, headings: &[NodeIndex]) -> Error {
+    let document = &note.document;
+    let candidate = |&index: &NodeIndex| {
+        json!({
+            "path": document.path(index),
+            "occurrence": document.occurrence(index).0,
+            "line": document.line(document.heading(index).start),
+            "uri": Node::new(note, index).path_uri(),
+        })
     };
     error.detail(
         "candidates",
-        crate::text::page::items(headings.iter().take(MOST_CANDIDATES).map(candidate), 8_000),
+        Value::from_iter(headings.iter().take(MOST_CANDIDATES).map(candidate)),
     )
-}
-
-impl Workspace<'_> {
-    /// The node at `uri`, for reading.
-    pub fn locate(&self, uri: &str) -> Result<Node> {
-        self.locate_address(&Address::parse(uri)?)
-    }
-
-    /// Of several nodes with one ID, a read gets the first.
-    pub fn locate_address(&self, address: &Address) -> Result<Node> {
-        match address {
-            Address::Path { file, path, occurrence } => {
-                Node::by_path(&self.open_named(file)?, path, *occurrence)
-            }
-            Address::Id { id } => match self.remembered_note_with_id(id) {
-                Some(note) => Node::new(&note, note.nodes_with_id(id).next().flatten()),
-                None => self.nodes_with_id(id)?.swap_remove(0),
-            }
-            .visible(),
-        }
-    }
-
-    /// The true name of the file that a write to `address` goes to.
-    pub fn file_of(&self, address: &Address) -> Result<std::path::PathBuf> {
-        match address {
-            Address::Id { id } => Ok(self.unique_node_with_id(id)?.note.path.clone()),
-            Address::Path { file, .. } => self.allowed.resolve(file),
-        }
-    }
-
-    /// The node that a write to `address` goes to. Unlike a read, it refuses an ID that several nodes have.
-    pub fn locate_unique(&self, address: &Address) -> Result<Node> {
-        match address {
-            Address::Id { id } => self.unique_node_with_id(id),
-            Address::Path { .. } => self.locate_address(address),
-        }
-    }
-
-    /// The only node with `id` in all allowed files.
-    pub fn unique_node_with_id(&self, id: &str) -> Result<Node> {
-        let mut nodes = self.nodes_with_id(id)?;
-        if nodes.len() == 1 {
-            return nodes.swap_remove(0).visible();
-        }
-        let addresses = nodes
-            .iter()
-            .filter(|node| !node.is_encrypted())
-            .take(2 * MOST_CANDIDATES)
-            .map(Node::path_uri);
-        Err(Code::AmbiguousId
-            .error(format!("{} nodes have the ID {id}; choose one by its path", nodes.len()))
-            .suggest(addresses))
-    }
-
-    /// At least one node.
-    fn nodes_with_id(&self, id: &str) -> Result<Vec<Node>> {
-        let mut files = self.files_with_id(id)?;
-        files.sort();
-        files.dedup();
-        let mut nodes = Vec::new();
-        for file in files.iter().filter(|file| self.allowed.admits(file)) {
-            let note = self.note(file)?;
-            nodes.extend(note.nodes_with_id(id).map(|index| Node::new(&note, index)));
-        }
-        if nodes.is_empty() {
-            return Err(Code::IdNotFound
-                .error(format!("No node in the allowed files has the ID {id}"))
-                .suggest([
-                    "Find the node with org-query or org-grep, and use the `uri` that it gives",
-                ])
-                .suggest(self.survey()?.warnings));
-        }
-        Ok(nodes)
-    }
-
-    fn is_unique(&self, id: &str) -> bool {
-        // A file that the node has just left is still counted until it is looked at again.
-        let once_looked_at = || self.nodes_with_id(id).is_ok_and(|nodes| nodes.len() == 1);
-        self.files_with_id(id)
-            .is_ok_and(|files| files.len() == 1 || (files.len() == 2 && once_looked_at()))
-    }
-
-    /// An address that leads back to `node`: by ID if it has one that is unique.
-    pub fn uri(&self, node: &Node) -> String {
-        let unique = |id: &str| id.len() <= STAMP_BYTES && self.is_unique(id);
-        match node.document().id(node.index).filter(|id| unique(id)) {
-            Some(id) => Address::Id { id: id.into() }.to_string(),
-            None => node.path_uri(),
-        }
-    }
-
-    /// What replies tell of a node. An encrypted entry shows that it is there, and has no address.
-    pub fn describe(&self, node: &Node) -> Value {
-        let document = node.document();
-        let headline = node.index.map(|index| document.headline(index)).unwrap_or_default();
-        let planning = document.planning(node.index);
-        let tags: Vec<&str> = match (node.index, document.org()) {
-            (None, Some(org)) => org.settings.file_tags().take(MOST_TAGS).collect(),
-            _ => headline.tags().take(MOST_TAGS).collect(),
-        };
-        let mut summary = json!({
-            "title": node.title(),
-            "todo": headline.keyword,
-            "priority": headline.priority,
-            "tags": tags.into_iter().map(|tag| clip(tag, STAMP_BYTES)).collect::<Vec<_>>(),
-            "scheduled": planning.scheduled.map(|stamp| clip(stamp, STAMP_BYTES)),
-            "deadline": planning.deadline.map(|stamp| clip(stamp, STAMP_BYTES)),
-            "uri": (!node.is_encrypted()).then(|| self.uri(node)),
-            "rev": document.rev(node.index),
-        });
-        if node.is_encrypted() {
-            summary["encrypted"] = true.into();
-        }
-        summary
-    }
 }

@@ -1,14 +1,17 @@
 //! One allowed file as it was at one moment: parsed, with its encrypted entries out of sight.
 
+use std::any::Any;
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use super::Stamp;
-use super::finding::Derived;
-use super::setup::SetupFiles;
+use super::{allowed, setup};
+use crate::disk::FileStat;
 use crate::document::{Document, Format};
 use crate::editor::{Editor, Settings};
 use crate::error::{Code, Result, invalid};
-use crate::text;
+use crate::org::{self, SetupReader};
+use crate::text::{self, NodeIndex};
 
 #[derive(Debug)]
 pub struct Note {
@@ -16,41 +19,18 @@ pub struct Note {
     pub path: PathBuf,
     pub document: Document,
     /// The hash of each ID, in document order, with its node.
-    pub(super) ids: Vec<(u64, Option<usize>)>,
-    pub(super) derived: Derived,
+    pub ids: Vec<(u64, NodeIndex)>,
     /// Why Org, and so org-mcp, reads it otherwise than its author would expect.
-    pub caution: Option<String>,
-    setup_files: Vec<(PathBuf, Option<Stamp>)>,
+    pub warning: Option<String>,
+    fingerprint: OnceLock<u64>,
+    memo: OnceLock<Box<dyn Any + Send + Sync>>,
+    setup_files: Vec<(PathBuf, Option<FileStat>)>,
 }
 
 impl Note {
-    /// Parses the real `text` of `path`. The `editor` is needed only for a crypt matcher that is no plain tag.
-    pub(super) fn new(
-        path: &Path,
-        text: String,
-        settings: &Settings,
-        editor: Option<Editor>,
-    ) -> Result<Self> {
-        Self::parse(path, text, &[], settings, editor)
-    }
-
-    /// The note as it will be once `drafts`, which may be among its setup files, are saved.
-    pub fn with_drafts(
-        &self,
-        drafts: &[&Self],
-        settings: &Settings,
-        editor: Editor,
-    ) -> Result<Self> {
-        Self::parse(
-            &self.path,
-            self.document.real_text().into_owned(),
-            drafts,
-            settings,
-            Some(editor),
-        )
-    }
-
-    fn parse(
+    /// Parses the real `text` of `path`. Any of `drafts` that is one of its setup files is read in
+    /// place of that file. The `editor` is needed only for a crypt matcher that is not a plain tag.
+    pub fn parse(
         path: &Path,
         text: String,
         drafts: &[&Self],
@@ -66,32 +46,64 @@ impl Note {
             .suggest(["Ask the user to save it as UTF-8"]));
         }
         let directory = path.parent().unwrap_or(path).to_owned();
-        let mut setup = SetupFiles { home: &settings.home, directory, drafts, read: Vec::new() };
-        let document = Document::parse(text, Format::of(path), &settings.org, &mut setup);
+        let mut reader = SetupFiles { home: &settings.home, directory, drafts, read: Vec::new() };
+        let document = Document::parse(text, Format::of(path), &settings.org, &mut reader);
         let encrypted = encrypted_headings(&document, settings, editor)?;
         let document = document.conceal(&encrypted, &settings.org);
-        let visible =
-            document.nodes().filter_map(|node| Some((text::hash(&document.id(node)?), node)));
+        let visible = document
+            .outline
+            .nodes()
+            .filter_map(|node| Some((text::hash(&document.id(node)?), node)));
         let ids = visible
             .chain(document.encrypted_ids().map(|(id, node)| (text::hash(id), node)))
             .collect();
         Ok(Self {
-            caution: mixed_line_ends(path, &document),
+            warning: mixed_line_ends(path, &document),
             path: path.into(),
             document,
             ids,
-            derived: Derived::default(),
-            setup_files: setup.read,
+            fingerprint: OnceLock::new(),
+            memo: OnceLock::new(),
+            setup_files: reader.read,
         })
     }
 
     /// The true name, as replies and Lisp get it.
-    pub fn file(&self) -> std::borrow::Cow<'_, str> {
+    pub fn file(&self) -> Cow<'_, str> {
         self.path.to_string_lossy()
     }
 
+    /// The file's name without its folder and extension.
+    pub fn stem(&self) -> Cow<'_, str> {
+        self.path.file_stem().unwrap_or_default().to_string_lossy()
+    }
+
+    /// Whether it is a file that Org archives to.
+    pub fn is_archive(&self) -> bool {
+        self.path.as_os_str().as_encoded_bytes().ends_with(b"_archive")
+    }
+
+    /// What Org knows of the note. Fails if it is Markdown.
+    pub fn org(&self) -> Result<&org::Details> {
+        self.document.org().ok_or_else(|| {
+            invalid(format!("{} is Markdown, and this tool works on Org files", self.file()))
+                .suggest(["Use patch_content_v2"])
+        })
+    }
+
+    /// A hash of its name and text, by which a cursor notices a change.
+    pub fn fingerprint(&self) -> u64 {
+        *self.fingerprint.get_or_init(|| text::hash(&self.document.text) ^ text::hash(&self.file()))
+    }
+
+    /// The index that searching keeps with this note, and that so goes when the note changes.
+    /// Its type is left open, because the workspace knows nothing of searching.
+    pub fn search_index<T: Any + Send + Sync>(&self, build: impl FnOnce() -> T) -> &T {
+        self.memo.get_or_init(|| Box::new(build())).downcast_ref().expect("there is one such type")
+    }
+
     /// The nodes that have `id`; for one inside an encrypted entry, that entry.
-    pub fn nodes_with_id(&self, id: &str) -> impl Iterator<Item = Option<usize>> + use<'_> {
+    pub fn nodes_with_id(&self, id: &str) -> impl Iterator<Item = NodeIndex> + use<'_> {
         let hash = text::hash(id);
         self.ids.iter().filter(move |(other, _)| *other == hash).map(|(_, node)| *node)
     }
@@ -103,7 +115,7 @@ impl Note {
 
     /// Whether its setup files are as they were when it was parsed.
     pub(super) fn setup_is_current(&self) -> bool {
-        self.setup_files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+        self.setup_files.iter().all(|(path, stat)| FileStat::of(path) == *stat)
     }
 }
 
@@ -123,8 +135,8 @@ fn encrypted_headings(
     document: &Document,
     settings: &Settings,
     editor: Option<Editor>,
-) -> Result<Vec<usize>> {
-    let Some(org) = document.org().filter(|_| !document.outline.headings.is_empty()) else {
+) -> Result<Vec<NodeIndex>> {
+    let Some(org) = document.org().filter(|_| !document.outline.headings().is_empty()) else {
         return Ok(Vec::new());
     };
     if let Some(tag) = settings.crypt_tag() {
@@ -140,8 +152,36 @@ fn encrypted_headings(
     let positions = editor
         .encrypted_positions(&document.text, &file_tags, &tag_lines)
         .map_err(|error| unknown(error.message))?;
-    Ok(positions
-        .into_iter()
-        .filter_map(|at| document.outline.node_at(document.offset(at)))
-        .collect())
+    let nodes = positions.into_iter().map(|at| document.outline.node_at(document.offset(at)));
+    Ok(nodes.filter(|node| node.is_heading()).collect())
+}
+
+/// Reads local setup files, and remembers which it tried.
+struct SetupFiles<'a> {
+    home: &'a Path,
+    directory: PathBuf,
+    /// Notes that count instead of their files.
+    drafts: &'a [&'a Note],
+    read: Vec<(PathBuf, Option<FileStat>)>,
+}
+
+impl SetupReader for SetupFiles<'_> {
+    fn read(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut dyn SetupReader)) {
+        let Some(named) = setup::expand(self.home, &self.directory, name) else { return };
+        let Some(path) = allowed::true_name(&named) else { return };
+        if self.read.len() >= setup::MOST_FILES || self.read.iter().any(|(seen, _)| *seen == path) {
+            return;
+        }
+        self.read.push((path.clone(), FileStat::of(&path)));
+        let text = match self.drafts.iter().find(|draft| draft.path == path) {
+            Some(draft) => {
+                Some(draft.document.real_text().into_owned()).filter(|text| setup::fits(text.len()))
+            }
+            None => setup::read(&path),
+        };
+        let Some(text) = text else { return };
+        let outer = std::mem::replace(&mut self.directory, named.parent().unwrap_or(&path).into());
+        visit(&text, self);
+        self.directory = outer;
+    }
 }

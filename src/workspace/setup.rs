@@ -2,8 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{Note, Stamp, allowed};
-use crate::org::SetupReader;
+use super::allowed;
 use crate::text::strip_prefix_ignore_case;
 
 const FILE_BYTES: usize = 1 << 20;
@@ -55,34 +54,4 @@ pub fn read(path: &Path) -> Option<String> {
     }
     let bytes = std::fs::read(path).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-}
-
-/// Reads local setup files, and remembers which it tried.
-pub(super) struct SetupFiles<'a> {
-    pub home: &'a Path,
-    pub directory: PathBuf,
-    /// Notes that count instead of their files.
-    pub drafts: &'a [&'a Note],
-    pub read: Vec<(PathBuf, Option<Stamp>)>,
-}
-
-impl SetupReader for SetupFiles<'_> {
-    fn read(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut dyn SetupReader)) {
-        let Some(named) = expand(self.home, &self.directory, name) else { return };
-        let Some(path) = allowed::true_name(&named) else { return };
-        if self.read.len() >= MOST_FILES || self.read.iter().any(|(seen, _)| *seen == path) {
-            return;
-        }
-        self.read.push((path.clone(), Stamp::of(&path)));
-        let text = match self.drafts.iter().find(|draft| draft.path == path) {
-            Some(draft) => {
-                Some(draft.document.real_text().into_owned()).filter(|text| fits(text.len()))
-            }
-            None => read(&path),
-        };
-        let Some(text) = text else { return };
-        let outer = std::mem::replace(&mut self.directory, named.parent().unwrap_or(&path).into());
-        visit(&text, self);
-        self.directory = outer;
-    }
 }

@@ -1,6 +1,5 @@
-//! A request's view of the notes: each file as the user sees it now, which is
-//! its buffer when that has unsaved changes and the disk otherwise. Inside a
-//! transaction, a file's draft comes before both.
+//! A request's view of the notes. A file's text comes from its draft inside a transaction, from
+//! its buffer if that has unsaved changes, and from the disk otherwise.
 //!
 //! A hook of the user's may call the module from any call to the editor, so no
 //! borrow of the shared state lasts across one.
@@ -13,9 +12,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Note;
 use super::allowed::Allowed;
-use super::cache::{Cache, Disk};
-use super::{Note, Stamp};
+use super::cache::{Cache, DiskRead};
+use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
 use crate::error::{Code, Result};
 
@@ -27,11 +27,11 @@ struct State {
     cache: Cache,
     /// Whether this request has checked every file, or has chosen to trust the last check.
     ids_checked: bool,
-    ever_surveyed: bool,
+    ever_read_all: bool,
     /// The files that Emacs had to decode when they were last read.
     decoded: HashSet<PathBuf>,
-    /// The caution of the last note that has one, of those that this request opened by name.
-    caution: Option<String>,
+    /// The warning of a note that this request has asked for by name.
+    warning: Option<String>,
 }
 
 thread_local! {
@@ -39,9 +39,21 @@ thread_local! {
 }
 
 /// Every allowed note, in order of name, and why any could not be read.
-pub struct Survey {
+pub struct Collection {
     pub notes: Vec<Arc<Note>>,
     pub warnings: Vec<String>,
+}
+
+impl Collection {
+    pub fn of_one(note: Arc<Note>) -> Self {
+        Self { notes: vec![note], warnings: Vec::new() }
+    }
+
+    /// The note with the true name `path`.
+    pub fn get(&self, path: &Path) -> Option<&Arc<Note>> {
+        let at = self.notes.binary_search_by(|note| note.path.as_os_str().cmp(path.as_os_str()));
+        at.ok().map(|at| &self.notes[at])
+    }
 }
 
 #[derive(Clone)]
@@ -68,7 +80,7 @@ impl<'a> Workspace<'a> {
                 *state = State { settings: Arc::new(context.settings.clone()), ..State::default() };
             }
             (state.context, state.allowed) = (Arc::new(context), allowed);
-            (state.ids_checked, state.caution) = (false, None);
+            (state.ids_checked, state.warning) = (false, None);
         });
     }
 
@@ -102,7 +114,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// The note that a caller means by `file`.
-    pub fn open_named(&self, file: &str) -> Result<Arc<Note>> {
+    pub fn note_named(&self, file: &str) -> Result<Arc<Note>> {
         self.note(&self.allowed.resolve(file)?)
     }
 
@@ -111,25 +123,25 @@ impl<'a> Workspace<'a> {
         let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
         let note = match (self.drafts.get(path), buffer) {
             (Some(draft), _) => draft.clone(),
-            (None, Some(buffer)) => self.open_buffer(buffer)?,
+            (None, Some(buffer)) => self.read_buffer(buffer)?,
             (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
-            (None, None) => self.open_disk(path)?,
+            (None, None) => self.read_disk(path)?,
         };
-        if note.caution.is_some() {
-            STATE.with_borrow_mut(|state| state.caution.clone_from(&note.caution));
+        if note.warning.is_some() {
+            STATE.with_borrow_mut(|state| state.warning.clone_from(&note.warning));
         }
         Ok(note)
     }
 
     /// What this request's reply should warn of, about a note that it opened.
-    pub fn caution(&self) -> Option<String> {
-        STATE.with_borrow(|state| state.caution.clone())
+    pub fn warning(&self) -> Option<String> {
+        STATE.with_borrow(|state| state.warning.clone())
     }
 
     /// The note as it is on disk, whatever its buffer holds.
-    pub fn open_disk(&self, path: &Path) -> Result<Arc<Note>> {
-        let disk = STATE.with_borrow(|state| state.cache.look(path, &self.settings))?;
-        self.take(path, disk)
+    pub fn read_disk(&self, path: &Path) -> Result<Arc<Note>> {
+        let disk = STATE.with_borrow(|state| state.cache.read(path, &self.settings))?;
+        self.finish_read(path, disk)
     }
 
     /// Whether the bytes of `path` were other than its text when it was last read from disk.
@@ -138,7 +150,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Brings every allowed note up to date, reading on all cores.
-    pub fn survey(&self) -> Result<Survey> {
+    pub fn all_notes(&self) -> Result<Collection> {
         let (mut paths, mut warnings) = self.allowed.list();
         let buffers = self.context.unsaved_buffers.iter().map(|buffer| &buffer.file);
         let in_memory: HashSet<&OsStr> = buffers
@@ -152,17 +164,17 @@ impl<'a> Workspace<'a> {
             }
         }
         let settings = &*self.settings;
-        let looks: Vec<_> = STATE.with_borrow(|State { cache, .. }| {
-            let look = |path: &PathBuf| {
-                (!in_memory.contains(path.as_os_str())).then(|| cache.look(path, settings))
+        let reads: Vec<_> = STATE.with_borrow(|State { cache, .. }| {
+            let read = |path: &PathBuf| {
+                (!in_memory.contains(path.as_os_str())).then(|| cache.read(path, settings))
             };
-            paths.par_iter().with_min_len(32).map(look).collect()
+            paths.par_iter().with_min_len(32).map(read).collect()
         });
         let mut notes = Vec::with_capacity(paths.len());
-        for (path, look) in paths.iter().zip(looks) {
-            match look.map_or_else(|| self.note(path), |disk| self.take(path, disk?)) {
+        for (path, read) in paths.iter().zip(reads) {
+            match read.map_or_else(|| self.note(path), |disk| self.finish_read(path, disk?)) {
                 Ok(note) => {
-                    warnings.extend(note.caution.clone());
+                    warnings.extend(note.warning.clone());
                     notes.push(note);
                 }
                 Err(error) if error.code == Code::EmacsUnavailable => return Err(error),
@@ -174,24 +186,33 @@ impl<'a> Workspace<'a> {
         }
         STATE.with_borrow_mut(|state| {
             state.cache.keep_only(&notes);
-            (state.ids_checked, state.ever_surveyed) = (true, true);
+            (state.ids_checked, state.ever_read_all) = (true, true);
         });
-        Ok(Survey { notes, warnings })
+        Ok(Collection { notes, warnings })
+    }
+
+    /// The one note that `file` names, or else all.
+    pub fn notes_in(&self, file: Option<&str>) -> Result<Collection> {
+        match file {
+            Some(file) => Ok(Collection::of_one(self.note_named(file)?)),
+            None if self.allowed.entries.is_empty() => Err(self.allowed.nothing_allowed()),
+            None => self.all_notes(),
+        }
     }
 
     /// The file of each node with `id`, having checked every file in this request.
     pub fn files_with_id(&self, id: &str) -> Result<Vec<PathBuf>> {
         if !STATE.with_borrow(|state| state.ids_checked) {
-            self.survey()?;
+            self.all_notes()?;
         }
         Ok(STATE.with_borrow(|state| state.cache.files_with_id(id)))
     }
 
-    /// The one note that had `id` at the last survey, if it has it still. Only that file is
-    /// checked, and then the rest of the request trusts that survey.
+    /// The one note that had `id` when all notes were last read, if it still has it. Only that
+    /// file is checked, and the rest of the request then trusts the cached IDs.
     pub(super) fn remembered_note_with_id(&self, id: &str) -> Option<Arc<Note>> {
         let files = STATE
-            .with_borrow(|state| state.ever_surveyed.then(|| state.cache.files_with_id(id)))?;
+            .with_borrow(|state| state.ever_read_all.then(|| state.cache.files_with_id(id)))?;
         let [file] = files.as_slice() else { return None };
         // The name may have become a link since.
         let admitted = super::allowed::true_name(file)? == *file && self.allowed.admits(file);
@@ -202,22 +223,22 @@ impl<'a> Workspace<'a> {
         Some(note)
     }
 
-    fn take(&self, path: &Path, disk: Disk) -> Result<Arc<Note>> {
+    fn finish_read(&self, path: &Path, disk: DiskRead) -> Result<Arc<Note>> {
         match disk {
-            Disk::Unchanged(note) => Ok(note),
-            Disk::Read(note, stamp) => {
+            DiskRead::Unchanged(note) => Ok(note),
+            DiskRead::Read(note, stat) => {
                 STATE.with_borrow_mut(|state| state.decoded.remove(path));
-                Ok(remember(note, stamp, None))
+                Ok(remember(note, stat, None))
             }
-            Disk::NeedsEmacs(stamp) => {
+            DiskRead::NeedsEmacs(stat) => {
                 STATE.with_borrow_mut(|state| state.decoded.insert(path.into()));
                 let text = self.editor.decode_file(path)?;
-                Ok(remember(self.parse(path, text)?, stamp, None))
+                Ok(remember(self.parse(path, text)?, stat, None))
             }
         }
     }
 
-    fn open_buffer(&self, buffer: &UnsavedBuffer) -> Result<Arc<Note>> {
+    fn read_buffer(&self, buffer: &UnsavedBuffer) -> Result<Arc<Note>> {
         if let Some((version, note)) = self.known_buffer(&buffer.file)
             && version == buffer.version
         {
@@ -230,14 +251,14 @@ impl<'a> Workspace<'a> {
 
     /// The note that `path` would be with this real `text`.
     pub fn parse(&self, path: &Path, text: String) -> Result<Arc<Note>> {
-        match STATE.with_borrow(|state| state.cache.same(path, text.as_bytes())) {
+        match STATE.with_borrow(|state| state.cache.with_text(path, text.as_bytes())) {
             Some(note) => Ok(note),
-            None => Ok(Arc::new(Note::new(path, text, &self.settings, Some(self.editor))?)),
+            None => Ok(Arc::new(Note::parse(path, text, &[], &self.settings, Some(self.editor))?)),
         }
     }
 }
 
-fn remember(note: Arc<Note>, stamp: Option<Stamp>, version: Option<Version>) -> Arc<Note> {
-    STATE.with_borrow_mut(|state| state.cache.put(&note, stamp, version));
+fn remember(note: Arc<Note>, stat: Option<FileStat>, version: Option<Version>) -> Arc<Note> {
+    STATE.with_borrow_mut(|state| state.cache.put(&note, stat, version));
     note
 }

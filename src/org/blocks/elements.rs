@@ -133,7 +133,7 @@ pub fn named(text: &str, outline: &Outline) -> Vec<Element> {
     let (mut found, mut done) = (Vec::new(), 0);
     let mut scanned: (usize, Blocks) = Default::default();
     for name in keywords::find(text, outline, |key| key.eq_ignore_ascii_case("name")) {
-        let (mut start, section) = (name.line.start, outline.get(outline.node_at(name.line.start)));
+        let (mut start, section) = (name.line.start, &outline[outline.node_at(name.line.start)]);
         if start < done.max(section.meta_end) {
             continue;
         }
@@ -152,7 +152,7 @@ pub fn named(text: &str, outline: &Outline) -> Vec<Element> {
 
 /// The outermost element of a node's body that holds `offset`.
 pub fn at(text: &str, outline: &Outline, offset: usize) -> Option<Element> {
-    let section = outline.get(outline.node_at(offset));
+    let section = &outline[outline.node_at(offset)];
     let (text, blocks) = (&text[..section.own_end], scan(text, section.line_end..section.own_end));
     let mut start = section.body;
     while start <= offset && start < text.len() {

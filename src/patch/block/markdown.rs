@@ -7,7 +7,7 @@ use crate::document::{Document, Format};
 use crate::markdown::Details;
 use crate::markdown::blocks::{self, Block, Kind, continues_text, split_id};
 use crate::patch::place::{fragment, is_blank, line_above, put};
-use crate::patch::{Plan, Position};
+use crate::patch::{Placement, Plan};
 use crate::text::{self, BLANKS, Edit, line_end, line_start};
 
 /// What a block is, as far as its first line tells.
@@ -85,7 +85,7 @@ pub(super) fn plan(
     document: &Document,
     block: &Block,
     id: &str,
-    position: Position,
+    placement: Placement,
     content: &str,
 ) -> Plan {
     let text = &document.text;
@@ -105,8 +105,8 @@ pub(super) fn plan(
         (Kind::Heading, _) | (Kind::Structured, Opening::Fence) => false,
         _ => prose,
     };
-    match position {
-        Position::Replace => {
+    match placement {
+        Placement::Replace => {
             let content = without_id(content, id);
             let content = match (alone, block.item.is_some()) {
                 (true, _) => content,
@@ -114,18 +114,18 @@ pub(super) fn plan(
             };
             put(document, own, &margin.in_place(&content))
         }
-        Position::Start if into_fence => insert(second_line, content),
-        Position::Start if joins && old == Opening::Row => {
+        Placement::Start if into_fence => insert(second_line, content),
+        Placement::Start if joins && old == Opening::Row => {
             insert(line_end(text, second_line).min(own.end), content)
         }
-        Position::Start if joins => insert(own.start, &margin.in_place(content)),
-        Position::End | Position::Append if into_fence => {
+        Placement::Start if joins => insert(own.start, &margin.in_place(content)),
+        Placement::End | Placement::Append if into_fence => {
             insert(line_start(text, block.text.end), content)
         }
-        Position::End | Position::Append if joins && alone => {
+        Placement::End | Placement::Append if joins && alone => {
             insert(own.end, &margin.beside(content))
         }
-        Position::End | Position::Append if joins => {
+        Placement::End | Placement::Append if joins => {
             let indent = Margin::below(&format!("{}{}", margin.outer, margin.bullet));
             let more = Margin::indented(&without_id(content, id), &indent, &indent);
             let edit = Edit::insert(block.text.end, format!("\n{}", more.trim_ascii_end()));
@@ -133,7 +133,7 @@ pub(super) fn plan(
             Plan { line: plan.line + 1, ..plan }
         }
         _ => {
-            let before = matches!(position, Position::Before | Position::Start);
+            let before = matches!(placement, Placement::Before | Placement::Start);
             let edge = |lines: Range<usize>| if before { lines.start } else { lines.end };
             let is_item = opening(content.trim_start_matches([' ', '\t', '>'])) == Opening::Item;
             if block.item.is_some() && is_item {

@@ -7,9 +7,9 @@ mod org;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{Plan, Position, place};
+use super::{Placement, Plan, place};
 use crate::document::Document;
-use crate::error::{Code, Result, invalid};
+use crate::error::{Advice, Code, Result, invalid};
 use crate::markdown::blocks;
 use crate::org::blocks::elements;
 use crate::text::{self, clip, near};
@@ -72,26 +72,31 @@ pub fn find<'a>(document: &'a Document, id: &str) -> Result<Vec<Named<'a>>> {
         blocks.retain(fits);
         return Ok(blocks);
     }
-    let advice = "Give a block an ID with the create_block_reference operation of patch_content_v2";
     Err(Code::BlockNotFound
         .error(format!("No block has the ID `{}`", clip(id, ID_BYTES)))
         .suggest(near::names(bare(id), blocks.iter().map(|block| block.id), 5))
-        .suggest(blocks.is_empty().then_some(advice)))
+        .advise(blocks.is_empty().then_some(Advice::NameBlock)))
 }
 
-/// Puts `content` at `position` of `block`, which keeps its ID.
-pub fn plan(document: &Document, block: &Named, position: Position, content: &str) -> Result<Plan> {
-    if position == Position::Replace && place::is_blank(content) {
-        return Err(invalid("A block keeps its ID, so it cannot be left empty")
-            .suggest(["Remove it with a replace operation of patch_content_v2"]));
+/// Puts `content` at `placement` of `block`, which keeps its ID.
+pub fn plan(
+    document: &Document,
+    block: &Named,
+    placement: Placement,
+    content: &str,
+) -> Result<Plan> {
+    if placement == Placement::Replace && place::is_blank(content) {
+        return Err(
+            invalid("A block keeps its ID, so it cannot be left empty").advise(Advice::RemoveBlock)
+        );
     }
     place::ensure_content(content)?;
     let content = place::whole_lines(document, content);
     let plan = match &block.shape {
-        Shape::Markdown(shape) => markdown::plan(document, shape, block.id, position, &content),
-        Shape::Org(element) => org::plan(document, element, block.id, position, &content)?,
+        Shape::Markdown(shape) => markdown::plan(document, shape, block.id, placement, &content),
+        Shape::Org(element) => org::plan(document, element, block.id, placement, &content)?,
     };
-    let outside = matches!(position, Position::Before | Position::After);
+    let outside = matches!(placement, Placement::Before | Placement::After);
     Ok(if outside { plan.with_headings() } else { plan })
 }
 
@@ -117,7 +122,7 @@ pub fn reference(
             "Line {} is not in a paragraph, list, table or other block that can have an ID",
             document.line(lines.start)
         ))
-        .suggest(["Link to a heading by its title, or give it an Org ID with org-edit-headline"])),
+        .advise(Advice::LinkToHeading)),
         Reference::Exists(own) if wanted.is_none_or(|wanted| wanted == own) => {
             let line = document.line(text::range_in(&document.text, own).start);
             Ok((Plan { line, ..Plan::new(document, Vec::new()) }, own.into()))

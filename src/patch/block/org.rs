@@ -5,14 +5,14 @@ use crate::document::Document;
 use crate::error::{Result, invalid};
 use crate::org::blocks::elements::{self, Element, Kind, keyword, kind_of};
 use crate::patch::place::{is_blank, put};
-use crate::patch::{Plan, Position};
+use crate::patch::{Placement, Plan};
 use crate::text::{BLANKS, line_end, line_start, lines};
 
 pub(super) fn plan(
     document: &Document,
     element: &Element,
     name: &str,
-    position: Position,
+    placement: Placement,
     content: &str,
 ) -> Result<Plan> {
     let (text, own) = (&document.text, &element.content);
@@ -21,17 +21,17 @@ pub(super) fn plan(
     let into_block = element.kind == Kind::Delimited && kind != Kind::Delimited;
     let joins = kind == element.kind && !matches!(kind, Kind::Delimited | Kind::Line);
     let all_joins = joins && !content.lines().any(is_blank);
-    let at = match position {
-        Position::Replace => return replace(document, element, name, content),
-        Position::Start if into_block => line_end(text, own.start),
-        Position::Start if all_joins => own.start,
-        Position::Start | Position::Before => element.start,
-        Position::End | Position::Append if into_block => line_start(text, own.end - 1),
-        Position::End | Position::Append if joins => own.end,
-        Position::After if joins && kind == Kind::Paragraph && !content.starts_with('\n') => {
+    let at = match placement {
+        Placement::Replace => return replace(document, element, name, content),
+        Placement::Start if into_block => line_end(text, own.start),
+        Placement::Start if all_joins => own.start,
+        Placement::Start | Placement::Before => element.start,
+        Placement::End | Placement::Append if into_block => line_start(text, own.end - 1),
+        Placement::End | Placement::Append if joins => own.end,
+        Placement::After if joins && kind == Kind::Paragraph && !content.starts_with('\n') => {
             return Ok(put(document, own.end..own.end, &format!("\n{content}")));
         }
-        Position::End | Position::Append | Position::After => element.end,
+        Placement::End | Placement::Append | Placement::After => element.end,
     };
     Ok(put(document, at..at, content))
 }

@@ -27,7 +27,7 @@ fn is_field(key: &str) -> bool {
 
 /// The keyword lines above an Org file's first headline.
 pub fn keywords(document: &Document) -> Vec<Keyword<'_>> {
-    let end = document.org().map_or(0, |_| document.outline.root.own_end);
+    let end = document.org().map_or(0, |_| document.outline.root().own_end);
     keywords::find(&document.text[..end], &document.outline, is_field)
 }
 

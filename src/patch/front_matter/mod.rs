@@ -7,7 +7,7 @@ mod yaml;
 pub use keywords::keywords;
 use serde_json::{Map, Value};
 
-use super::{Plan, Position};
+use super::{Placement, Plan};
 use crate::document::Document;
 use crate::error::{Code, Result, invalid};
 use crate::markdown::front_matter::{items, scalar_text};
@@ -104,12 +104,12 @@ pub fn plan(document: &Document, changes: &Changes) -> Result<Plan> {
 pub fn plan_field(
     document: &Document,
     key: &str,
-    position: Position,
+    placement: Placement,
     content: &str,
 ) -> Result<Plan> {
     let (mut changes, mut value) = (Changes::default(), value_of(content));
-    let first = matches!(position, Position::Before | Position::Start);
-    let mut adds = position != Position::Replace;
+    let first = matches!(placement, Placement::Before | Placement::Start);
+    let mut adds = placement != Placement::Replace;
     if adds {
         super::place::ensure_content(content)?;
     }

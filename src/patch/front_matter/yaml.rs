@@ -32,7 +32,7 @@ pub(super) struct Yaml<'a> {
 
 impl<'a> Yaml<'a> {
     pub(super) fn new(document: &'a Document, details: &Details) -> Result<Self> {
-        let (range, rest) = (details.yaml(), &document.text[document.outline.root.meta_end..]);
+        let (range, rest) = (details.yaml(), &document.text[document.outline.root().meta_end..]);
         if range.is_none() && rest.lines().next().is_some_and(|line| line.trim_end() == "---") {
             return Err(Code::FrontmatterError
                 .error("The `---` on line 1 opens front matter that nothing closes")
@@ -94,7 +94,7 @@ impl Fields for Yaml<'_> {
     }
 
     fn plan(&self) -> Plan {
-        let (text, start) = (&self.document.text, self.document.outline.root.meta_end);
+        let (text, start) = (&self.document.text, self.document.outline.root().meta_end);
         let edit = match self.range.clone() {
             Some(range) => Edit::replace(range, &self.text).trimmed(text),
             None if self.text.is_empty() => Edit::insert(start, ""),

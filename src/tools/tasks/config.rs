@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::org_details;
 use crate::editor::settings::TodoSequence;
 use crate::error::Result;
-use crate::index::{Note, Workspace};
 use crate::text::clip;
-use crate::text::page::{self, PAGE_BYTES};
+use crate::tools::pager::{Pager, Paging, json_bytes};
+use crate::workspace::{Collection, Note, Workspace};
 
 const TAG_BYTES: usize = 200;
 
@@ -22,7 +21,7 @@ pub(super) struct TodoConfig {
 
 /// The sequences that `note` sets itself, in Org's order.
 fn own_sequences(note: &Note) -> Result<Vec<TodoSequence>> {
-    let settings = &org_details(note)?.settings;
+    let settings = &note.org()?.settings;
     let keys = [("TYP_TODO", "type"), ("TODO", "sequence"), ("SEQ_TODO", "sequence")];
     let sequences = keys.into_iter().flat_map(|(key, kind)| {
         settings.values(key).map(move |words| TodoSequence {
@@ -33,9 +32,23 @@ fn own_sequences(note: &Note) -> Result<Vec<TodoSequence>> {
     Ok(sequences.collect())
 }
 
-pub(super) fn todo(workspace: &Workspace, arguments: TodoConfig) -> Result<Value> {
+#[derive(Serialize)]
+pub(super) struct Keywords {
+    sequences: Vec<TodoSequence>,
+    semantics: Vec<State>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct State {
+    state: String,
+    is_final: bool,
+    sequence_type: String,
+}
+
+pub(super) fn todo(workspace: &Workspace, arguments: TodoConfig) -> Result<Keywords> {
     let mut found = match arguments.file {
-        Some(file) => own_sequences(&*workspace.open_named(&file)?)?,
+        Some(file) => own_sequences(&*workspace.note_named(&file)?)?,
         None => Vec::new(),
     };
     if found.is_empty() {
@@ -51,11 +64,15 @@ pub(super) fn todo(workspace: &Workspace, arguments: TodoConfig) -> Result<Value
         for (index, word) in keywords.iter().enumerate().filter(|(_, word)| *word != "|") {
             let state = word.split_once('(').filter(|_| word.ends_with(')'));
             let state = state.map_or(word.as_str(), |(name, _)| name);
-            semantics.push(json!({"state": state, "isFinal": index > bar, "sequenceType": kind}));
+            semantics.push(State {
+                state: state.into(),
+                is_final: index > bar,
+                sequence_type: kind.clone(),
+            });
         }
-        sequences.push(json!({"type": kind, "keywords": keywords}));
+        sequences.push(TodoSequence { kind, keywords });
     }
-    Ok(json!({"sequences": sequences, "semantics": semantics}))
+    Ok(Keywords { sequences, semantics })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,35 +81,36 @@ pub(super) struct TagConfig {
     cursor: Option<String>,
 }
 
-pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Value> {
-    let (notes, warnings) = match &arguments.file {
-        Some(file) => (vec![workspace.open_named(file)?], Vec::new()),
-        None => workspace.survey().map(|survey| (survey.notes, survey.warnings))?,
-    };
-    let own: Vec<&str> = match arguments.file {
-        Some(_) => org_details(&notes[0])?.settings.values("TAGS").collect(),
+#[derive(Serialize)]
+pub(super) struct Tags {
+    /// Each of Org's options for tags, under its own name.
+    #[serde(flatten)]
+    options: Map<String, Value>,
+    tags_in_use: Map<String, Value>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Tags> {
+    let note = arguments.file.map(|file| workspace.note_named(&file)).transpose()?;
+    let own: Vec<&str> = match &note {
+        Some(note) => note.org()?.settings.values("TAGS").collect(),
         None => Vec::new(),
     };
-    let mut result: Value = workspace.editor.tag_settings(&own)?.into_iter().collect();
+    let options = workspace.editor.tag_settings(&own)?.into_iter();
+    let options: Map<_, _> = options.map(|(name, value)| (name, value.into())).collect();
 
+    let all =
+        note.clone().map_or_else(|| workspace.all_notes(), |note| Ok(Collection::of_one(note)))?;
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    for tag in notes.iter().flat_map(|note| note.document.nodes().flat_map(|node| note.tags(node)))
-    {
-        *counts.entry(tag).or_default() += 1;
+    for (tag, nodes) in all.notes.iter().flat_map(|note| note.document.tag_index()) {
+        *counts.entry(tag).or_default() += nodes.len();
     }
     let mut counts: Vec<(&str, usize)> = counts.into_iter().collect();
     counts.sort_unstable_by_key(|&(tag, count)| (std::cmp::Reverse(count), tag));
-    let subject = format!("{counts:?}");
-    let from = page::resume(arguments.cursor.as_deref(), &subject)?;
-    if !warnings.is_empty() {
-        result["warnings"] = page::warnings(&warnings).into();
-    }
-    let pairs = counts.iter().skip(from).map(|(tag, count)| json!([clip(tag, TAG_BYTES), count]));
-    let shown = page::items(pairs, PAGE_BYTES.saturating_sub(result.to_string().len()));
-    if from + shown.len() < counts.len() {
-        result["next_cursor"] = page::cursor(from + shown.len(), &subject).into();
-    }
-    result["tags_in_use"] =
-        shown.iter().filter_map(|pair| Some((pair[0].as_str()?, pair[1].clone()))).collect();
-    Ok(result)
+    let mut pager = Pager::new(arguments.cursor.as_deref(), &counts)?.with_warnings(&all.warnings);
+    pager.budget = pager.budget.saturating_sub(json_bytes(&options));
+    let (page, paging) = pager
+        .items(&counts, |&(tag, count)| (clip(tag, TAG_BYTES).into_owned(), Value::from(count)));
+    Ok(Tags { options, tags_in_use: page.into_iter().collect(), paging })
 }

@@ -2,15 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::moving::{End, child_place, end_place};
-use super::state::planned;
-use super::{ensure_title, org_target, reply, words};
 use crate::editor::commands::{self, DrawerEdit, LineEdit, NewEntry, Planning};
 use crate::error::{Result, invalid};
-use crate::index::Node;
+use crate::tasks::state::planned;
+use crate::tasks::target::{self, End};
+use crate::tasks::validate;
+use crate::tools::summary::{Added, Changed, Summary};
 use crate::transaction::Transaction;
+use crate::workspace::Node;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Add {
@@ -34,22 +35,26 @@ pub(super) struct Add {
     if_rev: Option<String>,
 }
 
-pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Value> {
-    let parent = org_target(transaction, &arguments.parent_uri, arguments.if_rev.as_deref())?;
-    let place =
-        child_place(transaction, &parent, arguments.position, arguments.after_uri.as_deref())?;
-    let place = place.unwrap_or_else(|| end_place(&parent, End::End));
-    let state = words::state(&parent.note, arguments.todo_state.as_deref().unwrap_or_default())?;
+pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added> {
+    let parent = target::node(transaction, &arguments.parent_uri, arguments.if_rev.as_deref())?;
+    let place = target::insertion_point(
+        transaction,
+        &parent,
+        arguments.position,
+        arguments.after_uri.as_deref(),
+    )?;
+    let place = place.unwrap_or_else(|| target::at_end(&parent, End::End));
+    let state = validate::state(&parent.note, arguments.todo_state.as_deref().unwrap_or_default())?;
     let body = parent.document().with_own_line_ends(arguments.body.as_deref().unwrap_or_default());
     let body = body.trim_end_matches('\n');
-    let section = words::as_section(transaction, body);
-    words::ensure_paired(&section, None)?;
+    let section = validate::as_section(transaction, body);
+    validate::ensure_paired(&section, None)?;
     let entry = NewEntry {
-        title: words::title(&parent.note, &arguments.title)?,
+        title: validate::title(&parent.note, &arguments.title)?,
         state: (!state.is_empty()).then_some(state),
         line: LineEdit {
-            priority: arguments.priority.as_deref().map(words::priority).transpose()?,
-            add_tags: words::tags(&arguments.tags)?,
+            priority: arguments.priority.as_deref().map(validate::priority).transpose()?,
+            add_tags: validate::tags(&arguments.tags)?,
             ..LineEdit::default()
         },
         planning: Planning {
@@ -57,7 +62,7 @@ pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Value
             deadline: planned("deadline", arguments.deadline.as_deref(), false, None)?,
         },
         drawer: DrawerEdit {
-            properties: words::properties(transaction, &arguments.properties, None)?,
+            properties: validate::properties(transaction, &arguments.properties, None)?,
             ensure_id: true,
         },
         body: (!body.trim().is_empty()).then_some(body),
@@ -65,11 +70,11 @@ pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Value
     let file = &parent.note.path;
     let added = transaction.command(commands::add_headline(file, &place, &entry))?;
     // The body may have children of its own, but how deep they must be is known only now.
-    let headings = &section.outline.headings;
-    if let Some(index) = (1..headings.len()).find(|&index| headings[index].level <= added.level) {
-        return Err(words::unasked_headline(section.heading_line(index)));
+    let mut children = section.outline.headings().skip(1);
+    if let Some(index) = children.find(|&index| section.outline[index].level <= added.level) {
+        return Err(validate::unasked_headline(section.heading_line(index)));
     }
-    reply(transaction, &added.location, json!({"file": file}))
+    Ok(Added { file: file.clone(), headline: Changed::at(transaction, &added.location)? })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -91,40 +96,42 @@ pub(super) struct Edit {
     if_rev: Option<String>,
 }
 
-pub(super) fn edit(transaction: &mut Transaction, arguments: Edit) -> Result<Value> {
-    let node = org_target(transaction, &arguments.uri, arguments.if_rev.as_deref())?;
-    ensure_title(&node, arguments.current_title.as_deref())?;
-    let (add, remove) = (words::tags(&arguments.add_tags)?, words::tags(&arguments.remove_tags)?);
+pub(super) fn edit(transaction: &mut Transaction, arguments: Edit) -> Result<Changed> {
+    let node = target::node(transaction, &arguments.uri, arguments.if_rev.as_deref())?;
+    target::ensure_title(&node, arguments.current_title.as_deref())?;
+    let (add, remove) =
+        (validate::tags(&arguments.add_tags)?, validate::tags(&arguments.remove_tags)?);
     if let Some(tag) = add.iter().find(|tag| remove.contains(tag)) {
         return Err(invalid(format!("The tag {tag} is both added and removed")));
     }
-    let title = arguments.new_title.as_deref().map(|title| words::title(&node.note, title));
-    let priority = arguments.priority.as_deref().map(words::priority).transpose()?;
+    let title = arguments.new_title.as_deref().map(|title| validate::title(&node.note, title));
+    let priority = arguments.priority.as_deref().map(validate::priority).transpose()?;
     let id = node.document().id(node.index);
-    let properties = words::properties(transaction, &arguments.properties, id.as_deref())?;
+    let properties = validate::properties(transaction, &arguments.properties, id.as_deref())?;
     let changes_line = title.is_some() || priority.is_some() || add.len() + remove.len() > 0;
     if !changes_line && properties.is_empty() && !arguments.ensure_id {
         let known = ["new_title", "add_tags", "remove_tags", "priority", "properties", "ensure_id"];
         return Err(invalid("Nothing to change").suggest(known));
     }
     let drawer = DrawerEdit { properties, ensure_id: arguments.ensure_id };
-    let Some(index) = node.index else {
+    if !node.index.is_heading() {
         if changes_line {
             return Err(invalid("Of a whole file, this changes only `properties` and the ID")
                 .suggest(["Set its #+title: or #+filetags: with patch_content"]));
         }
         transaction.command(commands::edit_file_properties(&node.note.path, &drawer))?;
-        return Ok(transaction.describe(&Node::new(&transaction.note(&node.note.path)?, None)));
-    };
-    if priority == Some("") && title.is_none() && node.document().headline(index).keyword.is_none()
-    {
-        words::ensure_title_may_lead(&node.note, index)?;
+        let file = Node::new(&transaction.note(&node.note.path)?, node.index);
+        return Ok(Changed::Headline(Summary::new(transaction, &file).into()));
+    }
+    let headline = node.document().headline(node.index);
+    if priority == Some("") && title.is_none() && headline.keyword.is_none() {
+        validate::ensure_title_is_no_state(&node.note, node.index)?;
     }
     // To `org-edit-headline`, COMMENT is part of the title.
-    let comment = if node.document().headline(index).commented { "COMMENT " } else { "" };
+    let comment = if headline.commented { "COMMENT " } else { "" };
     let title = title.transpose()?.map(|title| format!("{comment}{title}"));
     let line = LineEdit { title, priority, add_tags: add, remove_tags: remove };
     let location =
         transaction.command(commands::edit_headline(&node.location(), &line, &drawer))?;
-    reply(transaction, &location, json!({}))
+    Changed::at(transaction, &location)
 }

@@ -1,82 +1,21 @@
-//! `org-refile-headline`, `org-archive-subtree` and `org-delete-subtree`, and
-//! the places among a parent's children where a headline may go.
+//! `org-refile-headline`, `org-archive-subtree` and `org-delete-subtree`.
 
-use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::{clock, ensure_title, headline_target, org_details, org_target, reply, words};
-use crate::editor::commands::{self, ChildPlace};
-use crate::error::{Code, Result, invalid};
-use crate::index::finding::Backlink;
-use crate::index::{Node, Note};
-use crate::text::page;
-use crate::transaction::{Terms, Transaction};
+use crate::error::{Result, invalid};
+use crate::search::links::Backlink;
+use crate::tasks::moving;
+use crate::tasks::target::{self, End};
+use crate::tools::pager::{first_warnings, fitting, is_default};
+use crate::tools::summary::{BacklinkSummary, Changed};
+use crate::transaction::Transaction;
+use crate::workspace::Node;
 
 /// What the links that a deletion breaks may take of its reply.
 const BACKLINKS_BYTES: usize = 12_000;
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum End {
-    Start,
-    End,
-}
-
-fn place(parent: &Node, offset: usize, sibling: Option<usize>) -> ChildPlace {
-    ChildPlace {
-        parent: parent.index.map(|_| parent.position()),
-        at: parent.document().position(offset),
-        neighbor: Node::new(&parent.note, sibling.or(parent.index)).position(),
-    }
-}
-
-pub(super) fn end_place(parent: &Node, end: End) -> ChildPlace {
-    let mut children = parent.document().outline.children(parent.index);
-    match end {
-        End::Start => place(parent, parent.heading().own_end, children.next()),
-        End::End => place(parent, parent.heading().end, children.last()),
-    }
-}
-
-/// The place that the arguments `position` and `after_uri` name, if they name one.
-pub(super) fn child_place(
-    transaction: &mut Transaction,
-    parent: &Node,
-    position: Option<End>,
-    after_uri: Option<&str>,
-) -> Result<Option<ChildPlace>> {
-    let Some(uri) = after_uri else { return Ok(position.map(|end| end_place(parent, end))) };
-    if position.is_some() {
-        return Err(invalid("Give `position` or `after_uri`, not both"));
-    }
-    let (sibling, _) = headline_target(transaction, uri, None)?;
-    if sibling.note.path != parent.note.path || sibling.heading().parent != parent.index {
-        let actual = Node::new(&sibling.note, sibling.heading().parent);
-        return Err(invalid(format!(
-            "`{}` is not a child of `{}`",
-            sibling.title(),
-            parent.title()
-        ))
-        .suggest([format!("Its parent is {}", transaction.uri(&actual))]));
-    }
-    Ok(Some(place(parent, sibling.heading().end, sibling.index)))
-}
-
-/// The opened headline at `uri`, if all of its subtree may be taken away.
-fn subtree(
-    transaction: &mut Transaction,
-    uri: &str,
-    title: Option<&str>,
-    if_rev: Option<&str>,
-) -> Result<Node> {
-    let (node, _) = headline_target(transaction, uri, if_rev)?;
-    ensure_title(&node, title)?;
-    node.document().ensure_clear(node.heading().start..node.heading().end)?;
-    Ok(node)
-}
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Refile {
@@ -90,54 +29,34 @@ pub(super) struct Refile {
     if_rev: Option<String>,
 }
 
-/// A warning for each word in the subtree of `node` that would mean something else in `target`.
-fn changed_states(node: &Node, target: &Note) -> Result<Vec<String>> {
-    let (old, new) = (&org_details(&node.note)?.settings.todo, &org_details(target)?.settings.todo);
-    let warning = |index| {
-        let headline = node.document().headline(index);
-        let (word, change) = match headline.keyword {
-            Some(word) if !new.contains(word) => {
-                (word, "is not a TODO keyword, so it is no longer a task")
-            }
-            Some(word) if old.is_done(word) == new.is_done(word) => return None,
-            Some(word) if new.is_done(word) => (word, "is a done state, so it is no longer open"),
-            Some(word) => (word, "is not a done state, so it is open again"),
-            None if headline.priority.is_some() || headline.commented => return None,
-            None => (
-                words::leading_keyword(target, headline.title)?,
-                "is a TODO keyword, so it is now a task",
-            ),
-        };
-        Some(format!("A moved headline begins with {word}. In the target file that {change}"))
-    };
-    let subtree = node.index.into_iter().chain(node.document().outline.descendants(node.index));
-    Ok(subtree.filter_map(warning).collect::<BTreeSet<_>>().into_iter().collect())
+#[derive(Serialize)]
+pub(super) struct Refiled {
+    source_file: PathBuf,
+    target_file: PathBuf,
+    #[serde(skip_serializing_if = "is_default")]
+    warnings: Vec<String>,
+    #[serde(flatten)]
+    headline: Changed,
 }
 
-pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result<Value> {
+pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result<Refiled> {
     let Refile { uri, target_parent_uri, current_title, position, after_uri, if_rev } = arguments;
-    let node = subtree(transaction, &uri, current_title.as_deref(), if_rev.as_deref())?;
-    let parent = org_target(transaction, &target_parent_uri, None)?;
-    let same_file = parent.note.path == node.note.path;
-    let inside = (node.heading().start..node.heading().end).contains(&parent.heading().start);
-    if same_file && inside && parent.index.is_some() {
-        return Err(invalid(format!("`{}` cannot go into its own subtree", node.title())));
+    let node = target::subtree(transaction, &uri, current_title.as_deref(), if_rev.as_deref())?;
+    let parent = target::node(transaction, &target_parent_uri, None)?;
+    let point = target::insertion_point(transaction, &parent, position, after_uri.as_deref())?;
+    let (source_file, target_file) = (node.note.path.clone(), parent.note.path.clone());
+    let follows = point.as_ref().filter(|_| after_uri.is_some()).map(|point| point.neighbor);
+    if source_file == target_file && follows == Some(node.position()) {
+        return Err(invalid(format!("`{}` cannot go after itself", node.title())));
     }
-    let at = match child_place(transaction, &parent, position, after_uri.as_deref())? {
-        Some(place) if after_uri.is_some() && same_file && place.neighbor == node.position() => {
-            return Err(invalid(format!("`{}` cannot go after itself", node.title())));
-        }
-        place => place.map(|place| place.at),
-    };
-    let (source, target) = (&node.note.path, &parent.note.path);
-    let mut result = json!({"source_file": source, "target_file": target});
-    let warnings = changed_states(&node, &parent.note)?;
-    if !warnings.is_empty() {
-        result["warnings"] = page::warnings(&warnings).into();
-    }
-    let parent = parent.index.map(|_| parent.position());
-    let location = transaction.command(commands::refile(&node.location(), target, parent, at))?;
-    reply(transaction, &location, result)
+    let warnings = first_warnings(&moving::changed_states(&node, &parent.note)?);
+    let location = moving::refile(transaction, &node, &parent, point.map(|point| point.at))?;
+    Ok(Refiled {
+        source_file,
+        target_file,
+        warnings,
+        headline: Changed::at(transaction, &location)?,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -146,23 +65,17 @@ pub(super) struct Archive {
     if_rev: Option<String>,
 }
 
-pub(super) fn archive(transaction: &mut Transaction, arguments: Archive) -> Result<Value> {
-    let node = subtree(transaction, &arguments.uri, None, arguments.if_rev.as_deref())?;
-    let archive = transaction.command(commands::archive_file(&node.location()))?;
-    let archive = transaction
-        .open(&archive.file, Terms { create: true, unlisted: archive.global })
-        .map_err(|error| {
-            match error.code {
-                // A line in the note named it, so its name may be one that the client is not to learn.
-                code @ (Code::FileNotAllowed | Code::Encrypted) => code
-                    .error("This entry's archive is not an allowed file")
-                    .suggest(["Ask the user to allow that file, or to archive the entry in Emacs"]),
-                _ => error,
-            }
-        })?;
-    org_details(&archive)?;
-    let location = transaction.command(commands::archive(&node.location(), &archive.path))?;
-    reply(transaction, &location, json!({"archive_file": archive.path}))
+#[derive(Serialize)]
+pub(super) struct Archived {
+    archive_file: PathBuf,
+    #[serde(flatten)]
+    headline: Changed,
+}
+
+pub(super) fn archive(transaction: &mut Transaction, arguments: Archive) -> Result<Archived> {
+    let node = target::subtree(transaction, &arguments.uri, None, arguments.if_rev.as_deref())?;
+    let (archive_file, location) = moving::archive(transaction, &node)?;
+    Ok(Archived { archive_file, headline: Changed::at(transaction, &location)? })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -172,37 +85,41 @@ pub(super) struct Delete {
     if_rev: Option<String>,
 }
 
-pub(super) fn delete(transaction: &mut Transaction, arguments: Delete) -> Result<Value> {
+#[derive(Serialize)]
+pub(super) struct Deleted {
+    headings_removed: usize,
+    backlinks: Vec<BacklinkSummary>,
+    #[serde(skip_serializing_if = "is_default")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    clock_cancelled: bool,
+    /// The address of the deleted headline's parent.
+    uri: String,
+}
+
+pub(super) fn delete(transaction: &mut Transaction, arguments: Delete) -> Result<Deleted> {
     let Delete { uri, current_title, if_rev } = arguments;
-    let node = subtree(transaction, &uri, Some(&current_title), if_rev.as_deref())?;
-    let removed = 1 + node.document().outline.descendants(node.index).len();
-    let broken = transaction.backlinks_into(&node)?;
-    clock::resume_if_within(transaction, &node)?;
-    let cancelled = transaction.command(commands::delete(&node.location()))?;
+    let node = target::subtree(transaction, &uri, Some(&current_title), if_rev.as_deref())?;
+    let headings_removed = node.document().outline.subtree(node.index).len();
+    let (broken, clock_cancelled) = moving::delete(transaction, &node)?;
 
     let note = transaction.note(&node.note.path)?;
-    // A link's own address may have counted the deleted headline among its namesakes.
     let describe = |backlink: &Backlink| {
-        let mut described = transaction.describe_backlink(backlink);
-        let Node { note: before, index } = &backlink.source;
-        let index = index.filter(|_| before.path == note.path && *index > node.index);
-        let index = index.map(|index| index - removed);
-        if index.is_some_and(|index| index < note.document.outline.headings.len()) {
-            described["uri"] = transaction.uri(&Node::new(&note, index)).into();
+        let (mut summary, source) = (BacklinkSummary::new(transaction, backlink), &backlink.source);
+        // A later heading's address may have changed, if it had the deleted one's title.
+        if source.note.path == note.path
+            && source.index > node.index
+            && source.index - headings_removed < note.document.outline.end()
+        {
+            summary.uri = transaction.uri(&Node::new(&note, source.index - headings_removed));
         }
-        described
+        summary
     };
-    let backlinks = page::items(broken.iter().map(describe), BACKLINKS_BYTES);
-    let mut result = json!({"headings_removed": removed, "backlinks": backlinks});
-    if backlinks.len() < broken.len() {
-        let warning = format!("Only {} of {} backlinks are listed", backlinks.len(), broken.len());
-        result["warnings"] = json!([warning]);
-    }
-    if cancelled.is_some() {
-        result["clock_cancelled"] = true.into();
-    }
-    // The headline is gone, so the address is that of what held it.
-    let parent = Node::new(&note, node.heading().parent);
-    result["uri"] = transaction.uri(&parent).into();
-    Ok(result)
+    let backlinks = fitting(broken.iter().map(describe), BACKLINKS_BYTES);
+    let (listed, all) = (backlinks.len(), broken.len());
+    let warnings = Vec::from_iter(
+        (listed < all).then(|| format!("Only {listed} of {all} backlinks are listed")),
+    );
+    let uri = transaction.uri(&Node::new(&note, node.heading().parent));
+    Ok(Deleted { headings_removed, backlinks, warnings, clock_cancelled, uri })
 }

@@ -147,7 +147,7 @@ fn an_edit_changes_no_byte_outside_its_match() {
 
             notes.write("n.org", text.replace('\n', ends));
             let path = document.path(index).into_iter().map(Into::into).collect();
-            let address = org_mcp::index::address::Address::Path {
+            let address = org_mcp::workspace::address::Address::Path {
                 file: "n.org".into(),
                 path,
                 occurrence: Some(document.occurrence(index).0),

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use org_mcp::document::{Document, Format, verify};
 use org_mcp::patch::front_matter::{self, Changes};
 use org_mcp::patch::pattern::Pattern;
-use org_mcp::patch::{Plan, Position, block, line, replace, section};
+use org_mcp::patch::{Placement, Plan, block, line, replace, section};
 use org_mcp::text;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -21,8 +21,8 @@ const ORG: &str = "* A¦** A¦** a¦*** [[l][L]] 🌱¦* ¦** TODO [#A] B :t:¦*
     ¦#+name: id\n| t |¦#+begin_src sh\nx\n#+end_src¦*bold*";
 const BROKEN: &str = "```¦%%¦a %% b¦$$¦---¦===¦^id¦-¦>¦\t¦é\r¦<div>¦<!--¦- [a]: b¦      ¦#+name: id¦:END:\
     ¦#+begin_quote¦#+date:¦k: é¦\\begin{a}¦1. é ^id¦> - é¦\u{feff}";
-const POSITIONS: [Position; 6] = {
-    use Position::*;
+const POSITIONS: [Placement; 6] = {
+    use Placement::*;
     [Before, After, Start, End, Append, Replace]
 };
 

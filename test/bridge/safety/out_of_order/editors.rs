@@ -1,7 +1,7 @@
 //! Two ways to make and undo the test's changes: by real calls, and many more of them in memory.
 
 use org_mcp::document::{Document, Format};
-use org_mcp::history::journal::{Change, Entry, FileChange};
+use org_mcp::history::journal::{Change, FileChange, Record};
 use org_mcp::history::later::Later;
 use org_mcp::history::reverse_patch::{Reversal, ReversePatch};
 use org_mcp::history::undo_checks;
@@ -31,7 +31,7 @@ pub struct InMemory {
     note: Document,
     undone: String,
     /// Newest first.
-    journal: Vec<Entry>,
+    journal: Vec<Record>,
 }
 
 impl InMemory {
@@ -73,7 +73,7 @@ impl InMemory {
             }],
             removed_code: None,
         };
-        self.journal.insert(0, Entry { change, finished: true, undone_by: None });
+        self.journal.insert(0, Record { change, finished: true, undone_by: None });
         self.note = after;
         id
     }

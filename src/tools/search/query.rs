@@ -1,21 +1,21 @@
 //! `org-query` and `org-find-tagged-ancestor`.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::today::Today;
-use super::{DEFAULT_LIMIT, Include, Listing, item, scope};
-use crate::error::{Code, Result, invalid};
-use crate::index::finding::query::{Hit, Query, Search, Sort};
-use crate::index::{Node, Note, Survey, Workspace};
+use crate::dates::Date;
+use crate::editor::settings::Today;
+use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::logbook::Event;
 use crate::org::timestamp::Day;
-use crate::text::page::{self, PAGE_BYTES};
+use crate::search::query::{self, Query, Search, Sort};
+use crate::text::NodeIndex;
+use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging, is_default};
+use crate::tools::summary::{Include, Item};
+use crate::workspace::{Collection, Node, Workspace};
 
 /// Each tag, keyword and property costs a pass over the notes.
 const MOST_FILTERS: usize = 64;
@@ -67,10 +67,43 @@ pub struct Arguments {
     cursor: Option<String>,
 }
 
-fn days(today: &Today, name: &str, days: &Option<Days>) -> Result<Option<RangeInclusive<Day>>> {
+#[derive(Serialize)]
+pub struct Found {
+    items: Vec<Hit>,
+    total: usize,
+    now: String,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize)]
+struct Hit {
+    #[serde(flatten)]
+    item: Item,
+    path: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    snippet: Option<String>,
+    /// These two are there if the query is about them.
+    #[serde(skip_serializing_if = "is_default")]
+    closed: Option<Option<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    activity: Option<Option<String>>,
+}
+
+/// The range that the argument `name` gives. If it is about the `past`, a weekday is the latest one.
+fn days(
+    today: &Today,
+    name: &str,
+    days: &Option<Days>,
+    past: bool,
+) -> Result<Option<RangeInclusive<Day>>> {
     let Some(Days { from, to }) = days else { return Ok(None) };
     let end = |key: &str, text: &Option<String>, open: i64| {
-        text.as_ref().map_or(Ok(Day(open)), |text| today.read(&format!("{name}.{key}"), text))
+        let Some(text) = text else { return Ok(Day(open)) };
+        let date = Date::parse(&format!("{name}.{key}"), text)?;
+        if past { date.in_the_past(today.day.date()) } else { date }
+            .day(today.origin())
+            .map(Day::of)
     };
     let (from, to) = (end("from", from, i64::MIN)?, end("to", to, i64::MAX)?);
     if from > to {
@@ -88,12 +121,13 @@ fn bare(tag: &str) -> &str {
 impl Arguments {
     fn query(&self, today: &Today) -> Result<Query> {
         let lists = [&self.todo, &self.tags, &self.exclude_tags, &self.priority];
-        if lists.iter().map(|list| list.len()).sum::<usize>() + self.properties.len() > MOST_FILTERS
-        {
-            return Err(Code::LimitExceeded.error(format!(
-                "A query may name up to {MOST_FILTERS} keywords, tags, priorities and properties"
-            )));
-        }
+        let count = lists.iter().map(|list| list.len()).sum::<usize>() + self.properties.len();
+        ensure_at_most(
+            count,
+            "A query may name",
+            MOST_FILTERS,
+            "keywords, tags, priorities and properties",
+        )?;
         let property = |(key, value): (&String, &Value)| {
             let value = match value {
                 Value::Null => None,
@@ -113,85 +147,67 @@ impl Arguments {
             exclude_tags: tags(&self.exclude_tags),
             priority: self.priority.iter().map(priority).collect(),
             properties: self.properties.iter().map(property).collect::<Result<_>>()?,
-            scheduled: days(today, "scheduled", &self.scheduled)?,
-            deadline: days(today, "deadline", &self.deadline)?,
-            closed: days(today, "closed", &self.closed)?,
-            activity: days(today, "activity", &self.activity)?,
+            scheduled: days(today, "scheduled", &self.scheduled, false)?,
+            deadline: days(today, "deadline", &self.deadline, false)?,
+            closed: days(today, "closed", &self.closed, true)?,
+            activity: days(today, "activity", &self.activity, true)?,
             undated: self.undated,
             stuck: self.stuck,
-            under: None,
+            under: NodeIndex::FILE,
             include_archived: self.include_archived,
             sort: self.sort,
         })
     }
 
     /// The notes to search, and the heading that `under` names.
-    fn scope(&self, workspace: &Workspace) -> Result<(Survey, Option<usize>)> {
+    fn scope(&self, workspace: &Workspace) -> Result<(Collection, NodeIndex)> {
         let Some(uri) = &self.under else {
-            let mut survey = scope(workspace, self.file.as_deref())?;
+            let mut all = workspace.notes_in(self.file.as_deref())?;
             let archives_too = self.include_archived || self.file.is_some();
-            survey.notes.retain(|note| archives_too || !note.is_archive());
-            return Ok((survey, None));
+            all.notes.retain(|note| archives_too || !note.is_archive());
+            return Ok((all, NodeIndex::FILE));
         };
         let Node { note, index } = workspace.locate(uri)?;
         let file = self.file.as_ref().map(|file| workspace.allowed.resolve(file)).transpose()?;
         if file.is_some_and(|file| file != note.path) {
             return Err(invalid(format!("`under` is in another file, {}", note.file())));
         }
-        Ok((Survey { notes: vec![note], warnings: Vec::new() }, index))
+        Ok((Collection::of_one(note), index))
     }
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Value> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let today = workspace.editor.today()?;
     let query = arguments.query(&today)?;
-    let (Survey { notes, mut warnings }, under) = arguments.scope(workspace)?;
+    let (Collection { notes, mut warnings }, under) = arguments.scope(workspace)?;
     let query = Query { under, ..query };
-    warnings.extend(unknown_keywords(&query.todo, &notes));
+    warnings.extend(query::unknown_keywords(&query.todo, &notes));
     let search = Search::new(workspace, &query)?;
     let hits = search.run(&notes);
-    let sources = hits.iter().map(|&(at, _)| &notes[at]);
-    let listing = Listing::new(&query, sources, arguments.cursor.as_deref())?;
+    let sources: Vec<u64> = hits.iter().map(|&(at, _)| notes[at].fingerprint()).collect();
+    let pager = Pager::new(arguments.cursor.as_deref(), (&query, sources))?;
+    let pager = pager.with_limit(arguments.limit.unwrap_or(DEFAULT_LIMIT)).with_warnings(&warnings);
 
     let moment = |event: Option<Event>| match event? {
         Event { day, time: Some(time), .. } => Some(format!("{day} {time}")),
         Event { day, .. } => Some(day.to_string()),
     };
-    let describe = |&(at, index): &Hit| {
-        let (note, node) = (&notes[at], Node::new(&notes[at], index));
-        let mut item = item(workspace, &node, &arguments.include);
-        item["path"] = json!(index.map(|index| note.document.path(index)).unwrap_or_default());
-        if let Some(snippet) = search.snippet(&node) {
-            item["snippet"] = snippet.into();
+    let wants_activity = query.activity.is_some() || query.sort == Some(Sort::Activity);
+    let (items, paging) = pager.items(&hits, |&(at, index)| {
+        let node = Node::new(&notes[at], index);
+        Hit {
+            item: Item::new(workspace, &node, &arguments.include),
+            path: node.titles(),
+            snippet: search.snippet(&node),
+            closed: query
+                .closed
+                .as_ref()
+                .map(|days| moment(query::completion(&node.note, index, days))),
+            activity: wants_activity
+                .then(|| moment(node.document().events(index).into_iter().max())),
         }
-        if let Some(days) = &query.closed {
-            item["closed"] = moment(note.completion(index, days)).into();
-        }
-        if query.activity.is_some() || query.sort == Some(Sort::Activity) {
-            item["activity"] = moment(note.events(index).into_iter().max()).into();
-        }
-        item
-    };
-    let wanted = hits[listing.from..].iter().take(arguments.limit.unwrap_or(DEFAULT_LIMIT));
-    let items = page::items(wanted.map(describe), PAGE_BYTES);
-    let (shown, mut result) =
-        (items.len(), json!({"items": [], "total": hits.len(), "now": today.now}));
-    result["items"] = items.into();
-    Ok(listing.finish(result, shown, &warnings))
-}
-
-/// A warning for each of `wanted` that no note has as a keyword, since it would silently find nothing.
-fn unknown_keywords(wanted: &[String], notes: &[Arc<Note>]) -> Vec<String> {
-    let sets = || notes.iter().filter_map(|note| Some(&note.document.org()?.settings.todo));
-    let unknown = |word: &&String| !word.is_empty() && !sets().any(|todo| todo.contains(word));
-    let warning = |word| {
-        let known: BTreeSet<&str> = sets().flat_map(|todo| &todo.all).map(String::as_str).collect();
-        format!(
-            "{word} is no keyword in these notes, which have: {}",
-            Vec::from_iter(known).join(" ")
-        )
-    };
-    wanted.iter().filter(unknown).map(warning).collect()
+    });
+    Ok(Found { items, total: hits.len(), now: today.now, paging })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -202,14 +218,18 @@ pub struct TaggedAncestor {
     include_self: bool,
 }
 
-pub fn tagged_ancestor(workspace: &Workspace, arguments: TaggedAncestor) -> Result<Value> {
+#[derive(Serialize)]
+pub struct Ancestor {
+    found: Option<Item>,
+}
+
+pub fn tagged_ancestor(workspace: &Workspace, arguments: TaggedAncestor) -> Result<Ancestor> {
     let tag = bare(&arguments.tag);
     if tag.is_empty() || tag.contains([' ', ':']) {
         return Err(invalid("`tag` must be one tag, such as project"));
     }
     let Node { note, index } = workspace.locate(&arguments.uri)?;
-    let lineage = index.into_iter().flat_map(|index| note.document.outline.lineage(index));
-    let mut above = lineage.skip(usize::from(!arguments.include_self));
-    let found = above.find(|&index| note.tags(Some(index)).any(|own| own == tag));
-    Ok(json!({"found": found.map(|index| item(workspace, &Node::new(&note, Some(index)), &[]))}))
+    let mut above = note.document.outline.lineage(index).skip(usize::from(!arguments.include_self));
+    let found = above.find(|&index| note.document.tags(index).contains(&tag));
+    Ok(Ancestor { found: found.map(|index| Item::new(workspace, &Node::new(&note, index), &[])) })
 }

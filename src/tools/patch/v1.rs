@@ -1,14 +1,13 @@
 //! `patch_content`: one operation on a target that is named by a string.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use super::writing::Writing;
 use crate::document::Nesting;
 use crate::error::Result;
-use crate::patch::{Position, block, front_matter, section, target};
-use crate::transaction::Transaction;
+use crate::patch::{Placement, block, front_matter, section, target};
+use crate::tools::pager::is_default;
+use crate::transaction::{Patched, Patcher, Transaction};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
@@ -42,25 +41,51 @@ enum TargetType {
     Frontmatter,
 }
 
-pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<Value> {
+#[derive(Serialize)]
+pub(super) struct PatchResult {
+    file: String,
+    /// Only an Org node has one.
+    #[serde(skip_serializing_if = "is_default")]
+    uri: Option<String>,
+    rev: String,
+    #[serde(skip_serializing_if = "is_default")]
+    headings_removed: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    warnings: Vec<String>,
+}
+
+impl PatchResult {
+    pub fn new(
+        transaction: &Transaction,
+        Patched { node, headings_removed, warnings }: Patched,
+    ) -> Self {
+        let (uri, rev) = (
+            node.document().org().map(|_| transaction.uri(&node)),
+            node.document().rev(node.index),
+        );
+        Self { file: node.note.file().into(), uri, rev, headings_removed, warnings }
+    }
+}
+
+pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<PatchResult> {
     let Arguments { filepath, target, content, if_rev, .. } = arguments;
-    let mut writing = Writing::begin(transaction, &filepath, false, if_rev)?;
-    let note = writing.note.clone();
+    let mut patcher = Patcher::open(transaction, &filepath, false, if_rev)?;
+    let note = patcher.note.clone();
     let document = &note.document;
     let position = match arguments.operation {
-        Operation::Append => Position::Append,
-        Operation::Prepend => Position::Start,
-        Operation::Replace => Position::Replace,
+        Operation::Append => Placement::Append,
+        Operation::Prepend => Placement::Start,
+        Operation::Replace => Placement::Replace,
     };
     let plan = match arguments.target_type {
         TargetType::Heading => {
             let path = target::split(document, &target)?;
             let found = target::find(document, &path, Nesting::Descendant)?;
             if found.is_empty() && arguments.create_heading_if_missing != Some(false) {
-                writing.create(&path, Nesting::Descendant, None, (position, &content))?
+                patcher.create(&path, Nesting::Descendant, None, (position, &content))?
             } else {
-                let index = writing.first(&path, &found)?;
-                writing.target = Some(index);
+                let index = patcher.first(&path, &found)?;
+                patcher.target = Some(index);
                 section::plan(document, index, position, &content, arguments.replace_children)?
             }
         }
@@ -70,11 +95,12 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
                 let (count, line) = (found.len(), document.line(found[0].offset(document)));
                 let warning =
                     format!("{count} blocks have this ID, and the first was taken, on line {line}");
-                writing.warnings.push(warning);
+                patcher.warnings.push(warning);
             }
             block::plan(document, &found[0], position, &content)?
         }
         TargetType::Frontmatter => front_matter::plan_field(document, &target, position, &content)?,
     };
-    writing.finish(transaction, &plan)
+    let patched = patcher.finish(transaction, &plan)?;
+    Ok(PatchResult::new(transaction, patched))
 }

@@ -1,20 +1,18 @@
 //! Full-text search: each note's folded words, and their ranking by BM25.
 //!
-//! Scanning the folded text takes less time than checking the files' stamps does,
+//! Scanning the folded text takes less time than checking the files for changes does,
 //! so there is no inverted index to build first or to keep in memory.
-
-use std::ops::Range;
 
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::NODES_PER_TASK;
 use super::fold::Folded;
+use crate::document::{EXCERPT_BYTES, NODES_PER_TASK};
 use crate::error::{Code, Result, invalid};
-use crate::index::{Node, Note};
 use crate::org::blocks::{drawer_name, is_drawer_end};
 use crate::org::keywords::split_keyword;
-use crate::text::{lines, range_in};
+use crate::text::{NodeIndex, NodeRange, lines, range_in, words_or_quotes};
+use crate::workspace::{Node, Note};
 
 /// BM25's usual constants, and how many words of text a word of a title is worth.
 const SATURATION: f32 = 1.2;
@@ -25,24 +23,29 @@ const MOST_TERMS: usize = 32;
 const SNIPPET_REACH: usize = 1 << 18;
 
 #[derive(Debug)]
-pub(super) struct Words {
+pub(super) struct WordIndex {
     folded: Box<[u8]>,
-    /// For the file and then each heading, where its titles end and where its text ends.
-    ends: Box<[(u32, u32)]>,
+    /// For each node, where its titles end and where its text ends.
+    ends: Vec<(u32, u32)>,
 }
 
-impl Words {
+impl WordIndex {
     fn of(note: &Note) -> Self {
-        let slots = note.document.outline.headings.len() + 1;
-        if slots <= NODES_PER_TASK {
-            return Self::of_slots(note, 0..slots);
+        let count = note.document.outline.nodes().len();
+        if count <= NODES_PER_TASK {
+            return Self::of_nodes(note, note.document.outline.nodes());
         }
-        let starts = (0..slots).into_par_iter().step_by(NODES_PER_TASK);
+        let starts = (0..count).into_par_iter().step_by(NODES_PER_TASK);
         let parts: Vec<Self> = starts
-            .map(|start| Self::of_slots(note, start..slots.min(start + NODES_PER_TASK)))
+            .map(|start| {
+                Self::of_nodes(
+                    note,
+                    NodeIndex(start).until(NodeIndex(count.min(start + NODES_PER_TASK))),
+                )
+            })
             .collect();
         let mut folded = Vec::with_capacity(parts.iter().map(|part| part.folded.len()).sum());
-        let mut ends = Vec::with_capacity(slots);
+        let mut ends = Vec::with_capacity(count);
         for part in parts {
             // The space with which a part begins is the one with which the last ended.
             folded.pop();
@@ -50,34 +53,34 @@ impl Words {
             ends.extend(part.ends.iter().map(|(title, text)| (base + title, base + text)));
             folded.extend_from_slice(&part.folded);
         }
-        Self { folded: folded.into(), ends: ends.into() }
+        Self { folded: folded.into(), ends }
     }
 
-    fn of_slots(note: &Note, slots: Range<usize>) -> Self {
+    fn of_nodes(note: &Note, nodes: NodeRange) -> Self {
         let (document, text) = (&note.document, note.document.text.as_str());
-        let heading = |slot: usize| document.heading(slot.checked_sub(1));
-        let bytes = heading(slots.end - 1).own_end - heading(slots.start).start;
+        let stem = note.stem();
+        let bytes = document.heading(nodes.end - 1).own_end - document.heading(nodes.start).start;
         let mut folded = Folded::with_capacity(bytes + bytes / 8);
-        let mut ends = Vec::with_capacity(slots.len());
-        for node in slots.map(|slot| slot.checked_sub(1)) {
-            if node.is_some_and(|index| document.is_encrypted(index)) {
+        let mut ends = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            if document.is_encrypted(node) {
                 ends.push((folded.0.len() as u32, folded.0.len() as u32));
                 continue;
             }
-            for name in note.names(node) {
+            for name in document.names(node, &stem) {
                 folded.push(&name);
                 folded.0.push(b' ');
             }
             let title_end = folded.0.len() as u32;
             let heading = document.heading(node);
             let mut from = heading.line_end;
-            // Of Org's own lines only the values count, or every entry would have "id" and "end".
+            // Only the values of properties count, or every entry would have the words "id" and "end".
             if let Some(meta) = document.org().map(|org| org.meta(node)) {
-                let tags = node.into_iter().flat_map(|index| document.headline(index).tags());
+                let tags = document.headline(node).tags();
                 let properties = meta.property_lines(text).filter(|(key, _)| *key != "ID");
                 tags.chain(properties.map(|(_, value)| value)).for_each(|part| folded.push(part));
                 from = meta.drawer.end;
-                if node.is_none() {
+                if !node.is_heading() {
                     for (_, line) in lines(text, from..heading.meta_end) {
                         folded.push(split_keyword(line).map_or(line, |(_, value)| value));
                     }
@@ -88,11 +91,11 @@ impl Words {
             folded.0.push(b' ');
             ends.push((title_end, folded.0.len() as u32));
         }
-        Self { folded: folded.0.into(), ends: ends.into() }
+        Self { folded: folded.0.into(), ends }
     }
 
-    fn len(&self, slot: usize) -> u32 {
-        self.ends[slot].1 - slot.checked_sub(1).map_or(0, |before| self.ends[before].1)
+    fn len(&self, node: NodeIndex) -> u32 {
+        self.ends[node].1 - if node.is_heading() { self.ends[node - 1].1 } else { 0 }
     }
 }
 
@@ -101,9 +104,9 @@ pub(super) struct Terms(Vec<Finder<'static>>);
 
 /// What one note holds of the terms.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Matches {
     /// The nodes that have all the terms, with their lengths.
-    pub nodes: Vec<(Option<usize>, u32)>,
+    pub nodes: Vec<(NodeIndex, u32)>,
     /// For each of those in turn, the weighted count of each term.
     counts: Vec<f32>,
     /// How many nodes have each term.
@@ -114,11 +117,8 @@ pub(super) struct Found {
 
 impl Terms {
     pub fn parse(text: &str) -> Result<Self> {
-        let quoted = text.split('"').enumerate();
-        let parts = quoted
-            .flat_map(|(nth, part)| part.split(move |c: char| nth % 2 == 0 && c.is_whitespace()));
         let mut terms: Vec<Finder> = Vec::new();
-        for part in parts {
+        for part in words_or_quotes(text) {
             let Folded(mut term) = Folded::of(part);
             if part.ends_with('*') && !part.starts_with('*') {
                 term.pop();
@@ -139,23 +139,23 @@ impl Terms {
         Ok(Self(terms))
     }
 
-    pub fn find(&self, note: &Note) -> Found {
-        let words = note.derived.words.get_or_init(|| Words::of(note));
-        let mut found = Found {
+    pub fn find(&self, note: &Note) -> Matches {
+        let words = note.search_index(|| WordIndex::of(note));
+        let mut found = Matches {
             all_nodes: words.ends.len(),
             all_bytes: words.folded.len(),
-            ..Found::default()
+            ..Matches::default()
         };
         let counts: Vec<_> = self.0.iter().map(|term| count(term, words)).collect();
         found.having = counts.iter().map(Vec::len).collect();
         let rarest = counts.iter().min_by_key(|counts| counts.len());
-        for &(slot, _) in rarest.into_iter().flatten() {
+        for &(node, _) in rarest.into_iter().flatten() {
             let before = found.counts.len();
             found.counts.extend(counts.iter().map_while(|counts| {
-                Some(counts[counts.binary_search_by_key(&slot, |count| count.0).ok()?].1)
+                Some(counts[counts.binary_search_by_key(&node, |count| count.0).ok()?].1)
             }));
             if found.counts.len() - before == self.0.len() {
-                found.nodes.push((slot.checked_sub(1), words.len(slot)));
+                found.nodes.push((node, words.len(node)));
             } else {
                 found.counts.truncate(before);
             }
@@ -163,12 +163,12 @@ impl Terms {
         found
     }
 
-    /// What scores the `nth` node of one of `all`, the findings in every note searched.
+    /// Given the matches in `all` notes, makes a function that scores the `nth` node of one of them.
     pub fn scorer<'a>(
         &self,
-        all: impl Iterator<Item = &'a Found> + Clone,
-    ) -> impl Fn(&Found, usize) -> f32 {
-        let total = |part: &dyn Fn(&Found) -> usize| all.clone().map(part).sum::<usize>() as f32;
+        all: impl Iterator<Item = &'a Matches> + Clone,
+    ) -> impl Fn(&Matches, usize) -> f32 {
+        let total = |part: &dyn Fn(&Matches) -> usize| all.clone().map(part).sum::<usize>() as f32;
         let nodes = total(&|found| found.all_nodes);
         let usual_len = total(&|found| found.all_bytes) / nodes;
         let rarity = |term: usize| {
@@ -184,7 +184,7 @@ impl Terms {
         }
     }
 
-    /// The line of `node`, below its heading, that has the most terms: one of its prose, if any has one.
+    /// The line below the heading of `node` that has the most terms. Prose is preferred to drawers.
     pub fn snippet(&self, node: &Node) -> Option<String> {
         let (text, heading) = (&node.document().text, node.heading());
         let end = text.floor_char_boundary(heading.own_end.min(heading.line_end + SNIPPET_REACH));
@@ -204,28 +204,29 @@ impl Terms {
             (terms > 0 && !is_id).then_some(((is_aside, std::cmp::Reverse(terms)), line))
         });
         let (_, mut part) = ranked.min_by_key(|(rank, _)| *rank)?;
-        // Overlapping halves close in on the place in a long line.
-        while part.len() > super::EXCERPT_BYTES / 2 {
+        // In a long line, narrow down to the part that has a term. The parts overlap, so no term is cut.
+        while part.len() > EXCERPT_BYTES / 2 {
             let third = part.floor_char_boundary(part.len() / 3);
             let front = &part[..part.floor_char_boundary(2 * third)];
             part = if terms_in(front) > 0 { front } else { &part[third..] };
         }
-        Some(node.note.excerpt(range_in(text, part).start).trim().into())
+        Some(node.document().excerpt(range_in(text, part).start).trim().into())
     }
 }
 
-/// The weighted count of `term` in each node that has it, by the node's slot.
-fn count(term: &Finder, words: &Words) -> Vec<(usize, f32)> {
-    let (mut counts, mut from, mut slot) = (Vec::<(usize, f32)>::new(), 0, 0);
+/// The weighted count of `term` in each node that has it.
+fn count(term: &Finder, words: &WordIndex) -> Vec<(NodeIndex, f32)> {
+    let (mut counts, mut from, mut node) = (Vec::new(), 0, NodeIndex::FILE);
     while let Some(start) = term.find(&words.folded[from..]) {
         let first_letter = from + start + 1;
         // The space after one word is the space before the next.
         from += start + term.needle().len() - 1;
-        slot += words.ends[slot..].iter().take_while(|end| end.1 as usize <= first_letter).count();
-        let weight = if first_letter < words.ends[slot].0 as usize { TITLE_WEIGHT } else { 1.0 };
+        node = node
+            + words.ends[node.0..].iter().take_while(|end| end.1 as usize <= first_letter).count();
+        let weight = if first_letter < words.ends[node].0 as usize { TITLE_WEIGHT } else { 1.0 };
         match counts.last_mut() {
-            Some((last, count)) if *last == slot => *count += weight,
-            _ => counts.push((slot, weight)),
+            Some((last, count)) if *last == node => *count += weight,
+            _ => counts.push((node, weight)),
         }
     }
     counts

@@ -1,42 +1,46 @@
-//! What both patch tools do once they have read their arguments: reach a
-//! heading, apply a plan, and tell what came of it.
+//! Applying a patch to one note: reaching or making the heading that it names, and making the edits.
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::{OpenOptions, Transaction};
 use crate::document::Nesting;
 use crate::error::{Error, Result};
-use crate::index::{Node, Note};
 use crate::patch::section::{self, Missing};
-use crate::patch::{Plan, Position, target};
-use crate::text::clip;
-use crate::transaction::{Terms, Transaction};
+use crate::patch::{Placement, Plan, target};
+use crate::text::{NodeIndex, clip};
+use crate::workspace::{Node, Note};
 
 /// A patch to one opened note.
-pub(super) struct Writing {
+pub struct Patcher {
     pub note: Arc<Note>,
     if_rev: Option<String>,
     /// The heading that was named, if it is there already.
-    pub target: Option<usize>,
+    pub target: Option<NodeIndex>,
     pub warnings: Vec<String>,
 }
 
-impl Writing {
-    pub fn begin(
+impl Patcher {
+    pub fn open(
         transaction: &mut Transaction,
         file: &str,
         create: bool,
         if_rev: Option<String>,
     ) -> Result<Self> {
-        let terms = Terms { create, ..Terms::default() };
+        let terms = OpenOptions { create, ..OpenOptions::default() };
         let note = transaction.open(&transaction.allowed.resolve(file)?, terms)?;
         Ok(Self { note, if_rev, target: None, warnings: Vec::new() })
     }
 
     /// The one meant among the headings `found` for `path`. An error's suggestions are
-    /// in the terms of these tools, which take no addresses.
-    pub fn choose(&self, path: &[String], found: &[usize], nth: Option<usize>) -> Result<usize> {
+    /// paths and occurrences, since the patch tools take no addresses.
+    pub fn choose(
+        &self,
+        path: &[String],
+        found: &[NodeIndex],
+        nth: Option<usize>,
+    ) -> Result<NodeIndex> {
         Node::choose(&self.note, path, found, nth).map_err(|error| {
             let listed = error.details.iter().filter(|(key, _)| key == "candidates");
             let describe = |candidate: &Value| {
@@ -49,7 +53,7 @@ impl Writing {
     }
 
     /// The first of the headings `found` for `path`, with a warning if there are more.
-    pub fn first(&mut self, path: &[String], found: &[usize]) -> Result<usize> {
+    pub fn first(&mut self, path: &[String], found: &[NodeIndex]) -> Result<NodeIndex> {
         let document = &self.note.document;
         let found: Vec<_> =
             found.iter().copied().filter(|&at| !document.is_encrypted(at)).collect();
@@ -59,20 +63,20 @@ impl Writing {
                 "{} headings match `{}`, and the first was taken, on line {}; patch_content_v2 can choose another",
                 found.len(),
                 clip(&path.join("::"), 200),
-                document.line(document.outline.headings[first].start)
+                document.line(document.outline[first].start)
             ));
         }
         Ok(first)
     }
 
     /// Plans making the heading at `path`, which is missing. Of several possible parents,
-    /// the first is taken if `nesting` is loose too.
+    /// the first is taken if `nesting` allows any descendant, and otherwise the path is ambiguous.
     pub fn create(
         &mut self,
         path: &[String],
         nesting: Nesting,
         level: Option<usize>,
-        (position, content): (Position, &str),
+        (position, content): (Placement, &str),
     ) -> Result<Plan> {
         if self.if_rev.is_some() {
             // The caller believes that it exists.
@@ -80,9 +84,9 @@ impl Writing {
         }
         let (length, found) = target::existing_part(&self.note.document, path, nesting)?;
         let parent = match (length, nesting) {
-            (0, _) => None,
-            (_, Nesting::Descendant) => Some(self.first(&path[..length], &found)?),
-            (_, Nesting::Child) => Some(self.choose(&path[..length], &found, None)?),
+            (0, _) => NodeIndex::FILE,
+            (_, Nesting::Descendant) => self.first(&path[..length], &found)?,
+            (_, Nesting::Child) => self.choose(&path[..length], &found, None)?,
         };
         let (document, titles) = (&self.note.document, &path[length..]);
         let plan =
@@ -96,40 +100,36 @@ impl Writing {
         Ok(plan)
     }
 
-    /// Applies `plan`, and gives the reply's own keys.
-    pub fn finish(self, transaction: &mut Transaction, plan: &Plan) -> Result<Value> {
+    /// Applies `plan`. `if_rev` is checked against the named heading, or else the one that changes first.
+    pub fn finish(self, transaction: &mut Transaction, plan: &Plan) -> Result<Patched> {
         let Self { note, if_rev, target, mut warnings } = self;
         let at_change =
             |note: &Note| note.document.outline.node_at(note.document.start_of_line(plan.line));
         let edited = plan.edits.first().map(|edit| {
             // What is added at a section's end has the offset of the next one.
-            let adds = usize::from(edit.range.is_empty());
-            edit.range.start.checked_sub(adds).and_then(|at| note.document.outline.node_at(at))
+            let at = edit.range.start.checked_sub(usize::from(edit.range.is_empty()));
+            at.map(|at| note.document.outline.node_at(at)).unwrap_or_default()
         });
-        let checked = target.or(edited.unwrap_or_else(|| at_change(&note)));
-        Node::new(&note, checked).ensure_rev(if_rev.as_deref())?;
-
-        let (mut node, mut removed) = (Node::new(&note, checked), 0);
-        if let Some(first) = plan.edits.first() {
-            let applied = transaction.apply(&note, &plan.edits, plan.headings)?;
-            let stays =
-                |&index: &usize| note.document.heading(Some(index)).start < first.range.start;
-            let index = target.filter(stays).or_else(|| at_change(&applied.note));
-            (node, removed) =
-                (transaction.edited(Node::new(&applied.note, index))?, applied.headings_removed);
-        }
-        let mut result = json!({"file": note.file()});
-        if note.document.org().is_some() {
-            result["uri"] = transaction.uri(&node).into();
-        }
-        result["rev"] = node.document().rev(node.index).into();
-        if removed > 0 {
-            result["headings_removed"] = removed.into();
-        }
+        let node = Node::new(&note, target.or(edited).unwrap_or_else(|| at_change(&note)));
+        node.ensure_rev(if_rev.as_deref())?;
         warnings.extend(plan.warnings.iter().cloned());
-        if !warnings.is_empty() {
-            result["warnings"] = warnings.into();
-        }
-        Ok(result)
+        let Some(first) = plan.edits.first() else {
+            return Ok(Patched { node, headings_removed: 0, warnings });
+        };
+        let applied = transaction.apply(&note, &plan.edits, plan.headings)?;
+        let target = target.filter(|&index| note.document.heading(index).start < first.range.start);
+        let node = Node::new(&applied.note, target.unwrap_or_else(|| at_change(&applied.note)));
+        Ok(Patched {
+            node: transaction.edited(node)?,
+            headings_removed: applied.headings_removed,
+            warnings,
+        })
     }
+}
+
+pub struct Patched {
+    /// The node that was changed, as it is now.
+    pub node: Node,
+    pub headings_removed: usize,
+    pub warnings: Vec<String>,
 }

@@ -3,23 +3,23 @@
 
 use serde_json::{Map, Value};
 
-use super::org_details;
+use crate::dates::Date;
 use crate::document::{Document, Format, verify};
-use crate::error::{Code, Result, invalid};
-use crate::index::{Note, Workspace};
+use crate::error::{Code, Error, Result, ensure_at_most, invalid};
 use crate::org;
-use crate::text::{BLANKS, clip, near};
+use crate::text::{BLANKS, NodeIndex, clip, near};
+use crate::workspace::{Note, Workspace};
 
 /// Org's patterns recurse on a headline or a property line, and fail on a very long one.
 const LINE_BYTES: usize = 10_000;
-/// Each is an Org command, which holds Emacs for a moment.
+/// Each tag or property takes one of Org's commands, which holds Emacs for a moment.
 const MOST_ITEMS: usize = 200;
 /// Org indents a note or a capture one line at a time.
 const MOST_LINES: usize = 5_000;
 const TEXT_BYTES: usize = 1 << 20;
 
 /// Fails with `LIMIT_EXCEEDED` if Org would take long to place `text`.
-pub(super) fn ensure_short(what: &str, text: &str) -> Result<()> {
+pub fn ensure_short(what: &str, text: &str) -> Result<()> {
     if text.len() <= TEXT_BYTES && text.lines().count() <= MOST_LINES {
         return Ok(());
     }
@@ -29,37 +29,30 @@ pub(super) fn ensure_short(what: &str, text: &str) -> Result<()> {
 }
 
 /// `text` without the blanks around it, if it is one line. `what` names it in errors.
-pub(super) fn line<'a>(what: &str, text: &'a str) -> Result<&'a str> {
-    if text.len() > LINE_BYTES {
-        return Err(Code::LimitExceeded.error(format!("{what} may have up to {LINE_BYTES} bytes")));
-    }
+pub fn line<'a>(what: &str, text: &'a str) -> Result<&'a str> {
+    ensure_at_most(text.len(), &format!("{what} may have"), LINE_BYTES, "bytes")?;
     if text.contains(|c: char| c.is_control() && c != '\t') {
         return Err(invalid(format!("{what} must be one line, without control characters")));
     }
     Ok(text.trim_matches(BLANKS))
 }
 
-fn ensure_few(what: &str, count: usize) -> Result<()> {
-    if count <= MOST_ITEMS {
-        return Ok(());
-    }
-    Err(Code::LimitExceeded.error(format!("A call may give up to {MOST_ITEMS} {what}")))
+/// `text` parsed with the TODO keywords of `note`.
+pub fn as_headlines(note: &Note, text: &str) -> Result<Document> {
+    let todo_sequences = vec![note.org()?.settings.todo.all.clone()];
+    let config = org::Config { todo_sequences, inline_task_level: None };
+    // Org's versions differ on whether a tab ends a keyword, so it is taken to.
+    Ok(Document::parse(text.replace('\t', " "), Format::Org, &config, &mut ()))
 }
 
 /// `text` as a title that Org would read back whole in `note`.
-pub(super) fn title<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
+pub fn title<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
     let title = line("A title", text)?;
     if title.trim().is_empty() {
         return Err(invalid("A title cannot be empty"));
     }
-    let config = org::Config {
-        todo_sequences: vec![org_details(note)?.settings.todo.all.clone()],
-        inline_task_level: None,
-    };
-    // Org's versions differ on whether a tab ends a keyword.
-    let document =
-        Document::parse(format!("* {}", title.replace('\t', " ")), Format::Org, &config, &mut ());
-    let headline = document.headline(0);
+    let document = as_headlines(note, &format!("* {title}"))?;
+    let headline = document.headline(NodeIndex::FIRST_HEADING);
     let cookie = title.strip_prefix("[#").and_then(|rest| rest.split_once(']'));
     let (part, instead) = if headline.keyword.is_some() {
         ("begins with a TODO keyword", "Give the state separately, or reword the title")
@@ -76,13 +69,13 @@ pub(super) fn title<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
 }
 
 /// The first word of `text`, if it is one of the TODO keywords of `note`.
-pub(super) fn leading_keyword<'a>(note: &Note, text: &'a str) -> Option<&'a str> {
+pub fn leading_keyword<'a>(note: &Note, text: &'a str) -> Option<&'a str> {
     let todo = &note.document.org()?.settings.todo;
     text.split_ascii_whitespace().next().filter(|word| todo.contains(word))
 }
 
 /// Fails if a headline's title would be read as a state once no keyword or priority is before it.
-pub(super) fn ensure_title_may_lead(note: &Note, index: usize) -> Result<()> {
+pub fn ensure_title_is_no_state(note: &Note, index: NodeIndex) -> Result<()> {
     let headline = note.document.headline(index);
     match leading_keyword(note, headline.title).filter(|_| !headline.commented) {
         Some(word) => Err(invalid(format!(
@@ -95,8 +88,8 @@ pub(super) fn ensure_title_may_lead(note: &Note, index: usize) -> Result<()> {
 }
 
 /// `text` as one of the TODO keywords of `note`; empty for none.
-pub(super) fn state<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
-    let (todo, text) = (&org_details(note)?.settings.todo, text.trim());
+pub fn state<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
+    let (todo, text) = (&note.org()?.settings.todo, text.trim());
     if text.is_empty() || todo.contains(text) {
         return Ok(text);
     }
@@ -105,7 +98,7 @@ pub(super) fn state<'a>(note: &Note, text: &'a str) -> Result<&'a str> {
 }
 
 /// A letter or a number as `org-priority` takes it; empty for none. Org checks its range.
-pub(super) fn priority(text: &str) -> Result<&str> {
+pub fn priority(text: &str) -> Result<&str> {
     let text = text.trim();
     let letter = text.len() == 1 && text.as_bytes()[0].is_ascii_alphabetic();
     let digits = text.bytes().all(|byte| byte.is_ascii_digit());
@@ -116,8 +109,8 @@ pub(super) fn priority(text: &str) -> Result<&str> {
 }
 
 /// `tags` without repeats, if Org would take each for a tag.
-pub(super) fn tags<S: AsRef<str>>(tags: &[S]) -> Result<Vec<&str>> {
-    ensure_few("tags", tags.len())?;
+pub fn tags<S: AsRef<str>>(tags: &[S]) -> Result<Vec<&str>> {
+    ensure_at_most(tags.len(), "A call may give", MOST_ITEMS, "tags")?;
     let mut checked = Vec::new();
     for tag in tags {
         let tag = line("A tag", tag.as_ref())?;
@@ -138,8 +131,13 @@ pub(super) fn tags<S: AsRef<str>>(tags: &[S]) -> Result<Vec<&str>> {
     Ok(checked)
 }
 
+/// Reads `text`, the value of the argument `name`, as a moment in the past.
+pub fn past_date(workspace: &Workspace, name: &str, text: &str) -> Result<Date> {
+    Ok(Date::moment(name, text)?.in_the_past(workspace.editor.resolve_date("+0d")?.date()))
+}
+
 /// A string, number or boolean as one line of text.
-pub(super) fn scalar(what: &str, value: &Value) -> Result<String> {
+pub fn scalar(what: &str, value: &Value) -> Result<String> {
     match value {
         Value::String(text) => Ok(line(what, text)?.into()),
         Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
@@ -148,12 +146,12 @@ pub(super) fn scalar(what: &str, value: &Value) -> Result<String> {
 }
 
 /// Each key with its value, or with null to remove it. `own_id` is the ID that the node has now.
-pub(super) fn properties(
+pub fn properties(
     workspace: &Workspace,
     properties: &Map<String, Value>,
     own_id: Option<&str>,
 ) -> Result<Vec<(String, Option<String>)>> {
-    ensure_few("properties", properties.len())?;
+    ensure_at_most(properties.len(), "A call may give", MOST_ITEMS, "properties")?;
     let pair = |(key, value): (&String, &Value)| {
         let key = line("A property's name", key)?;
         let reserved = ["", "END", "PROPERTIES"].iter().any(|word| key.eq_ignore_ascii_case(word));
@@ -173,19 +171,20 @@ pub(super) fn properties(
     properties.iter().map(pair).collect()
 }
 
-/// `text` as it would be read below a headline, which is the document's first.
-pub(super) fn as_section(workspace: &Workspace, text: &str) -> Document {
+/// A document of one headline, with `text` below it.
+pub fn as_section(workspace: &Workspace, text: &str) -> Document {
     Document::parse(format!("* _\n{text}"), Format::Org, &workspace.settings.org, &mut ())
 }
 
 /// Fails if `section` has more unpaired lines than `frame`, the same without the caller's text.
-pub(super) fn ensure_paired(section: &Document, frame: Option<&Document>) -> Result<()> {
-    let known = frame.map(|frame| verify::loose_ends(frame, frame.nodes())).unwrap_or_default();
-    verify::ensure_paired(&known, &verify::loose_ends(section, section.nodes()))
+pub fn ensure_paired(section: &Document, frame: Option<&Document>) -> Result<()> {
+    let known =
+        frame.map(|frame| verify::loose_ends(frame, frame.outline.nodes())).unwrap_or_default();
+    verify::ensure_paired(&known, &verify::loose_ends(section, section.outline.nodes()))
 }
 
 /// The error for a `line` of the caller's text that would be a headline.
-pub(super) fn unasked_headline(line: &str) -> crate::error::Error {
+pub fn unasked_headline(line: &str) -> Error {
     Code::StructureViolation
         .error(format!("The text would make a headline of `{}`", clip(line, 80)))
         .suggest(["Begin list items with `- `", "Add headlines with org-add-todo"])

@@ -1,10 +1,9 @@
 //! Tools that query a note's structure and patch it, in Org and Markdown alike.
 
-mod patch;
-mod patch_v2;
-mod query;
 mod shorthand;
-mod writing;
+mod structure;
+mod v1;
+mod v2;
 
 use super::{Effect, Tool};
 
@@ -14,7 +13,7 @@ pub(super) fn tools() -> Vec<Tool> {
             "query_structure",
             "An Org or Markdown file's headings (path, occurrence, line), blocks (^id, #+name:) and \
              front matter fields: the targets for patch_content_v2.",
-            query::run,
+            structure::run,
         )
         .also_called(&["obsidian_query_structure"])
         .with_shorthand(shorthand::query),
@@ -23,7 +22,7 @@ pub(super) fn tools() -> Vec<Tool> {
             Effect::Changes,
             "Add to or replace a heading's section (subsections included), a block or a front \
              matter field (#+key: in Org) of an Org or Markdown file. Takes the first match.",
-            patch::run,
+            v1::run,
         )
         .also_called(&["obsidian_patch_content"])
         .with_shorthand(shorthand::patch),
@@ -32,9 +31,10 @@ pub(super) fn tools() -> Vec<Tool> {
             Effect::Changes,
             "Exact edits to an Org or Markdown file; ambiguity is an error. Fill the key of \
              `operation`, and of `location`, that its `type` names.",
-            patch_v2::run,
+            v2::run,
         )
         .also_called(&["obsidian_patch_content_v2"])
-        .with_regex_template(patch_v2::regex_template).with_shorthand(shorthand::patch_v2),
+        .with_regex_template(v2::regex_template)
+        .with_shorthand(shorthand::patch_v2),
     ]
 }

@@ -4,14 +4,17 @@ use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::writing::Writing;
+use super::structure::preview;
+use super::v1::PatchResult;
 use crate::document::{Document, Nesting};
 use crate::error::{Code, Result, invalid};
 use crate::patch::pattern::Pattern;
-use crate::patch::{Plan, Position, block, front_matter, line, replace, section, target};
-use crate::transaction::Transaction;
+use crate::patch::{Placement, Plan, block, front_matter, line, replace, section, target};
+use crate::text::NodeIndex;
+use crate::tools::pager::is_default;
+use crate::transaction::{Patcher, Transaction};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
@@ -97,7 +100,7 @@ struct Location {
     r#type: LocationType,
     /// Heading: before it, after its whole section, start or end of its own text, or replace its
     /// content. Block or pattern's line: before, after, replace
-    position: Option<Place>,
+    position: Option<Side>,
     heading: Option<Heading>,
     block: Option<Block>,
     pattern: Option<Line>,
@@ -115,7 +118,7 @@ enum LocationType {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Place {
+enum Side {
     Before,
     After,
     Start,
@@ -147,12 +150,12 @@ struct Line {
 
 #[derive(Deserialize, JsonSchema)]
 struct Edge {
-    position: EdgePlace,
+    position: EdgeSide,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum EdgePlace {
+enum EdgeSide {
     Start,
     End,
     AfterFrontmatter,
@@ -179,6 +182,27 @@ struct CreateBlockReference {
     id: Option<String>,
 }
 
+#[derive(Serialize)]
+pub(super) struct V2Result {
+    #[serde(flatten)]
+    common: PatchResult,
+    changes: ChangeSummary,
+    #[serde(skip_serializing_if = "is_default")]
+    block_id: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ChangeSummary {
+    r#type: OperationType,
+    count: usize,
+    location: FirstLine,
+}
+
+#[derive(Serialize)]
+struct FirstLine {
+    line: usize,
+}
+
 /// The one of an object's alternatives that its `type` names. `given` says which are there.
 fn named<T>(part: Option<T>, name: &str, given: [bool; 4]) -> Result<T> {
     let part =
@@ -198,7 +222,7 @@ pub(super) fn regex_template(arguments: &Value) -> Option<&'static str> {
         .then_some("/operation/replace/replacement")
 }
 
-pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<Value> {
+pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<V2Result> {
     let Arguments { filepath, operation, replace_children, options, if_rev } = arguments;
     let Operation {
         r#type,
@@ -208,16 +232,16 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
         create_block_reference: refer,
     } = operation;
     let given = [replace.is_some(), insert.is_some(), update.is_some(), refer.is_some()];
-    let mut writing =
-        Writing::begin(transaction, &filepath, options.create_file_if_missing, if_rev)?;
-    let note = writing.note.clone();
+    let mut patcher =
+        Patcher::open(transaction, &filepath, options.create_file_if_missing, if_rev)?;
+    let note = patcher.note.clone();
     let mut block_id = None;
     let plan = match r#type {
         OperationType::Replace => {
-            plan_replace(&mut writing, named(replace, "operation.replace", given)?)?
+            plan_replace(&mut patcher, named(replace, "operation.replace", given)?)?
         }
         OperationType::Insert => {
-            plan_insert(&mut writing, named(insert, "operation.insert", given)?, replace_children)?
+            plan_insert(&mut patcher, named(insert, "operation.insert", given)?, replace_children)?
         }
         OperationType::UpdateFrontmatter => {
             let Changes { set, append, remove, merge } =
@@ -234,13 +258,10 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
             plan
         }
     };
-    let mut result = writing.finish(transaction, &plan)?;
-    result["changes"] =
-        json!({"type": r#type, "count": plan.count, "location": {"line": plan.line}});
-    if let Some(id) = block_id {
-        result["block_id"] = id.into();
-    }
-    Ok(result)
+    let patched = patcher.finish(transaction, &plan)?;
+    let changes =
+        ChangeSummary { r#type, count: plan.count, location: FirstLine { line: plan.line } };
+    Ok(V2Result { common: PatchResult::new(transaction, patched), changes, block_id })
 }
 
 impl Line {
@@ -251,7 +272,7 @@ impl Line {
 }
 
 /// The titles of `path`, and the headings that they name. One title may be `A::B`.
-fn headings(document: &Document, path: Vec<String>) -> Result<(Vec<String>, Vec<usize>)> {
+fn headings(document: &Document, path: Vec<String>) -> Result<(Vec<String>, Vec<NodeIndex>)> {
     let path = match &path[..] {
         [] => return Err(invalid("A heading's path needs at least its own title")),
         [only] => target::split(document, only)?,
@@ -261,14 +282,14 @@ fn headings(document: &Document, path: Vec<String>) -> Result<(Vec<String>, Vec<
     Ok((path, found))
 }
 
-fn plan_replace(writing: &mut Writing, replace: Replace) -> Result<Plan> {
+fn plan_replace(patcher: &mut Patcher, replace: Replace) -> Result<Plan> {
     let Replace { pattern: text, replacement, options } = replace;
     let ReplaceOptions { regex, case_sensitive, whole_word, max_replacements, scope } = options;
     let pattern = Pattern { text, regex, whole_word, ignore_case: case_sensitive == Some(false) };
-    writing.target = match (scope.r#type, scope.section_path, scope.occurrence) {
+    patcher.target = match (scope.r#type, scope.section_path, scope.occurrence) {
         (None | Some(ScopeType::Section), Some(path), occurrence) => {
-            let (path, found) = headings(&writing.note.document, path)?;
-            Some(writing.choose(&path, &found, occurrence)?)
+            let (path, found) = headings(&patcher.note.document, path)?;
+            Some(patcher.choose(&path, &found, occurrence)?)
         }
         (None | Some(ScopeType::Document), None, None) => None,
         _ => {
@@ -277,28 +298,34 @@ fn plan_replace(writing: &mut Writing, replace: Replace) -> Result<Plan> {
             ));
         }
     };
-    replace::plan(&writing.note.document, writing.target, &pattern, &replacement, max_replacements)
+    replace::plan(
+        &patcher.note.document,
+        patcher.target.unwrap_or_default(),
+        &pattern,
+        &replacement,
+        max_replacements,
+    )
 }
 
-fn plan_insert(writing: &mut Writing, insert: Insert, replace_children: bool) -> Result<Plan> {
+fn plan_insert(patcher: &mut Patcher, insert: Insert, replace_children: bool) -> Result<Plan> {
     let Insert { content, location } = insert;
     let Location { r#type, position, heading, block, pattern, document: edge } = location;
     let given = [heading.is_some(), block.is_some(), pattern.is_some(), edge.is_some()];
-    let note = writing.note.clone();
+    let note = patcher.note.clone();
     let document = &note.document;
     let placed = || match position {
-        Some(Place::Before) => Ok(Position::Before),
-        Some(Place::After) => Ok(Position::After),
-        Some(Place::Start) => Ok(Position::Start),
-        Some(Place::End) => Ok(Position::End),
-        Some(Place::Replace) => Ok(Position::Replace),
+        Some(Side::Before) => Ok(Placement::Before),
+        Some(Side::After) => Ok(Placement::After),
+        Some(Side::Start) => Ok(Placement::Start),
+        Some(Side::End) => Ok(Placement::End),
+        Some(Side::Replace) => Ok(Placement::Replace),
         None => Err(invalid("`location.position` is required")
             .suggest(["before", "after", "start", "end", "replace"])),
     };
     match r#type {
         LocationType::Heading => {
             let heading = named(heading, "location.heading", given)?;
-            plan_at_heading(writing, heading, (placed()?, &content), replace_children)
+            plan_at_heading(patcher, heading, (placed()?, &content), replace_children)
         }
         LocationType::Block => {
             match &block::find(document, &named(block, "location.block", given)?.id)?[..] {
@@ -306,11 +333,8 @@ fn plan_insert(writing: &mut Writing, insert: Insert, replace_children: bool) ->
                 several => Err(Code::TextNotUnique
                     .error(format!("{} blocks have this ID; reach one by a pattern", several.len()))
                     .suggest(several.iter().take(20).map(|block| {
-                        format!(
-                            "line {}: {}",
-                            document.line(block.offset(document)),
-                            super::query::preview(block.text)
-                        )
+                        let line = document.line(block.offset(document));
+                        format!("line {line}: {}", preview(block.text))
                     }))),
             }
         }
@@ -320,11 +344,11 @@ fn plan_insert(writing: &mut Writing, insert: Insert, replace_children: bool) ->
         }
         LocationType::Document => {
             match (named(edge, "location.document", given)?.position, position) {
-                (_, Some(Place::Replace)) | (EdgePlace::End, Some(Place::Start)) => {
+                (_, Some(Side::Replace)) | (EdgeSide::End, Some(Side::Start)) => {
                     Err(contradiction())
                 }
-                (EdgePlace::End, _) => line::at_end(document, &content),
-                (_, Some(Place::End)) => Err(contradiction()),
+                (EdgeSide::End, _) => line::at_end(document, &content),
+                (_, Some(Side::End)) => Err(contradiction()),
                 _ => line::at_start(document, &content),
             }
         }
@@ -337,26 +361,26 @@ fn contradiction() -> crate::error::Error {
 }
 
 fn plan_at_heading(
-    writing: &mut Writing,
+    patcher: &mut Patcher,
     heading: Heading,
-    (position, content): (Position, &str),
+    (position, content): (Placement, &str),
     replace_children: bool,
 ) -> Result<Plan> {
-    let note = writing.note.clone();
+    let note = patcher.note.clone();
     let (document, Heading { occurrence, level, .. }) = (&note.document, &heading);
     let (path, mut found) = headings(document, heading.path.clone())?;
-    let level_of = |index: usize| document.outline.headings[index].level;
+    let level_of = |index: NodeIndex| document.outline[index].level;
     // An occurrence counts among all levels, as query_structure's does.
     if occurrence.is_none() {
         found.retain(|&index| level.is_none_or(|level| level == level_of(index)));
     }
     if found.is_empty() && heading.create_if_missing && occurrence.is_none_or(|nth| nth == 1) {
-        return writing.create(&path, Nesting::Child, *level, (position, content));
+        return patcher.create(&path, Nesting::Child, *level, (position, content));
     }
-    let index = writing.choose(&path, &found, *occurrence).map_err(|mut error| {
-        error
-            .message
-            .extend(level.filter(|_| found.is_empty()).map(|level| format!(" at level {level}")));
+    let index = patcher.choose(&path, &found, *occurrence).map_err(|mut error| {
+        if let Some(level) = level.filter(|_| found.is_empty()) {
+            error.message += &format!(" at level {level}");
+        }
         error
     })?;
     if level.is_some_and(|level| level != level_of(index)) {
@@ -364,6 +388,6 @@ fn plan_at_heading(
             .error(format!("That occurrence of the heading is of level {}", level_of(index)))
             .suggest(["Leave `level` out"]));
     }
-    writing.target = Some(index);
+    patcher.target = Some(index);
     section::plan(document, index, position, content, replace_children)
 }

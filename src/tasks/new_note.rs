@@ -1,0 +1,114 @@
+//! Making a new Org or Markdown file, from a template and the caller's text.
+
+use std::path::Path;
+
+use super::validate;
+use crate::document::verify::Headings;
+use crate::document::{Document, Format};
+use crate::editor::commands;
+use crate::error::{Code, Result, invalid};
+use crate::patch::front_matter::{self, Changes};
+use crate::text::{self, Edit, NodeIndex};
+use crate::transaction::{OpenOptions, Transaction};
+use crate::workspace::{Node, Workspace};
+
+fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String> {
+    let note = workspace.note_named(file)?;
+    if note.document.format() != format {
+        return Err(invalid("The template and the new note must both be Org, or both Markdown"));
+    }
+    note.document.ensure_clear(0..note.document.text.len())?;
+    Ok(note.document.text.clone())
+}
+
+/// `text` with `title` in place of any that it has, and `tags` added to its own.
+fn with_fields(text: String, format: Format, title: &str, tags: &[String]) -> Result<String> {
+    let mut changes = Changes::default();
+    if !title.is_empty() {
+        changes.set.insert("title".into(), title.into());
+    }
+    if !tags.is_empty() {
+        let (key, tags) = match format {
+            Format::Org => ("filetags", validate::tags(tags)?),
+            Format::Markdown => (
+                "tags",
+                tags.iter().map(|tag| validate::line("A tag", tag)).collect::<Result<_>>()?,
+            ),
+        };
+        changes.append.insert(key.into(), tags.into());
+    }
+    if changes.set.is_empty() && changes.append.is_empty() {
+        return Ok(text);
+    }
+    let document = Document::new(text, format);
+    Ok(text::apply(&document.text, &front_matter::plan(&document, &changes)?.edits))
+}
+
+/// Gives the Org note at `path` an ID, and new ones for any that it copied from another node.
+fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
+    let note = transaction.note(path)?;
+    let mut copied = Vec::new();
+    for node in note.document.outline.nodes() {
+        if let Some(id) = note.document.id(node)
+            && transaction.files_with_id(&id)?.len() > 1
+        {
+            copied.push(Node::new(&note, node).position());
+        }
+    }
+    copied.reverse();
+    transaction.command(commands::give_ids(path, &copied))
+}
+
+/// What to write in another note of its format to link to the file `node`.
+pub fn link(node: &Node) -> String {
+    if let Some(id) = node.document().org().and_then(|_| node.document().id(NodeIndex::FILE)) {
+        let id = id.replace('[', "\\[").replace(']', "\\]");
+        // A zero-width space is how Org keeps a bracket in a description from closing the link.
+        let title = node.title().replace(']', "]\u{200b}");
+        return format!("[[id:{id}][{title}]]");
+    }
+    let name = node.note.stem();
+    let is_syntax = |c: char| "[]#|^".contains(c);
+    if !name.contains(is_syntax) {
+        return format!("[[{name}]]");
+    }
+    let encode = |c: char| match is_syntax(c) || " %():<>".contains(c) {
+        true => format!("%{:02X}", u32::from(c)),
+        false => c.into(),
+    };
+    let file = node.note.path.file_name().unwrap_or_default().to_string_lossy();
+    format!("[{}]({})", name.replace(['[', ']'], ""), file.chars().map(encode).collect::<String>())
+}
+
+/// Creates `file` from a copy of `template_file`, followed by `content`.
+pub fn create(
+    transaction: &mut Transaction,
+    file: &str,
+    (title, tags): (&str, &[String]),
+    template_file: Option<String>,
+    content: Option<String>,
+) -> Result<Node> {
+    let path = transaction.allowed.resolve(file)?;
+    if path.exists() || transaction.note(&path).is_ok() {
+        return Err(Code::Conflict
+            .error(format!("{} exists already", path.display()))
+            .suggest(["Choose another name, or add to it with patch_content"]));
+    }
+    let format = Format::of(&path);
+    let template = template_file.map(|file| template(transaction, &file, format)).transpose()?;
+    let mut text = String::new();
+    for part in [template, content].into_iter().flatten() {
+        text += &part.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+    }
+    let title = validate::line("A title", title)?;
+    let text = with_fields(text, format, title, tags)?;
+    let empty = transaction.open(&path, OpenOptions { create: true, ..OpenOptions::default() })?;
+    transaction.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
+    if format == Format::Org {
+        give_ids(transaction, &path)?;
+    }
+    Ok(Node::new(&transaction.note(&path)?, NodeIndex::FILE))
+}

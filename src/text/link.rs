@@ -1,0 +1,47 @@
+//! A link from one note to another, in either format.
+
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub span: Range<usize>,
+    pub destination: Destination,
+    pub anchor: Anchor,
+}
+
+/// What a link names first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    Id(Box<str>),
+    Path(Box<str>),
+    /// A note's name or title, wherever its file is.
+    Name(Box<str>),
+    /// The link's own file.
+    Here,
+    /// One of the tools' addresses, which no editor can follow.
+    Address,
+}
+
+/// Whether `target` is an address for the tools, written where a link should be.
+pub fn is_address(target: &str) -> bool {
+    target.starts_with("org-id://") || target.starts_with("org-headline://")
+}
+
+/// Where a link leads within its destination.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Top,
+    Heading(Box<str>),
+    /// A `CUSTOM_ID`, or Markdown's `^block`.
+    Label(Box<str>),
+    Line(usize),
+    /// A `<<target>>`, a `#+name:` or a heading.
+    Fuzzy(Box<str>),
+}
+
+/// `text` with its percent escapes undone. A `%` that starts none stays as it is.
+pub fn percent_decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8().map_or_else(|_| text.into(), Into::into)
+}

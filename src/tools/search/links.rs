@@ -1,0 +1,89 @@
+//! `org-get-links`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::search::links::{self, Outgoing};
+use crate::text::clip;
+use crate::tools::pager::{Pager, Paging};
+use crate::tools::summary::{BacklinkSummary, VALUE_BYTES};
+use crate::workspace::Workspace;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Arguments {
+    uri: String,
+    cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Links {
+    backlinks: Vec<Link>,
+    links: Vec<Link>,
+    broken: Vec<Link>,
+    totals: Totals,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Link {
+    Incoming(BacklinkSummary),
+    Outgoing { uri: String, title: String, file: String, context: String, line: usize },
+    Broken { link: String, context: String, line: usize },
+}
+
+#[derive(Serialize)]
+struct Totals {
+    backlinks: usize,
+    links: usize,
+    broken: usize,
+}
+
+/// The cursor runs through `backlinks`, then `links`, then `broken`.
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Links> {
+    let (all, node) = (workspace.all_notes()?, workspace.locate(&arguments.uri)?);
+    let incoming = links::backlinks(workspace, &all, &node);
+    let mut outgoing = links::outgoing(workspace, &all, &node);
+    outgoing.sort_by_key(|link| link.target.is_none());
+    let working = outgoing.partition_point(|link| link.target.is_some());
+    let sources: Vec<u64> = incoming.iter().map(|link| link.source.note.fingerprint()).collect();
+    let pager = Pager::new(
+        arguments.cursor.as_deref(),
+        (node.index, node.note.fingerprint(), working, sources),
+    )?;
+
+    let describe = |Outgoing { span, target }: &Outgoing| {
+        let document = node.document();
+        let (context, line) =
+            (document.excerpt(span.start).trim().into(), document.line(span.start));
+        let Some(to) = target else {
+            return Link::Broken {
+                link: clip(&document.text[span.clone()], VALUE_BYTES).into(),
+                context,
+                line,
+            };
+        };
+        Link::Outgoing {
+            uri: workspace.uri(to),
+            title: to.title(),
+            file: to.note.file().into(),
+            context,
+            line,
+        }
+    };
+    let count = incoming.len();
+    let (page, paging) =
+        pager.with_warnings(&all.warnings).items(0..count + outgoing.len(), |nth| {
+            match incoming.get(nth) {
+                Some(backlink) => Link::Incoming(BacklinkSummary::new(workspace, backlink)),
+                None => describe(&outgoing[nth - count]),
+            }
+        });
+    let (backlinks, rest): (_, Vec<_>) =
+        page.into_iter().partition(|link| matches!(link, Link::Incoming(_)));
+    let (links, broken) = rest.into_iter().partition(|link| matches!(link, Link::Outgoing { .. }));
+    let totals = Totals { backlinks: count, links: working, broken: outgoing.len() - working };
+    Ok(Links { backlinks, links, broken, totals, paging })
+}

@@ -1,0 +1,44 @@
+//! Tools that search all allowed notes.
+
+mod agenda;
+mod grep;
+mod links;
+mod query;
+
+use super::Tool;
+
+pub(super) fn tools() -> Vec<Tool> {
+    vec![
+        Tool::reading(
+            "org-query",
+            "Find headings and notes by words, state, tags and dates; all filters must hold. \
+             Dates are YYYY-MM-DD, today, -7d or +2w, and ranges are inclusive.",
+            query::run,
+        ),
+        Tool::reading(
+            "org-grep",
+            "The lines of Org and Markdown notes that hold exact text, grouped by heading.",
+            grep::run,
+        ),
+        Tool::reading(
+            "org-get-agenda",
+            "The user's Org agenda: scheduled tasks, deadlines, appointments and overdue items.",
+            agenda::run,
+        ),
+        Tool::reading(
+            "org-get-agenda-config",
+            "The user's custom agenda commands.",
+            agenda::commands,
+        ),
+        Tool::reading(
+            "org-get-links",
+            "The backlinks, outgoing links and broken links of a note or subtree.",
+            links::run,
+        ),
+        Tool::reading(
+            "org-find-tagged-ancestor",
+            "The nearest heading above this one that has the tag itself.",
+            query::tagged_ancestor,
+        ),
+    ]
+}

@@ -1,0 +1,167 @@
+//! What results tell of a node, and of a link to one.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::pager::{fitting, is_default};
+use crate::editor::commands::Location;
+use crate::error::Result;
+use crate::search::links::Backlink;
+use crate::tasks::target;
+use crate::text::clip;
+use crate::transaction::Transaction;
+use crate::workspace::{Node, Workspace};
+
+/// What one tag or time stamp may take, and how many tags are listed.
+const WORD_BYTES: usize = 200;
+const MOST_TAGS: usize = 100;
+/// What one item's `body` or `properties` may take, and one value of those.
+const INCLUDED_BYTES: usize = 2_000;
+pub const VALUE_BYTES: usize = 500;
+
+#[derive(Serialize)]
+pub struct Summary {
+    title: String,
+    pub todo: Option<String>,
+    priority: Option<String>,
+    tags: Vec<String>,
+    scheduled: Option<String>,
+    deadline: Option<String>,
+    /// An encrypted entry has no address.
+    uri: Option<String>,
+    rev: String,
+    #[serde(skip_serializing_if = "is_default")]
+    encrypted: bool,
+}
+
+impl Summary {
+    pub fn new(workspace: &Workspace, node: &Node) -> Self {
+        let document = node.document();
+        let (headline, planning) = (document.headline(node.index), document.planning(node.index));
+        let short = |text: &str| clip(text, WORD_BYTES).into_owned();
+        // Markdown's tags take a scan of the whole note, so only an `Item` has them.
+        let tags = document.org().map(|_| document.tags(node.index)).unwrap_or_default();
+        Self {
+            title: node.title(),
+            todo: headline.keyword.map(Into::into),
+            priority: headline.priority.map(Into::into),
+            tags: tags.into_iter().take(MOST_TAGS).map(short).collect(),
+            scheduled: planning.scheduled.map(short),
+            deadline: planning.deadline.map(short),
+            uri: (!node.is_encrypted()).then(|| workspace.uri(node)),
+            rev: document.rev(node.index),
+            encrypted: node.is_encrypted(),
+        }
+    }
+}
+
+/// The headline that one of Org's commands has changed.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Changed {
+    Headline(Box<Summary>),
+    /// It has gone to a file that no reply may tell of, so its `uri` is null.
+    OutOfReach {
+        uri: (),
+    },
+}
+
+impl Changed {
+    pub fn at(transaction: &mut Transaction, location: &Location) -> Result<Self> {
+        Ok(match target::edited(transaction, location)? {
+            Some(node) => Self::Headline(Summary::new(transaction, &node).into()),
+            None => Self::OutOfReach { uri: () },
+        })
+    }
+}
+
+/// A changed headline, with the file that it was added to.
+#[derive(Serialize)]
+pub struct Added {
+    pub file: PathBuf,
+    #[serde(flatten)]
+    pub headline: Changed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Include {
+    Properties,
+    Body,
+}
+
+/// A node that a search has found, with what the caller asked to include.
+#[derive(Serialize)]
+pub struct Item {
+    #[serde(flatten)]
+    summary: Summary,
+    file: String,
+    #[serde(skip_serializing_if = "is_default")]
+    properties: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "is_default")]
+    body: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    shortened: bool,
+}
+
+impl Item {
+    pub fn new(workspace: &Workspace, node: &Node, include: &[Include]) -> Self {
+        let (document, mut summary) = (node.document(), Summary::new(workspace, node));
+        if document.markdown().is_some() {
+            let tags =
+                document.tags(node.index).into_iter().map(|tag| clip(tag, VALUE_BYTES).into());
+            summary.tags = fitting(tags, INCLUDED_BYTES);
+        }
+        let properties = include
+            .contains(&Include::Properties)
+            .then(|| properties(node, INCLUDED_BYTES, VALUE_BYTES));
+        let body = include.contains(&Include::Body).then(|| document.body(node.index).trim_end());
+        Self {
+            summary,
+            file: node.note.file().into(),
+            shortened: properties.as_ref().is_some_and(|(_, shortened)| *shortened)
+                || body.is_some_and(|body| body.len() > INCLUDED_BYTES),
+            properties: properties.map(|(properties, _)| properties),
+            body: body.map(|body| clip(body, INCLUDED_BYTES).into()),
+        }
+    }
+}
+
+/// The properties of `node` that fit in `budget` bytes, and whether anything was cut.
+pub fn properties(node: &Node, budget: usize, value_bytes: usize) -> (Map<String, Value>, bool) {
+    let all = node.document().properties(node.index);
+    let shown = fitting(
+        all.iter().map(|(key, value)| [key, value].map(|text| clip(text, value_bytes))),
+        budget,
+    );
+    let shortened =
+        shown.len() < all.len() || all.iter().any(|(_, value)| value.len() > value_bytes);
+    (shown.into_iter().map(|[key, value]| (key.into(), value.into())).collect(), shortened)
+}
+
+/// Where a link is, and the address of what it leads to.
+#[derive(Serialize)]
+pub struct BacklinkSummary {
+    pub uri: String,
+    title: String,
+    context: String,
+    file: String,
+    line: usize,
+    target: String,
+}
+
+impl BacklinkSummary {
+    pub fn new(workspace: &Workspace, Backlink { source, target, offset }: &Backlink) -> Self {
+        Self {
+            uri: workspace.uri(source),
+            title: source.title(),
+            context: source.document().excerpt(*offset).trim().into(),
+            file: source.note.file().into(),
+            line: source.document().line(*offset),
+            target: workspace.uri(target),
+        }
+    }
+}

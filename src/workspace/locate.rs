@@ -1,0 +1,99 @@
+//! From an address to its node among all allowed notes, and back.
+
+use super::address::Address;
+use super::node::MOST_CANDIDATES;
+use super::{Node, Workspace};
+use crate::error::{Code, Result};
+
+/// A node with a longer ID is given its address by titles.
+const ID_BYTES: usize = 200;
+
+impl Workspace<'_> {
+    /// The node at `uri`, for reading.
+    pub fn locate(&self, uri: &str) -> Result<Node> {
+        self.locate_address(&Address::parse(uri)?)
+    }
+
+    /// Of several nodes with one ID, a read gets the first.
+    pub fn locate_address(&self, address: &Address) -> Result<Node> {
+        match address {
+            Address::Path { file, path, occurrence } => {
+                Node::by_path(&self.note_named(file)?, path, *occurrence)
+            }
+            Address::Id { id } => match self.remembered_note_with_id(id) {
+                Some(note) => Node::new(&note, note.nodes_with_id(id).next().unwrap_or_default()),
+                None => self.nodes_with_id(id)?.swap_remove(0),
+            }
+            .visible(),
+        }
+    }
+
+    /// The true name of the file that a write to `address` goes to.
+    pub fn file_of(&self, address: &Address) -> Result<std::path::PathBuf> {
+        match address {
+            Address::Id { id } => Ok(self.unique_node_with_id(id)?.note.path.clone()),
+            Address::Path { file, .. } => self.allowed.resolve(file),
+        }
+    }
+
+    /// The node that a write to `address` goes to. Unlike a read, it refuses an ID that several nodes have.
+    pub fn locate_unique(&self, address: &Address) -> Result<Node> {
+        match address {
+            Address::Id { id } => self.unique_node_with_id(id),
+            Address::Path { .. } => self.locate_address(address),
+        }
+    }
+
+    /// The only node with `id` in all allowed files.
+    pub fn unique_node_with_id(&self, id: &str) -> Result<Node> {
+        let mut nodes = self.nodes_with_id(id)?;
+        if nodes.len() == 1 {
+            return nodes.swap_remove(0).visible();
+        }
+        let addresses = nodes
+            .iter()
+            .filter(|node| !node.is_encrypted())
+            .take(2 * MOST_CANDIDATES)
+            .map(Node::path_uri);
+        Err(Code::AmbiguousId
+            .error(format!("{} nodes have the ID {id}; choose one by its path", nodes.len()))
+            .suggest(addresses))
+    }
+
+    /// The nodes that have `id`. It fails if there is none.
+    fn nodes_with_id(&self, id: &str) -> Result<Vec<Node>> {
+        let mut files = self.files_with_id(id)?;
+        files.sort();
+        files.dedup();
+        let mut nodes = Vec::new();
+        for file in files.iter().filter(|file| self.allowed.admits(file)) {
+            let note = self.note(file)?;
+            nodes.extend(note.nodes_with_id(id).map(|index| Node::new(&note, index)));
+        }
+        if nodes.is_empty() {
+            return Err(Code::IdNotFound
+                .error(format!("No node in the allowed files has the ID {id}"))
+                .suggest([
+                    "Find the node with org-query or org-grep, and use the `uri` that it gives",
+                ])
+                .suggest(self.all_notes()?.warnings));
+        }
+        Ok(nodes)
+    }
+
+    fn is_unique(&self, id: &str) -> bool {
+        // A file that the node has just left is still counted until it is read again.
+        let once_reread = || self.nodes_with_id(id).is_ok_and(|nodes| nodes.len() == 1);
+        self.files_with_id(id)
+            .is_ok_and(|files| files.len() == 1 || (files.len() == 2 && once_reread()))
+    }
+
+    /// An address that leads back to `node`: by ID if it has one that is unique.
+    pub fn uri(&self, node: &Node) -> String {
+        let unique = |id: &str| id.len() <= ID_BYTES && self.is_unique(id);
+        match node.document().id(node.index).filter(|id| unique(id)) {
+            Some(id) => Address::Id { id: id.into() }.to_string(),
+            None => node.path_uri(),
+        }
+    }
+}
