@@ -58,9 +58,9 @@ test: test-lisp test-rust ## Run the tests; ORG_MCP_REAL=DIR adds the notes in D
 test-rust: lisp
 	$(CARGO) test $(CARGO_FLAGS) -- $(ONLY)
 
-test-heavy: lisp ## Run the bridge tests under an init with org-roam, evil and more; needs Debian's packages
+test-heavy: lisp ## Run the bridge tests and cases under an init with org-roam, evil and more; needs Debian's packages
 	$(BATCH) -l test/init/packages.el -f test-packages-compile
-	ORG_MCP_HEAVY=1 $(CARGO) test $(CARGO_FLAGS) --test bridge -- $(ONLY)
+	ORG_MCP_HEAVY=1 $(CARGO) test $(CARGO_FLAGS) --test bridge --test cases -- $(ONLY)
 
 test-lisp: lisp
 	$(CARGO) build $(CARGO_FLAGS)

@@ -3,6 +3,7 @@
 //! With `ORG_MCP_HEAVY=1`, each Emacs that serves first loads `test/init/heavy.el`.
 
 mod beside_user;
+mod case_format;
 mod clients;
 mod core;
 mod finding;

@@ -14,7 +14,7 @@ mod transclusion;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Notes, cases};
+use crate::support::{Client, Notes};
 
 const A: &str =
     "* Inbox\n** TODO Milk\nwhole\n* Work\n** TODO Report\ndraft\n** TODO Slides\nten\n";
@@ -23,11 +23,6 @@ const B: &str = "* Later\nsome day\n";
 /// The two files once [`refile_inbox`] has been called.
 const A_REFILED: &str = "* Work\n** TODO Report\ndraft\n** TODO Slides\nten\n";
 const B_REFILED: &str = "* Later\nsome day\n** Inbox\n*** TODO Milk\nwhole\n";
-
-#[test]
-fn write_cases() {
-    cases::run_file("writes.json");
-}
 
 /// Notes with [`A`] and [`B`] as `a.org` and `b.org`.
 fn two_files() -> Notes {

@@ -6,75 +6,10 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use org_mcp::document::{Document, Format};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::against_org::documents;
-use crate::support::{Notes, cases, code, seeded};
-
-#[test]
-fn worked_examples() {
-    cases::run_file("edit-body.json");
-}
-
-/// An edit of the body of `* A` in a file that holds `text`; `outcome` is the file after, or a code.
-fn case(text: &str, old: &str, new: &str, outcome: &str) -> Value {
-    let arguments =
-        json!({"resourceUri": "org-headline://n.org#A", "oldBody": old, "newBody": new});
-    let mut case = json!({"name": format!("{text:?} {new:?}"), "files": {"n.org": text}, "tool": "org-edit-body", "arguments": arguments});
-    match outcome.contains("* ") {
-        true => case["after"] = json!({"n.org": outcome}),
-        false => case["error"] = outcome.into(),
-    }
-    case
-}
-
-#[test]
-fn edges_of_a_body() {
-    let with = |mut case: Value, key: &str, value: Value| {
-        case[key] = value;
-        case
-    };
-    let arguments = |arguments: Value, outcome: &str| {
-        with(case("* A\nx\n", "", "", outcome), "arguments", arguments)
-    };
-    cases::run(json!([
-        case("* A", "", "x", "* A\nx"),
-        case("* A\n\n* B\n", "", "x\n", "* A\nx\n\n* B\n"),
-        case("* A\nx\n", "", "y", "INVALID_ARGUMENT"),
-        case("* A\naaa\n", "aa", "b", "TEXT_NOT_UNIQUE"),
-        case("* A\nx\n* B\n", "x\n", "y", "STRUCTURE_VIOLATION"),
-        case("* A\nx\n* B\n", "x\n", "", "* A\n* B\n"),
-        case("* A\nx\n", "x", "SCHEDULED: <2031-01-02 Thu>", "STRUCTURE_VIOLATION"),
-        case("* A\nx\n", "x", ":PROPERTIES:\n:ID: y\n:END:", "STRUCTURE_VIOLATION"),
-        case("* A\nx\n", "x", "x\n:NOTES:", "STRUCTURE_VIOLATION"),
-        case("* A\n#+begin_src\nx\n", "x", "y", "* A\n#+begin_src\ny\n"),
-        case("* A\nx\n", "x", "#+begin_src org\n* B\n#+end_src", "STRUCTURE_VIOLATION"),
-        case("* A\r\nx\r\ny\r\n", "x\r\ny", "1\r\n2\r\n3", "* A\r\n1\r\n2\r\n3\r\n"),
-        case("* A\rx\r", "x", "y\nz", "* A\ry\rz\r"),
-        case("* A\nx\r\ny\n", "y", "z", "* A\nx\r\nz\n"),
-        case("* A\nx\0\n", "x", "é", "* A\né\0\n"),
-        case("* A [9/9]\n- [ ] x\n", "x", "y", "* A [9/9]\n- [ ] y\n"),
-        case("* A [0%]\n- [ ] x\n", "- [ ] x", "- [X] x\n- [ ] y", "* A [50%]\n- [X] x\n- [ ] y\n"),
-        case("#+startup: align\n* A\nx\n|a|bbb|\n|cc|d|\n", "x", "y", "#+startup: align\n* A\ny\n|a|bbb|\n|cc|d|\n"),
-        with(case("* A\ncafé\n", "café", "東京", "UNENCODABLE"), "encoding", "latin-1".into()),
-        with(case("* A\nthe old plan\n", "the old plam", "y", "TEXT_NOT_FOUND"), "message", "the old plan".into()),
-        with(case("* A\nx\n", "x", "y", "READ_ONLY"), "init", "(setq org-mcp-read-only t)".into()),
-        with(case("* A\nx", "x", "y", "* A\ny"), "init", "(setq-default require-final-newline t)".into()),
-        with(arguments(json!({"resourceUri": "org-headline://n.org#A", "oldBody": "x", "newBody": "y", "dryrun": true}), "INVALID_ARGUMENT"), "message", "dry_run".into()),
-        arguments(json!({"resourceUri": "org-headline://n.org#A", "oldBody": "x", "newBody": "y", "if_rev": "0"}), "STALE"),
-        arguments(json!({"resourceUri": "n.org#A", "oldBody": "x", "newBody": "y"}), "INVALID_ARGUMENT"),
-        arguments(json!({"resourceUri": "org-headline://n.org#A", "oldBody": "x"}), "INVALID_ARGUMENT"),
-        {"name": "IDs on request", "init": "(setq org-mcp-create-ids t)", "files": {"n.org": "* A\nx\n"}, "tool": "org-edit-body",
-         "arguments": {"resourceUri": "org-headline://n.org#A", "oldBody": "x", "newBody": "y"},
-         "message": "org-id://", "after_matches": {"n.org": "\\A\\* A\\n:PROPERTIES:\\n:ID: +\\S+\\n:END:\\ny\\n\\z"}},
-        {"name": "a repeated ID", "files": {"a.org": "* A\n:PROPERTIES:\n:ID: x\n:END:\nx\n", "b.org": ":PROPERTIES:\n:ID: x\n:END:\nx\n"},
-         "tool": "org-edit-body", "arguments": {"resourceUri": "org-id://x", "oldBody": "x", "newBody": "y"},
-         "error": "AMBIGUOUS_ID", "message": "a.org#A"},
-        {"name": "keywords from a setup file", "files": {"s.setup": "#+todo: NEXT | OK\n", "n.org": "#+setupfile: s.setup\n* NEXT A\nx\n"},
-         "tool": "org-edit-body", "arguments": {"resourceUri": "org-headline://n.org#A", "oldBody": "x", "newBody": "y"},
-         "after": {"n.org": "#+setupfile: s.setup\n* NEXT A\ny\n"}},
-    ]));
-}
+use crate::support::{Notes, code, seeded};
 
 #[test]
 fn other_encodings_and_stray_bytes_stay() {

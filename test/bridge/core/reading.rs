@@ -2,40 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Notes, cases, real_files};
+use crate::support::{Notes, real_files};
 
 const NOTE: &str = "#+title: T\nintro\n* TODO [#A] Plan [0/1] :a:b:\nDEADLINE: <2031-01-02 Thu>\n:PROPERTIES:\n:ID: x\n:k: 1\n:K+: 2\n:END:\nown\n\
     ** [[https://example.org][Cafe\u{301}]]\none\n*** Deep\ntwo\n* Other\n";
-
-#[test]
-fn results_and_refusals() {
-    let case = |tool: &str, arguments: Value, key: &str, expected: Value| json!({"name": format!("{tool} {arguments}"), "files": {"n.org": NOTE}, "tool": tool, "arguments": arguments, key: expected});
-    let plan = json!({"title": "Plan [0/1]", "todo": "TODO", "priority": "A", "tags": ["a", "b"], "scheduled": null, "deadline": "<2031-01-02 Thu>", "uri": "org-id://x"});
-    let headline = |path: &str, key: &str, expected: Value| {
-        case("org-read-headline", json!({"file": "n.org", "headline_path": path}), key, expected)
-    };
-    cases::run(json!([
-        case("org-get-allowed-files", json!({}), "result", json!({"files": ["$DIR"]})),
-        case("org-get-allowed-files", json!({"list": "true"}), "result", json!({"files": ["$DIR/n.org"]})),
-        case("org-read-file", json!({"file": "~/notes/n.org"}), "result", json!({"text": NOTE})),
-        case("org-read-file", json!({"file": "n.org", "fromLine": "2", "to_line": 2, "cursor": null}), "result", json!({"text": "intro\n"})),
-        case("org-read-file", json!({"file": "n.org", "from_line": 15, "to_line": 99}), "result", json!({"text": "* Other\n"})),
-        case("org-read-file", json!({"file": "n.org", "from_line": 16}), "error", json!("INVALID_ARGUMENT")),
-        case("org-read-file", json!({"file": "n.org", "cursor": "x"}), "error", json!("INVALID_ARGUMENT")),
-        case("org-read-file", json!({"file": "m.org"}), "error", json!("FILE_NOT_FOUND")),
-        case("org-read-outline", json!({"file": "n.org"}), "result", json!({"headings": [{"level": 1, "children": [{"level": 2, "children": []}]}, {"title": "Other"}]})),
-        case("org-read-outline", json!({"file": "n.org", "under": "org-id://x"}), "result", json!({"headings": [{"level": 2, "children": [{"title": "Deep"}]}]})),
-        case("org-read-by-id", json!({"uuid": "x"}), "result", json!({"headline_path": [plan], "properties": {"ID": "x", "K": "1 2"}, "content": NOTE[17..NOTE.len() - 9]})),
-        case("org-read-by-id", json!({"uuid": "x", "depth": 0}), "result", json!({"content": NOTE[17..NOTE.find("\n**").unwrap()], "children": [{"todo": null}]})),
-        headline("Deep", "result", json!({"content": "*** Deep\ntwo", "headline_path": [{"uri": "org-id://x"}, {}, {"title": "Deep"}]})),
-        headline("plan/CAFÉ/deep", "result", json!({"content": "*** Deep\ntwo"})),
-        headline("Plan/Deep", "error", json!("HEADING_NOT_FOUND")),
-        headline("Other?occurrence=2", "error", json!("HEADING_NOT_FOUND")),
-        headline("Other?occurrence=0", "error", json!("INVALID_ARGUMENT")),
-        {"name": "nearest title", "files": {"n.org": NOTE}, "tool": "org-read-headline", "arguments": {"uri": "org-headline://n.org#Ohter"},
-         "error": "HEADING_NOT_FOUND", "message": "Other"},
-    ]));
-}
 
 #[test]
 fn mixed_line_ends_are_named_as_the_cause() {

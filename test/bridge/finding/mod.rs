@@ -10,12 +10,7 @@ mod scale;
 
 use serde_json::Value;
 
-use crate::support::{Notes, cases, real_files};
-
-#[test]
-fn cases() {
-    cases::run_file("finding.json");
-}
+use crate::support::{Notes, real_files};
 
 /// Lisp that stops the clock at noon on `day`, for Org and for the module alike.
 fn frozen(day: &str) -> String {

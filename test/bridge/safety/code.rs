@@ -6,17 +6,7 @@ use proptest::strategy::ValueTree;
 use serde_json::{Value, json};
 
 use super::edit;
-use crate::support::{Notes, awkward, cases, lisp_string, seeded};
-
-#[test]
-fn cases() {
-    cases::run_file("unsafe-content.json");
-}
-
-#[test]
-fn loose_ends() {
-    cases::run_file("loose-ends.json");
-}
+use crate::support::{Notes, awkward, lisp_string, seeded};
 
 fn pieces(text: &str) -> Vec<code::Piece> {
     code::scan(text, 0..text.len(), &Config::default(), true).pieces

@@ -36,7 +36,8 @@ fn a_version_2_journal_still_undoes() {
 fn fixture_undoes(version: u32) {
     let notes = Notes::new(&[("n.org", "typed since\n* A\nnew\n* B\nb\n"), ("made.md", "Hello\n")]);
     let stored =
-        std::fs::read_to_string(format!("{ROOT}/test/cases/journal-{version}.jsonl")).unwrap();
+        std::fs::read_to_string(format!("{ROOT}/test/cases/history/journal-{version}.jsonl"))
+            .unwrap();
     std::fs::create_dir_all(journal(&notes).parent().unwrap()).unwrap();
     let later_version = stored
         .lines()

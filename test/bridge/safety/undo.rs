@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{append, edit};
-use crate::support::{Client, Notes, code};
+use crate::support::{Client, Notes, code, holds};
 
 /// A file, a call, what is then made of the file from outside, and the file after the undo; `None` for a conflict.
 type Story = (&'static str, &'static str, Value, fn(&str) -> String, Option<&'static str>);
@@ -198,7 +198,7 @@ fn after_a_restart_once_and_redone() {
     let mut client = notes.client();
     let listed = client.ok("org-undo", json!({}))["changes"].clone();
     let expected = json!([{"change": change, "tool": "org-edit-body", "files": [notes.path("n.org")], "preview": "y", "undone": false}]);
-    assert!(crate::support::cases::holds(&listed, &expected), "{listed}");
+    assert!(holds(&listed, &expected), "{listed}");
 
     let rehearsal = client.ok("org-undo", json!({"change": change, "dry_run": true}));
     assert!(

@@ -1,171 +1,253 @@
-//! Tests as text: the files before, one call, and the files after or the refusal.
+//! A case is a test written as text: the files before, one call, and the files after or the refusal.
 //!
-//! | Key | Meaning |
-//! |---|---|
-//! | `files` | name → text, written to the allowed folder, `$DIR`, in `encoding` (`latin-1`, or UTF-8) |
-//! | `init` | the user's Lisp |
-//! | `steps` | what happens first: calls that succeed, or `files` rewritten from outside |
-//! | `tool`, `arguments` | the call. `@N.key.0.key` stands for that part of step N's result |
-//! | `error` | the code that it fails with; without this key it succeeds |
-//! | `or_error` | a code that it may fail with instead, changing nothing |
-//! | `message`, `without` | a text, or a list of texts, that the reply holds; that it does not |
-//! | `result` | part of the result; lists match item by item |
-//! | `after`, `after_matches` | name → exact text (null if it is gone), or a pattern. No other file changes or appears |
-//!
-//! A change that succeeds is then undone, which must bring back every byte.
+//! This module reads the TOML files in `test/cases`, and checks one case. The keys of a case are
+//! described under "Cases" in `docs/contributing.org`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
-use super::{Client, Notes, ROOT, code};
+use super::{Client, Notes, ROOT, code, holds};
 
-/// Runs every case in `test/cases/NAME`, and reports all that fail.
-pub fn run_file(name: &str) {
-    run(std::fs::read_to_string(format!("{ROOT}/test/cases/{name}")).unwrap().parse().unwrap());
+/// TOML has no null, so a case writes this string in its place.
+const NULL: &str = "$NULL";
+
+/// The text of each file, by its name in the notes folder.
+type Files = BTreeMap<String, String>;
+
+/// The bytes of each file, as [`Notes::snapshot`] returns them.
+type Snapshot = BTreeMap<String, Vec<u8>>;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    name: String,
+    pub init: Option<String>,
+    #[serde(default)]
+    encoding: Encoding,
+    #[serde(default)]
+    before: Files,
+    #[serde(default)]
+    steps: Vec<Step>,
+    tool: String,
+    arguments: Json,
+    error: Option<String>,
+    or_error: Option<String>,
+    message: Option<String>,
+    without: Option<String>,
+    result: Option<Json>,
+    #[serde(default)]
+    after: Files,
+    #[serde(default)]
+    after_matches: Files,
 }
 
-/// Runs a JSON array of cases. Those without `init` share one Emacs, as a user's calls do.
-pub fn run(cases: Value) {
-    let notes = Notes::new(&[]);
-    let mut shared = notes.client();
-    let cases: Vec<Value> =
-        serde_json::from_str(&cases.to_string().replace("$DIR", notes.dir.to_str().unwrap()))
-            .unwrap();
-    assert!(!cases.is_empty());
-    let mut failures = Vec::new();
-    for case in cases {
-        let mut own = case["init"].as_str().map(|init| notes.client_with(init));
-        if let Err(problem) = check(&notes, own.as_mut().unwrap_or(&mut shared), &case) {
-            failures.push(format!("{}: {problem}", case["name"]));
-        }
-    }
-    assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
+/// Something that happens before the call under test. Files are written before the tool is called.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    #[serde(default)]
+    files: Files,
+    tool: Option<String>,
+    arguments: Option<Json>,
 }
 
-fn check(notes: &Notes, client: &mut Client, case: &Value) -> Result<(), String> {
-    let encode = |text: &Value| -> Vec<u8> {
-        let text = text.as_str().unwrap();
-        if case["encoding"] == "latin-1" {
-            text.chars().map(|c| u8::try_from(c).unwrap()).collect()
-        } else {
-            text.into()
-        }
-    };
-    let write_files = |step: &Value| {
-        entries(&step["files"]).for_each(|(name, text)| notes.write(name, encode(text)));
-    };
-    std::fs::remove_dir_all(&notes.dir).unwrap();
-    std::fs::create_dir(&notes.dir).unwrap();
-    write_files(case);
-    let mut results = Vec::new();
-    for step in case["steps"].as_array().into_iter().flatten() {
-        write_files(step);
-        let result = step.get("tool").map_or(Value::Null, |_| call(client, step, &results));
-        if !code(&result).is_empty() {
-            return Err(format!("step {} gave {result}", results.len()));
-        }
-        results.push(result);
-    }
-    let before = notes.snapshot();
+#[derive(Debug, Default, Deserialize)]
+enum Encoding {
+    #[default]
+    #[serde(rename = "utf-8")]
+    Utf8,
+    #[serde(rename = "latin-1")]
+    Latin1,
+}
 
-    let reply = call(client, case, &results);
-    let refused = case["or_error"] == code(&reply);
-    let says = |text: &str| {
-        let quoted = Value::from(text).to_string();
-        reply.to_string().contains(&quoted[1..quoted.len() - 1])
-    };
-    let as_expected = code(&reply) == case["error"].as_str().unwrap_or_default()
-        && texts(&case["message"]).all(says)
-        && case.get("result").is_none_or(|part| holds(&reply, part));
-    if !(as_expected || refused) || texts(&case["without"]).any(says) {
-        return Err(format!("the reply was {reply}"));
-    }
-    if refused {
-        return same_files(&notes.snapshot(), &before);
-    }
+/// A TOML value as JSON, with null in place of each [`NULL`].
+#[derive(Debug)]
+struct Json(Value);
 
-    let (mut found, mut expected) = (notes.snapshot(), before.clone());
-    for (name, text) in entries(&case["after"]) {
-        if text.is_null() {
-            expected.remove(name);
-        } else {
-            expected.insert(name.clone(), encode(text));
-        }
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut value = Value::deserialize(deserializer)?;
+        replace_strings(&mut value, &|text| (text == NULL).then_some(Value::Null));
+        Ok(Self(value))
     }
-    for (name, pattern) in entries(&case["after_matches"]) {
-        expected.remove(name);
-        let text = String::from_utf8(found.remove(name).unwrap_or_default()).unwrap();
-        if !regex::Regex::new(&pattern.as_str().unwrap().replace("\\Z", "\\z"))
-            .unwrap()
-            .is_match(&text)
+}
+
+/// A file in `test/cases`.
+pub struct CaseFile {
+    /// The start of its tests' names, such as `cases::tasks::clock` for `tasks/clock.toml`.
+    pub name: String,
+    pub text: String,
+}
+
+/// Returns every file of cases, sorted by path.
+pub fn files() -> Vec<CaseFile> {
+    let root = Path::new(ROOT).join("test");
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(root.join("cases")).sort_by_file_name() {
+        let path = entry.unwrap().into_path();
+        if let Some(stem) =
+            path.strip_prefix(&root).unwrap().to_str().unwrap().strip_suffix(".toml")
         {
-            return Err(format!("{name} is {text:?}"));
+            let text = std::fs::read_to_string(&path).unwrap();
+            files.push(CaseFile { name: stem.replace('/', "::"), text });
         }
     }
-    same_files(&found, &expected)?;
-
-    let Some(change) = reply["change"].as_str() else { return Ok(()) };
-    let undone = client.call("org-undo", json!({"change": change}));
-    same_files(&notes.snapshot(), &before)
-        .map_err(|files| format!("undo gave {undone}, and {files}"))
+    files
 }
 
-fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    object.as_object().into_iter().flatten()
+/// Reads the cases in the text of a file, or says what is wrong with it.
+pub fn parse(text: &str) -> Result<Vec<Case>, String> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Document {
+        case: Vec<Case>,
+    }
+
+    let cases = toml::from_str::<Document>(text).map_err(|error| error.to_string())?.case;
+    let mut names = BTreeSet::new();
+    for case in &cases {
+        if !names.insert(case.test_name()) {
+            return Err(format!("two cases have the name {}", case.test_name()));
+        }
+        if case.steps.iter().any(|step| step.tool.is_some() != step.arguments.is_some()) {
+            return Err(format!("a step of {:?} needs both `tool` and `arguments`", case.name));
+        }
+    }
+    Ok(cases)
 }
 
-/// The strings in a value that is one string, a list of them, or absent.
-fn texts(value: &Value) -> impl Iterator<Item = &str> {
-    value.as_array().into_iter().flatten().chain([value]).filter_map(Value::as_str)
+impl Case {
+    /// Returns the words of the case's name in lower case, joined by underscores.
+    pub fn test_name(&self) -> String {
+        let name = self.name.to_lowercase().replace('\'', "");
+        let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join("_")
+    }
+
+    /// Empties the notes folder, runs the case in it, and undoes the change if one was made.
+    pub fn check(&self, notes: &Notes, client: &mut Client) -> Result<(), String> {
+        std::fs::remove_dir_all(&notes.dir).unwrap();
+        std::fs::create_dir(&notes.dir).unwrap();
+        self.write(notes, &self.before);
+        let results = self.run_steps(notes, client)?;
+        let before = notes.snapshot();
+
+        let reply = call(client, &self.tool, &self.arguments, &results);
+        let refused = self.or_error.as_deref() == Some(code(&reply));
+        let says_too_much = self.without.as_ref().is_some_and(|text| says(&reply, text));
+        if says_too_much || !(refused || self.expects(&reply)) {
+            return Err(format!("the reply was {reply}"));
+        }
+        if refused {
+            return same_files(&notes.snapshot(), &before);
+        }
+        self.check_files(notes.snapshot(), &before)?;
+
+        let Some(change) = reply["change"].as_str() else { return Ok(()) };
+        let undone = client.call("org-undo", json!({"change": change}));
+        same_files(&notes.snapshot(), &before)
+            .map_err(|files| format!("undo gave {undone}, and {files}"))
+    }
+
+    /// Returns the result of each step, which is null for a step that only writes files.
+    fn run_steps(&self, notes: &Notes, client: &mut Client) -> Result<Vec<Value>, String> {
+        let mut results = Vec::new();
+        for step in &self.steps {
+            self.write(notes, &step.files);
+            let result = match (&step.tool, &step.arguments) {
+                (Some(tool), Some(arguments)) => call(client, tool, arguments, &results),
+                _ => Value::Null,
+            };
+            if !code(&result).is_empty() {
+                return Err(format!("step {} gave {result}", results.len()));
+            }
+            results.push(result);
+        }
+        Ok(results)
+    }
+
+    fn expects(&self, reply: &Value) -> bool {
+        code(reply) == self.error.as_deref().unwrap_or_default()
+            && self.message.as_ref().is_none_or(|text| says(reply, text))
+            && self.result.as_ref().is_none_or(|part| holds(reply, &part.0))
+    }
+
+    /// Checks the files that the case names, and that all others are as they were `before` the call.
+    fn check_files(&self, mut found: Snapshot, before: &Snapshot) -> Result<(), String> {
+        let mut expected = before.clone();
+        for (name, text) in &self.after {
+            if text == NULL {
+                expected.remove(name);
+            } else {
+                expected.insert(name.clone(), self.encode(text));
+            }
+        }
+        for (name, pattern) in &self.after_matches {
+            expected.remove(name);
+            let text = String::from_utf8(found.remove(name).unwrap_or_default()).unwrap();
+            if !regex::Regex::new(pattern).unwrap().is_match(&text) {
+                return Err(format!("{name} is {text:?}"));
+            }
+        }
+        same_files(&found, &expected)
+    }
+
+    fn write(&self, notes: &Notes, files: &Files) {
+        files.iter().for_each(|(name, text)| notes.write(name, self.encode(text)));
+    }
+
+    fn encode(&self, text: &str) -> Vec<u8> {
+        match self.encoding {
+            Encoding::Utf8 => text.into(),
+            Encoding::Latin1 => text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
+        }
+    }
 }
 
-/// Makes the call that a case or a step describes, given the `results` of the steps before it.
-fn call(client: &mut Client, step: &Value, results: &[Value]) -> Value {
-    let mut arguments = step["arguments"].clone();
-    fill_references(&mut arguments, results);
-    client.call(step["tool"].as_str().unwrap(), arguments)
+/// Returns whether `text` occurs anywhere in `reply`.
+fn says(reply: &Value, text: &str) -> bool {
+    let quoted = Value::from(text).to_string();
+    reply.to_string().contains(&quoted[1..quoted.len() - 1])
 }
 
-fn fill_references(value: &mut Value, results: &[Value]) {
+/// Calls `tool`, after replacing each `@N.key` in `arguments` with that part of step N's result.
+fn call(client: &mut Client, tool: &str, arguments: &Json, results: &[Value]) -> Value {
+    let mut arguments = arguments.0.clone();
+    replace_strings(&mut arguments, &|text| {
+        let (step, path) = text.strip_prefix('@')?.split_once('.')?;
+        let result = &results[step.parse::<usize>().ok()?];
+        let part = result.pointer(&format!("/{}", path.replace('.', "/")));
+        Some(part.unwrap_or_else(|| panic!("{text} is not in {result}")).clone())
+    });
+    client.call(tool, arguments)
+}
+
+/// Replaces each string within `value` for which `replacement` returns something.
+fn replace_strings(value: &mut Value, replacement: &impl Fn(&str) -> Option<Value>) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_references(item, results)),
-        Value::Object(map) => map.values_mut().for_each(|item| fill_references(item, results)),
+        Value::Array(items) => items.iter_mut().for_each(|item| replace_strings(item, replacement)),
+        Value::Object(map) => map.values_mut().for_each(|item| replace_strings(item, replacement)),
         Value::String(text) => {
-            if let Some((step, path)) = text.strip_prefix('@').and_then(|rest| rest.split_once('.'))
-                && let Ok(step) = step.parse::<usize>()
-            {
-                // A missing part fails the call, where null would count as an absent argument.
-                let part = results[step].pointer(&format!("/{}", path.replace('.', "/")));
-                *value = part.cloned().unwrap_or_else(|| json!({"no such result": text}));
+            if let Some(new) = replacement(text) {
+                *value = new;
             }
         }
         _ => {}
     }
 }
 
-fn same_files(
-    found: &BTreeMap<String, Vec<u8>>,
-    expected: &BTreeMap<String, Vec<u8>>,
-) -> Result<(), String> {
-    if found != expected {
-        let shown: Vec<_> =
-            found.iter().map(|(name, bytes)| (name, String::from_utf8_lossy(bytes))).collect();
-        return Err(format!("the files are {shown:?}"));
+fn same_files(found: &Snapshot, expected: &Snapshot) -> Result<(), String> {
+    if found == expected {
+        return Ok(());
     }
-    Ok(())
-}
-
-/// Whether `whole` has everything in `part`.
-pub fn holds(whole: &Value, part: &Value) -> bool {
-    match (whole, part) {
-        (Value::Object(whole), Value::Object(part)) => {
-            part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| holds(whole, part)))
-        }
-        (Value::Array(whole), Value::Array(part)) => {
-            whole.len() == part.len()
-                && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
-        }
-        _ => whole == part,
-    }
+    let show = |files: &Snapshot| -> String {
+        let line = |(name, bytes): (&String, &Vec<u8>)| {
+            format!("\n  {name}: {:?}", String::from_utf8_lossy(bytes))
+        };
+        files.iter().map(line).collect()
+    };
+    Err(format!("the files are{}\nbut should be{}", show(found), show(expected)))
 }

@@ -19,6 +19,20 @@ pub fn code(result: &Value) -> &str {
     result["error"]["code"].as_str().unwrap_or_default()
 }
 
+/// Returns whether `whole` has everything in `part`. Lists must have the same length.
+pub fn holds(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (Value::Object(whole), Value::Object(part)) => {
+            part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| holds(whole, part)))
+        }
+        (Value::Array(whole), Value::Array(part)) => {
+            whole.len() == part.len()
+                && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
+        }
+        _ => whole == part,
+    }
+}
+
 impl Client {
     /// Starts `command` without a handshake.
     pub fn spawn(mut command: Command) -> Self {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use client::{Client, code};
+pub use client::{Client, code, holds};
 pub use emacs::{Emacs, emacs_program, lisp_string};
 pub use terminal::Terminal;
 

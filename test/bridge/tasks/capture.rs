@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Notes;
-use crate::support::cases::holds;
+use crate::support::{Notes, holds};
 
 const TEMPLATES: &str = r##"
 (setq org-directory "~/notes"

@@ -5,27 +5,7 @@ mod jobs;
 
 use serde_json::json;
 
-use crate::support::{Notes, cases};
-
-#[test]
-fn examples() {
-    cases::run_file("tasks.json");
-}
-
-#[test]
-fn states_and_dates() {
-    cases::run_file("tasks-state.json");
-}
-
-#[test]
-fn headlines_and_notes() {
-    cases::run_file("tasks-headlines.json");
-}
-
-#[test]
-fn clocks() {
-    cases::run_file("tasks-clock.json");
-}
+use crate::support::Notes;
 
 #[test]
 fn an_open_clock_survives_a_restart() {
