@@ -2,12 +2,19 @@
 //! `$EMACS` picks the Emacs, and `$ORG_MCP_REAL` a folder of further real notes.
 //! With `ORG_MCP_HEAVY=1`, each Emacs that serves first loads `test/init/heavy.el`.
 
-mod beside_user;
+mod agenda;
+mod bridge;
 mod case_format;
-mod clients;
-mod core;
-mod finding;
+mod disk;
+mod document;
+mod editor;
+mod history;
+mod layout;
+mod org;
 mod patch;
-mod safety;
+mod search;
 pub mod support;
 mod tasks;
+mod tools;
+mod transaction;
+mod workspace;

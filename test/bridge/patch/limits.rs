@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::workflow::listed;
+use super::whole_notes::listed;
 use crate::support::{Notes, code};
 
 #[test]

@@ -1,5 +1,5 @@
 //! Structure queries and patches.
 
-mod generated;
+mod generated_notes;
 mod limits;
-mod workflow;
+mod whole_notes;

@@ -1,10 +1,13 @@
 //! A scratch home with notes in it, and the programs that work on them.
 
 pub mod awkward;
+pub mod calls;
 pub mod cases;
 mod client;
 mod emacs;
+pub mod generated;
 pub mod init;
+pub mod searching;
 mod terminal;
 
 use std::collections::BTreeMap;

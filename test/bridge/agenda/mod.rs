@@ -1,0 +1,4 @@
+//! These tests compare our agendas with Org's, and run the user's custom commands.
+
+mod custom_commands;
+mod views;

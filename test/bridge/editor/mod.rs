@@ -1,0 +1,3 @@
+//! These tests check the calls between Rust and Lisp.
+
+mod lisp_calls;

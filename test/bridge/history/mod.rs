@@ -1,0 +1,7 @@
+//! These tests check the journal and undo.
+
+pub mod journal;
+mod undo;
+mod undo_conflicts;
+mod undo_in_reverse;
+mod undo_out_of_order;

@@ -1,0 +1,129 @@
+//! `org-query` against `org-map-entries`, and against Org's list of stuck projects.
+
+use serde_json::{Value, json};
+
+use crate::support::generated;
+use crate::support::searching::{TITLE, assert_same, copy_real_files};
+use crate::support::{Client, Notes, lisp_string};
+
+fn headings(client: &mut Client, mut query: Value) -> Vec<String> {
+    query["limit"] = 500.into();
+    let pages = client.pages("org-query", query);
+    let items = pages.iter().flat_map(|page| page["items"].as_array().unwrap());
+    let line = |item: &Value| {
+        let name = item["file"].as_str().unwrap().rsplit('/').next().unwrap();
+        format!("{name}: {}", item["title"].as_str().unwrap())
+    };
+    items.filter(|item| item["path"] != json!([])).map(line).collect()
+}
+
+/// Checks each query against its match string, under the user's `settings`. Gives how many found anything.
+fn compare(notes: &Notes, settings: &str, queries: &[(Value, String)]) -> usize {
+    let matches: Vec<String> = queries.iter().map(|(_, text)| lisp_string(text)).collect();
+    let expected = notes.ask_org(&format!(
+        r#"{settings} {TITLE} (setq enable-local-variables nil)
+           (let ((buffers (mapcar #'find-file-noselect (directory-files {} t "\\.org\\'"))))
+             (vconcat (mapcar (lambda (match)
+                                (vconcat (mapcan (lambda (buffer)
+                                                   (with-current-buffer buffer
+                                                     (setq org-tag-groups-alist-for-agenda nil)
+                                                     (org-map-entries (lambda () (format "%s: %s" (buffer-name) (title)))
+                                                                      match nil 'archive)))
+                                                 buffers)))
+                              '({}))))"#,
+        lisp_string(notes.dir.to_str().unwrap()),
+        matches.join(" ")
+    ));
+    let mut client = notes.client_with(settings);
+    for ((query, text), expected) in queries.iter().zip(expected.as_array().unwrap()) {
+        assert_same(headings(&mut client, query.clone()), expected, &format!("{text} {settings}"));
+    }
+    expected.as_array().unwrap().iter().filter(|found| **found != json!([])).count()
+}
+
+fn generated_notes() -> Notes {
+    let notes = Notes::new(&[]);
+    (0..3).for_each(|seed| notes.write(&format!("g{seed}.org"), generated::org(seed, 80)));
+    notes
+}
+
+#[test]
+fn generated_files() {
+    let queries = [
+        (json!({"tags": ["work"]}), "work"),
+        (json!({"tags": ["é"]}), "é"),
+        (json!({"tags": ["deep", "home"]}), "deep+home"),
+        (json!({"tags": ["filed"], "exclude_tags": ["work"]}), "filed-work"),
+        (json!({"tags": ["life"]}), "life"),
+        (json!({"tags": ["all"]}), "all"),
+        (json!({"todo": ["NEXT", "WAIT"]}), "/NEXT|WAIT"),
+        (json!({"todo": ["KILLED"], "exclude_tags": ["errand"]}), "-errand/KILLED"),
+        (json!({"done": false}), "/!"),
+        (json!({"priority": "A", "done": false}), "PRIORITY=\"A\"/!"),
+        (json!({"properties": {"who": "Bo"}}), "WHO=\"Bo\""),
+        (json!({"properties": {"CATEGORY": "g1"}, "tags": ["home"]}), "CATEGORY=\"g1\"+home"),
+    ]
+    .map(|(query, text)| (query, text.to_owned()));
+    let notes = generated_notes();
+    assert_eq!(compare(&notes, "", &queries), queries.len());
+    for settings in [
+        "(setq org-use-tag-inheritance nil org-group-tags nil)",
+        "(setq org-tags-exclude-from-inheritance '(\"work\") org-use-property-inheritance t)",
+        "(setq org-use-tag-inheritance \"^\\\\(ho\\\\|fi\\\\|de\\\\)\" org-todo-keywords '((sequence \"WAIT\" \"|\" \"NEXT\")))",
+    ] {
+        assert!(compare(&notes, settings, &queries) >= 7);
+    }
+}
+
+/// For the commonest of their tags and keywords.
+#[test]
+fn real_files() {
+    let notes = Notes::new(&[]);
+    let texts: String = copy_real_files(&notes)
+        .iter()
+        .map(|name| String::from_utf8_lossy(&notes.bytes(name)).into_owned())
+        .collect();
+    let commonest = |pattern: &str| {
+        let mut counts = std::collections::BTreeMap::new();
+        for found in regex::Regex::new(pattern).unwrap().captures_iter(&texts) {
+            *counts.entry(found[1].to_owned()).or_insert(0) -= 1;
+        }
+        let mut words: Vec<_> = counts.into_iter().collect();
+        words.sort_by_key(|(_, count)| *count);
+        words.into_iter().map(|(word, _)| word).take(12)
+    };
+    let tags = commonest(r"(?m)^\*+ .*:(\w+):$").map(|tag| (json!({"tags": [tag]}), tag));
+    let keywords = commonest(r"(?m)^\*+ ([A-Z]{3,}) ")
+        .map(|word| (json!({"todo": [word]}), format!("/{word}")));
+    let queries: Vec<_> =
+        tags.chain(keywords).chain([(json!({"done": false}), "/!".into())]).collect();
+    assert!(compare(&notes, "", &queries) * 2 > queries.len());
+}
+
+#[test]
+fn stuck_projects() {
+    let notes = generated_notes();
+    for definition in [
+        "org-stuck-projects",
+        r#"'("+work-errand|LEVEL<2/-DONE-KILLED" ("NEXT") ("home") "^:N: [0-9]\\>")"#,
+        r#"'("{^ho}+WHO<>\"Ann\"|N>=2/!" nil ("work" "errand") "")"#,
+    ] {
+        let settings = format!("(require 'org-agenda) (setq org-stuck-projects {definition})");
+        let mut client = notes.client_with(&settings);
+        let by_org = client.ok("org-get-agenda", json!({"view": "#"}));
+        let expected = notes.ask_org(&format!(
+            r#"{settings} {TITLE} (setq org-agenda-files (list {}))
+               (org-agenda-list-stuck-projects)
+               (let (lines)
+                 (while (zerop (forward-line))
+                   (when-let* ((marker (org-get-at-bol 'org-marker)))
+                     (push (org-with-point-at marker (format "%s: %s" (buffer-name) (title))) lines)))
+                 (vconcat lines))"#,
+            lisp_string(notes.dir.to_str().unwrap())
+        ));
+        let ours = headings(&mut client, json!({"stuck": true}));
+        assert!(ours.len() > 3);
+        assert_same(ours, &expected, definition);
+        assert_eq!(by_org["total"], expected.as_array().unwrap().len());
+    }
+}

@@ -1,0 +1,48 @@
+//! Search, queries, the agenda and links.
+
+use serde_json::Value;
+
+use super::{Notes, real_files};
+
+/// Lisp that stops the clock at noon on `day`, for Org and for the module alike.
+pub fn frozen(day: &str) -> String {
+    format!(
+        r#"(require 'org)
+           (let ((now (org-time-string-to-time "{day} 12:00")))
+             (advice-add 'current-time :override (lambda () now))
+             (advice-add 'time-to-days :filter-args (lambda (time) (list (or (car time) now))))
+             (advice-add 'org-today :override (lambda () (time-to-days now))))"#
+    )
+}
+
+/// The value of `key` in each of `items`.
+pub fn column<'a>(items: &'a Value, key: &str) -> Vec<&'a str> {
+    items.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
+}
+
+/// Copies the real Org files to `notes`, and gives their names.
+pub fn copy_real_files(notes: &Notes) -> Vec<String> {
+    let copy = |file: std::path::PathBuf| {
+        let name = file.file_name().unwrap().to_str().unwrap().to_owned();
+        notes.write(&name, std::fs::read(&file).unwrap());
+        name
+    };
+    real_files("org").into_iter().map(copy).collect()
+}
+
+/// Lisp that defines `(title)`: that of the entry at point, as replies have it.
+pub const TITLE: &str = r#"(defun title ()
+    (string-trim (substring-no-properties (org-get-heading t t t t))))"#;
+
+/// Fails with what only one of two lists has, if they differ by more than their order.
+#[track_caller]
+pub fn assert_same(mut ours: Vec<String>, orgs: &Value, what: &str) {
+    let mut orgs: Vec<String> = serde_json::from_value(orgs.clone()).unwrap();
+    ours.retain(|line| {
+        orgs.iter().position(|other| other == line).map(|at| orgs.remove(at)).is_none()
+    });
+    assert!(
+        ours.is_empty() && orgs.is_empty(),
+        "{what}\nonly ours: {ours:#?}\nonly Org's: {orgs:#?}"
+    );
+}

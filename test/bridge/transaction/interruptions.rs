@@ -1,0 +1,115 @@
+//! A request that nobody waits for any more does not write.
+
+use serde_json::json;
+
+use crate::support::calls::edit;
+use crate::support::{BRIDGE, Client, Notes, code, eventually, is_running, signal_file};
+
+const NOTE: &[(&str, &str)] = &[("n.org", "* A\nx\n")];
+const URI: &str = "org-headline://n.org#A";
+
+/// Lisp that keeps Emacs from reading any input until the file `~/go` appears.
+fn busy() -> String {
+    format!(
+        "{} (while (not (file-exists-p \"~/go\")) (call-process \"sleep\" nil nil nil \"0.02\"))",
+        signal_file("busy")
+    )
+}
+
+fn release(notes: &Notes) {
+    notes.write("../go", "");
+}
+
+/// Requests take turns, so once this is answered every earlier one has ended.
+fn assert_unchanged(notes: &Notes, client: &mut Client) {
+    assert_eq!(client.ok("org-read-file", json!({"file": "n.org"}))["text"], NOTE[0].1);
+    assert_eq!(notes.read("n.org"), NOTE[0].1);
+    assert_eq!(client.ok("org-undo", json!({}))["changes"], json!([]));
+}
+
+#[test]
+fn cancelled_before_or_after_emacs_began() {
+    for under_way in [false, true] {
+        let notes = Notes::new(NOTE);
+        let emacs = notes.emacs(&if under_way {
+            format!("(add-hook 'before-save-hook (lambda () {}))", busy())
+        } else {
+            String::new()
+        });
+        let mut client = notes.socket_client();
+        assert_unchanged(&notes, &mut client);
+        if !under_way {
+            emacs.eval(&format!("(run-at-time 0.1 nil (lambda () {})) nil", busy()));
+            notes.await_signal("busy");
+        }
+        let id = client.send_call("org-edit-body", edit(URI, "x", "y"));
+        if under_way {
+            notes.await_signal("busy");
+        }
+        client.request("ping", json!({}));
+        client.notify("notifications/cancelled", json!({"requestId": id}));
+        client.request("ping", json!({}));
+        release(&notes);
+        assert_unchanged(&notes, &mut client);
+    }
+}
+
+#[test]
+fn timed_out_while_emacs_was_busy() {
+    let notes = Notes::new(NOTE);
+    let emacs = notes.emacs("");
+    let mut command = notes.command(BRIDGE);
+    command.args(["--timeout", "1"]);
+    let mut impatient = Client::start(command);
+    emacs.eval(&format!("(run-at-time 0.1 nil (lambda () {})) nil", busy()));
+    notes.await_signal("busy");
+    let failure = impatient.fails("EMACS_UNAVAILABLE", "org-edit-body", edit(URI, "x", "y"));
+    assert!(failure["message"].as_str().unwrap().contains("Nothing was changed"));
+    release(&notes);
+    emacs.eval("(accept-process-output nil 0.2) nil");
+    assert_unchanged(&notes, &mut notes.socket_client());
+}
+
+#[test]
+fn a_stuck_child_is_replaced() {
+    let notes = Notes::new(NOTE);
+    let mut command =
+        notes.headless(&format!("(add-hook 'before-save-hook (lambda () {}))", busy()));
+    command.args(["--timeout", "6"]);
+    let mut client = Client::start(command);
+    assert_eq!(code(&client.edit(URI, "x", "y")), "EMACS_UNAVAILABLE");
+    let stuck = notes.await_signal("busy");
+    eventually("the stuck child is gone", || !is_running(stuck));
+    assert_unchanged(&notes, &mut client);
+}
+
+#[test]
+fn the_user_quits() {
+    let notes = Notes::new(NOTE);
+    // Setting `quit-flag' is all that C-g does; the loop ends only if quitting is allowed here.
+    let emacs = notes
+        .emacs("(add-hook 'before-save-hook (lambda () (setq quit-flag t) (while t (ignore))))");
+    let mut client = notes.socket_client();
+    let failure = client.fails("EMACS_UNAVAILABLE", "org-edit-body", edit(URI, "x", "y"));
+    assert!(failure["message"].as_str().unwrap().contains("interrupted"));
+    assert_unchanged(&notes, &mut client);
+    assert_eq!(
+        emacs.eval_in(
+            "n.org",
+            "(setq before-save-hook nil) (vector (buffer-modified-p) (buffer-string))"
+        ),
+        json!([null, NOTE[0].1])
+    );
+    assert_eq!(client.edit(URI, "x", "y")["saved"], true);
+}
+
+#[test]
+fn a_connection_lost_after_the_save_causes_no_second_write() {
+    let notes = Notes::new(NOTE);
+    let _emacs = notes.emacs("(add-hook 'after-save-hook (lambda () (mapc #'delete-process (copy-sequence org-mcp--clients))))");
+    let mut client = notes.socket_client();
+    let failure = client.fails("EMACS_UNAVAILABLE", "org-edit-body", edit(URI, "x", "x x"));
+    assert!(failure["message"].as_str().unwrap().contains("may have been made"));
+    assert_eq!(client.ok("org-undo", json!({}))["changes"].as_array().unwrap().len(), 1);
+    assert_eq!(notes.read("n.org"), "* A\nx x\n");
+}

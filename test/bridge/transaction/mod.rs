@@ -1,0 +1,8 @@
+//! These tests check that a write is made whole or not at all, whatever else is going on.
+
+mod beside_user;
+mod crashes;
+mod failed_saves;
+mod interruptions;
+mod running_emacs;
+mod unsafe_content;

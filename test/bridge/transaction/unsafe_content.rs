@@ -1,0 +1,324 @@
+//! A client cannot plant Lisp that Emacs would evaluate without asking.
+
+use org_mcp::org::{Config, code};
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use serde_json::{Value, json};
+
+use crate::support::calls::edit;
+use crate::support::{Notes, awkward, lisp_string, seeded};
+
+fn pieces(text: &str) -> Vec<code::Piece> {
+    code::scan(text, 0..text.len(), &Config::default(), true).pieces
+}
+
+/// Each is live in every version of Org. `RUN` is a harmless form that leaves a mark.
+const LIVE: &[&str] = &[
+    "%%RUN",
+    "&%%RUN text",
+    "%%(progn\n\nRUN)",
+    "#+begin_example\n%%RUN\n#+end_example",
+    "See <%%RUN> here",
+    "** Title <%%RUN>",
+    "** B\nSCHEDULED: <%%RUN>",
+    "** B\n:PROPERTIES:\n:X: =<%%RUN>=\n:END:",
+    "| =a | <%%RUN> | b= |",
+    "#+begin_verse\n# src_text[:a RUN]{x}\n#+end_verse",
+    "#+begin_src text :tangle RUN\nx\n#+end_src",
+    "- item\n  #+BEGIN_SRC text -n :exports code\t:a\tRUN\n  #+END_SRC",
+    "#+begin_src text :a `(,RUN)\nx\n#+end_src",
+    "#+begin_src text key RUN\nx\n#+end_src",
+    "#+begin_src text :results 'RUN\nx\n#+end_src",
+    "#+begin_src text :tangle yes :var a=1 b = RUN\nx\n#+end_src",
+    "#+begin_src text :tangle yes :var \"a=\\50ran-it)\"\nx\n#+end_src",
+    "#+begin_src text :tangle yes :var a=named(n=RUN)\nx\n#+end_src",
+    "#+begin_src text :tangle yes :var a=named[:a RUN]()\nx\n#+end_src",
+    "#+header: :tangle RUN\n#+begin_src text\nx\n#+end_src",
+    "#+headers: :tangle RUN\n#+begin_src text\nx\n#+end_src",
+    "#+property: header-args :tangle RUN",
+    "#+property: header-args:text :tangle\n#+property: header-args:text+ RUN",
+    "** B\n:PROPERTIES:\n:HEADER-ARGS+: :tangle RUN\n:END:\n*** C\n#+begin_src text\nx\n#+end_src",
+    "#+call: named(n=RUN)",
+    "#+call: named(RUN)",
+    "#+call: named[:a RUN]()",
+    "#+call: named() :a RUN",
+    "#+call: named(n=\nRUN)",
+    "A call_named(n=RUN) here",
+    "A call_named()[:a RUN] here",
+    "A src_text[:a\n RUN]{x} here",
+    "#+begin_src text :tangle yes :noweb yes\n<<named(n=RUN)>>\n#+end_src",
+    "\\begin{a}\n#+begin_example\n\\end{a}\nsrc_text[:a RUN]{x}\n#+end_example",
+    "| 1 | |\n#+tblfm: $1=2::$2 = 'RUN",
+    "| 1 | :='RUN |",
+    "| 1 | ='RUN |",
+    "| 1 | |\n#+TBLFM: $2=ran#it()",
+    "| ran#it() | |\n#+TBLFM: $2=$1",
+    "#+macro: m (eval RUN)\n{{{m}}}",
+    "#+title: (eval RUN)\n{{{title}}}",
+    "#+macro: m src_text[:a $1]{x}\n{{{m(RUN)}}}",
+    "{{{time(src_text[:a RUN]{x})}}}",
+    "src{{{title}}}_text[:a RUN]{x}",
+    "#+include: \"other.txt\" src text :a RUN",
+    "#+begin: mine\n#+end:",
+    "#+begin_example\n#+begin: mine\n#+end:\n#+end_example",
+    "#+begin: clocktable :formatter ran-it\n#+end:",
+    "#+begin: clocktable :for\\matter ran-it\n#+end:",
+    "#+begin: clocktable :scope ran-it\n#+end:",
+    "#+begin: clocktable :scope (lambda () RUN)\n#+end:",
+    "#+begin: clocktable :formula \"@1$1='RUN\"\n#+end:",
+    "#+orgtbl: SEND t ran-it\n| 1 |",
+];
+
+/// Each is live in some versions of Org only.
+const SOMETIMES: &[&str] = &[
+    "#+begin_src text\n%%RUN\n#+end_src",
+    "#+begin_example\n#+title: (eval RUN)\n#+end_example\n{{{title}}}",
+    "#+link: l %(ran-it)\n[[l:x]]",
+];
+
+/// None is live in any version.
+const INERT: &[&str] = &[
+    "Text RUN, 100%% RUN and (a) 'b'",
+    " %%RUN",
+    ": %%RUN",
+    ": <%%RUN> src_text[:a RUN]{x}",
+    "# <%%RUN> call_named(n=RUN)",
+    "Write =<%%RUN>= or ~src_text[:a RUN]{x}~.",
+    "#+begin_example\n<%%RUN>\n#+begin_src text :tangle RUN\n#+end_src\n#+call: named(n=RUN)\n#+end_example",
+    "#+begin_src org\n,#+begin: mine\n#+macro: m (eval RUN)\n| :='RUN |\n#+end_src",
+    "#+begin_src emacs-lisp :tangle yes :exports both\nRUN\n#+end_src",
+    "An src_emacs-lisp{RUN} and an src_emacs-lisp[:results raw]{RUN}",
+    "#+begin_src text -n -l \"(ref:%s)\" :tangle no\nx\n#+end_src",
+    "#+begin_src text :tangle yes :var a='((1 2) (ran-it)), b=\"x RUN\" :colnames '(\"a\" \"b\")\nx\n#+end_src",
+    "#+begin_src text :prologue \"x = RUN\" :var a=named(n='(1 2))[0] b=[1 2] c='ran-it d='[1]\nx\n#+end_src",
+    "#+property: header-args:text :var a='RUN\n#+property: other RUN",
+    "#+call: named(n=\"RUN\") :results raw",
+    "A call_named(n='(1 2)) and recall_named(n=RUN)",
+    "#+begin_src C++ :tangle yes :noweb yes\ncout<<f((a))<<endl;\nx = (a<<(b+1))>>1;\n<<named(n=1)>>\n#+end_src",
+    "| 1 | 2 | |\n#+tblfm: $3=vsum($1..$2)*(2+@#);%.1f::@1$1=if($2>1,1,0)",
+    "| RUN | ='RUN= | Class#method() |",
+    "| RUN | =page#part= (a link) |\n#+tblfm: $2=$1",
+    "#+macro: m (evaluate $1)\n#+title: On (eval RUN)\n{{{m(RUN)}}} {{{title}}}",
+    "#+begin: clocktable :scope file-with-archives :maxlevel 2 :formula % :header \"#+name: c\\n\"\n#+end:",
+    "#+begin: clocktable :scope (\"other.txt\") :formula \"$3=$2*2;t\"\n#+end:",
+    "#+begin: columnview :id local :format \"%ITEM(Task)\"\n#+end:",
+    "#+orgtbl: SEND t orgtbl-to-latex :splice t :skip 1\n| 1 |",
+];
+
+/// Defines the mark, and answers no to every question about running a block.
+const MARK: &str = r#"(require 'org-agenda) (require 'org-clock) (require 'ox-org) (require 'ob-tangle)
+    (defvar ran nil)
+    (defun ran-it (&rest _) (setq ran t) "no")
+    (defalias 'org-dblock-write:mine #'ran-it)
+    (defun org-babel-execute:text (&rest _) "")
+    (dolist (question '(yes-or-no-p y-or-n-p sit-for sleep-for org-check-agenda-file)) (fset question #'ignore))"#;
+
+fn lisp_list(texts: &[String]) -> String {
+    format!("'({})", texts.iter().map(|text| lisp_string(text)).collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn the_scan_agrees_with_org() {
+    let note = |text: &&str| {
+        let named = "#+name: named\n#+begin_src text :var n=1\nx\n#+end_src";
+        format!("* A\n{}\n* Z\n{named}\n", text.replace("RUN", "(ran-it)"))
+    };
+    assert!(SOMETIMES.iter().all(|text| !pieces(&note(text)).is_empty()));
+    let texts: Vec<String> = LIVE.iter().chain(INERT).map(note).collect();
+    let ran = Notes::new(&[]).ask_org(&format!(
+        r##"{MARK}
+        (write-region "x\n" nil "~/other.txt")
+        (defvar commands
+          (list (lambda () (org-agenda-get-day-entries buffer-file-name '(1 2 2031) :timestamp :sexp :scheduled :deadline))
+                #'org-babel-tangle
+                (lambda () (org-export-as 'org))
+                #'org-table-recalculate-buffer-tables
+                (lambda () (while (search-forward "| " nil t) (save-excursion (when (org-at-table-p) (org-table-maybe-eval-formula)))))
+                (lambda () (search-forward "\n| ") (orgtbl-send-table 'maybe))
+                #'org-update-all-dblocks))
+        (defvar count 0)
+        (vconcat
+         (mapcar (lambda (text)
+                   (setq ran nil)
+                   (clrhash (or (bound-and-true-p org--diary-sexp-entry-cache) (make-hash-table)))
+                   (dolist (command commands)
+                     (let ((file (expand-file-name (format "~/%d.org" (cl-incf count)))))
+                       (write-region text nil file nil 'silent)
+                       (with-current-buffer (find-file-noselect file)
+                         (ignore-errors (funcall command))
+                         (set-buffer-modified-p nil)
+                         (kill-buffer))))
+                   (if ran 1 0))
+                 {}))"##,
+        lisp_list(&texts)
+    ));
+    let verdicts =
+        LIVE.iter().chain(INERT).enumerate().map(|(at, text)| {
+            (text, at < LIVE.len(), ran[at] == 1, !pieces(&texts[at]).is_empty())
+        });
+    let wrong = verdicts.filter(|&(_, live, ran, found)| ran != live || found != live);
+    let wrong: Vec<String> =
+        wrong.map(|(text, _, ran, found)| format!("{text:?}: ran {ran}, found {found}")).collect();
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+fn joined(parts: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
+    prop::collection::vec(prop::sample::select(parts), 1..most).prop_map(|parts| parts.concat())
+}
+
+#[test]
+fn no_header_that_passes_is_evaluated() {
+    const PARTS: &[&str] = &[
+        " :var ",
+        " :var a=",
+        " b=",
+        " :a ",
+        " :results ",
+        "=",
+        " ",
+        ",",
+        "\"",
+        "'",
+        "'(",
+        "(",
+        ")",
+        "[",
+        "]",
+        "\\",
+        "named",
+        "named(",
+        "1",
+        "()",
+        "(ran-it)",
+        "(ran-it)",
+        " (ran-it)",
+        "((ran-it))",
+        "'((ran-it))",
+        "\"a((ran-it))\"",
+        "\"n=(ran-it)\"",
+        "\" (ran-it) \"",
+        "'ran-it",
+    ];
+    let (mut runner, strategy) = (seeded(1), joined(PARTS, 7));
+    let mut texts = Vec::new();
+    while texts.len() < 1_500 {
+        let part = strategy.new_tree(&mut runner).unwrap().current();
+        let places = [
+            format!("#+begin_src text :var n=1{part}\n#+end_src"),
+            format!("#+begin_src text :var a={part}\n#+end_src"),
+            format!("#+call: named({part})"),
+        ];
+        texts.extend(
+            places.into_iter().filter(|text| text.contains("ran-it") && pieces(text).is_empty()),
+        );
+    }
+    let ran = Notes::new(&[]).ask_org(&format!(
+        r##"{MARK}
+        (with-temp-buffer
+          (org-mode)
+          (vconcat
+           (seq-filter (lambda (text)
+                         (setq ran nil)
+                         (erase-buffer)
+                         (insert text "\n\n#+name: named\n#+begin_src text :var n=1\n#+end_src\n")
+                         (goto-char (point-min))
+                         (ignore-errors (org-babel-process-params (nth 2 (or (org-babel-lob-get-info) (org-babel-get-src-block-info)))))
+                         ran)
+                       (cons "#+call: named(n=(ran-it))" {}))))"##,
+        lisp_list(&texts)
+    ));
+    assert_eq!(ran, json!(["#+call: named(n=(ran-it))"]));
+}
+
+#[test]
+fn the_changed_sections_hold_every_difference() {
+    const PARTS: &[&str] = &[
+        "\n",
+        "\n",
+        "\n* ",
+        "*",
+        " ",
+        "é",
+        "%%(a",
+        ")",
+        "<%%(b)>",
+        "\n#+begin_example\n",
+        "\n#+end_example\n",
+        "src_a[:b ",
+        "(c)]{d}",
+        "\n#+call: e(",
+    ];
+    let found = |text: &str, range| -> Vec<(String, bool)> {
+        let pieces = code::scan(text, range, &Config::default(), true).pieces;
+        pieces.into_iter().map(|piece| (text[piece.span].into(), piece.in_block)).collect()
+    };
+    let parts = [12, 3, 3, 12].map(|most| joined(PARTS, most));
+    let result = seeded(3_000).run(&parts, |[head, old, new, tail]| {
+        let [old, new] = [old, new].map(|middle| format!("{head}{middle}{tail}"));
+        let [from, to] = code::changed_sections(&old, &new, &Config::default());
+        let mut sums = [
+            [found(&old, 0..old.len()), found(&new, to)].concat(),
+            [found(&new, 0..new.len()), found(&old, from)].concat(),
+        ];
+        sums.iter_mut().for_each(|sum| sum.sort());
+        prop_assert_eq!(&sums[0], &sums[1]);
+        Ok(())
+    });
+    result.unwrap();
+}
+
+#[test]
+fn hostile_text_is_scanned_to_its_end() {
+    let units = [
+        "%%(\n",
+        "<%%(",
+        "call_",
+        "call_a(",
+        "src_a[",
+        "#+call: a(\n",
+        "<<a",
+        "{{{a(",
+        "|='",
+        "#+begin_example\n",
+        "'(",
+        "*\n#+",
+    ];
+    let runs = units.iter().flat_map(|unit| {
+        ["", ")", "]{}", ">>"].map(|close| unit.repeat(5_000) + &close.repeat(5_000))
+    });
+    for text in runs.chain(awkward::notes().into_iter().map(|(_, text)| text)) {
+        let text = format!("* A\n#+header: :a {text}\n* B\n%%(last)\n");
+        assert_eq!(&text[pieces(&text).pop().unwrap().span], "(last)");
+    }
+}
+
+#[test]
+fn a_refusal_quotes_nothing_from_a_file_that_is_not_allowed() {
+    let notes = Notes::new(&[("a.org", "* A\nx\n")]);
+    std::fs::write(notes.home.join("s.org"), "#+setupfile: hush.org\n").unwrap();
+    std::fs::write(notes.home.join("hush.org"), "#+macro: hush (eval (hush))\n").unwrap();
+    let arguments = edit("org-headline://a.org#A", "x", "#+setupfile: ~/s.org");
+    let reply: Value = notes.client().fails("UNSAFE_CONTENT", "org-edit-body", arguments);
+    assert!(!reply.to_string().contains("hush"), "{reply}");
+}
+
+#[test]
+fn a_setup_file_with_a_very_long_name_is_not_followed() {
+    let line = |parts| format!("#+setupfile: {}s.org\n", "d/".repeat(parts));
+    let notes = Notes::new(&[("a.org", &format!("{}{}* A\nx\n", line(60_000), line(2_000)))]);
+    let read = notes.client().ok("org-read-headline", json!({"uri": "org-headline://a.org#A"}));
+    assert!(read.to_string().contains("* A\\nx"), "{read}");
+}
+
+#[test]
+fn a_template_is_known_by_its_true_name() {
+    let notes = Notes::new(&[("t.org", "* A\nx\n")]);
+    std::os::unix::fs::symlink(notes.path("t.org"), notes.home.join("link")).unwrap();
+    let init =
+        r#"(setq org-capture-templates '(("t" "Task" entry (file "in.org") (file "~/link"))))"#;
+    notes.client_with(init).fails(
+        "UNSAFE_CONTENT",
+        "org-edit-body",
+        edit("org-headline://t.org#A", "x", "y"),
+    );
+}

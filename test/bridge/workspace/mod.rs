@@ -1,0 +1,3 @@
+//! These tests check which files a client can reach.
+
+mod access;
