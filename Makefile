@@ -90,7 +90,7 @@ lint-rust:
 	$(CARGO) clippy $(CARGO_FLAGS) --manifest-path fuzz/Cargo.toml -- -D warnings
 
 lint-lisp: lisp
-	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/lisp/*.el test/install/*.el test/init/*.el)
+	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/*/*.el)
 
 lint-scripts: target/venv/ready
 	target/venv/bin/ruff check --quiet --no-cache test/sdk

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::searching::{column, frozen};
-use crate::support::{Notes, lisp_string};
+use crate::support::{Notes, init, lisp_string, oracle};
 
 const TASKS: &str = r#"* TODO Open :work:
 SCHEDULED: <2031-03-05 Wed 9:00-9:30>
@@ -24,20 +24,9 @@ SCHEDULED: <%%(write-region "" nil "~/ran")>
 # End:
 "#;
 
-const COMMANDS: &str = r#"
-(setq org-agenda-include-diary t diary-file "~/diary"
-      org-agenda-text-search-extra-files '("~/outside.org")
-      org-agenda-custom-commands
-      '(("p" . "A prefix")
-        ("pw" "Work" tags-todo "work")
-        ("r" "Review" ((agenda "" ((org-agenda-span 'day)))
-                       (todo "TODO" ((org-agenda-overriding-header "Everything")))
-                       (search "Outside")
-                       (ignore ""))
-         ((org-agenda-files '("~/notes/tasks.org" "~/outside.org"))))
-        ("h" "Home" alltodo "" ((org-agenda-tag-filter-preset '("+home"))))
-        ("q" "Asks" tags "")
-        ("f" "Function" (lambda (_) (write-region "" nil "~/ran")) "")))"#;
+fn settings() -> String {
+    frozen("2031-03-05") + &init::load("agenda-commands")
+}
 
 fn notes() -> Notes {
     let notes = Notes::new(&[("tasks.org", TASKS)]);
@@ -50,20 +39,14 @@ fn notes() -> Notes {
 #[test]
 fn custom_commands() {
     let notes = notes();
-    let emacs = notes.emacs(&format!("{} {COMMANDS}", frozen("2031-03-05")));
+    let emacs = notes.emacs(&format!("{} {}", settings(), oracle("user-state")));
     emacs.eval(
         r#"(setq org-agenda-files '("~/outside.org")) (org-todo-list) (setq org-agenda-files nil)"#,
     );
     emacs
         .eval(r#"(let ((enable-local-variables nil)) (find-file-noselect "~/notes/tasks.org") t)"#);
     emacs.eval_in("tasks.org", r#"(insert "* TODO Typed :work:\n")"#);
-    let state = r#"(with-current-buffer "*Org Agenda*"
-        (vconcat (mapcar #'prin1-to-string
-                         `(,(md5 (current-buffer)) ,(window-list) ,(symbol-plist 'org-agenda-tag-filter)
-                           ,(seq-filter (lambda (buffer) (string-match-p "org\\|temp" (buffer-name buffer)))
-                                        (buffer-list))
-                           ,@(mapcar (lambda (name) (cons name (symbol-value name)))
-                                     (apropos-internal "\\`org-.*\\(agenda\\|prefix\\|starting\\)" #'boundp))))))"#;
+    let state = "(test-agenda-state)";
     let before = emacs.eval(state);
     let mut client = notes.socket_client();
 
@@ -115,8 +98,7 @@ fn sexps_with_and_without_a_skip_function() {
             "(setq org-agenda-files (list {} \"~/outside.org\"))",
             lisp_string(&notes.path(""))
         );
-        let mut client =
-            notes.client_with(&format!("{} {COMMANDS} {files} {skip}", frozen("2031-03-05")));
+        let mut client = notes.client_with(&format!("{} {files} {skip}", settings()));
         let day = client.ok("org-get-agenda", json!({"view": "day"}));
         assert_eq!(
             day["agenda"],

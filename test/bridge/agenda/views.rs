@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::generated;
-use crate::support::searching::{TITLE, assert_same, copy_real_files, frozen};
+use crate::support::searching::{assert_same, copy_real_files, frozen};
 use crate::support::{Notes, lisp_string};
 
 /// The user's settings, the view, and its date.
@@ -13,46 +13,20 @@ type Case<'a> = (&'a str, &'a str, &'a str);
 /// Gives the number of entries that each case listed.
 fn compare(notes: &Notes, today: &str, cases: &[Case]) -> Vec<usize> {
     let prelude = format!(
-        "{} (require 'org-agenda) (setq org-agenda-files (list {}) org-modules nil)",
+        "{} (require 'org-agenda) (setq org-agenda-files (list {}) org-modules nil) {}",
         frozen(today),
-        lisp_string(notes.dir.to_str().unwrap())
+        lisp_string(notes.dir.to_str().unwrap()),
+        requirements(cases)
     );
     let ask = |(settings, view, date): &Case| {
-        format!("(let ({settings}) (listed {} '{view}))", lisp_string(date))
+        format!("(let ({settings}) (test-agenda {} '{view}))", lisp_string(date))
     };
-    let expected = notes.ask_org(&format!(
-        r#"{prelude} {TITLE} {}
-           (defun listed (date span)
-             (org-agenda-list nil date span)
-             (goto-char (point-min))
-             (let (lines)
-               (while (not (eobp))
-                 (when-let* ((marker (org-get-at-bol 'org-marker)))
-                   (push (format "%s %s %s: %s"
-                                 (format-time-string "%F" (org-time-from-absolute (org-get-at-bol 'day)))
-                                 (org-get-at-bol 'type)
-                                 (buffer-name (marker-buffer marker))
-                                 (org-with-point-at marker (title)))
-                         lines))
-                 (forward-line))
-               (vconcat lines)))
-           (setq enable-local-variables nil gc-cons-threshold 100000000)
-           (advice-add 'sleep-for :override #'ignore)
-           (vector {})"#,
-        requirements(cases),
-        cases.iter().map(ask).collect::<String>()
-    ));
+    let questions: String = cases.iter().map(ask).collect();
+    let expected = notes.ask_oracle("searching", &format!("{prelude} (vector {questions})"));
+    assert_eq!(expected.as_array().unwrap().len(), cases.len());
 
     let each: String = cases.iter().map(|(settings, ..)| format!("({settings})")).collect();
-    let mut client = notes.client_with(&format!(
-        r#"{prelude} {}
-           (let ((waiting '({each})) settings)
-             (advice-add 'org-mcp--serve :around
-               (lambda (serve request)
-                 (unless (string-search "cursor" request) (setq settings (pop waiting)))
-                 (org-mcp--with-settings settings (lambda () (funcall serve request))))))"#,
-        requirements(cases)
-    ));
+    let mut client = notes.client_with(&format!("{prelude} (test-serve-under-each '({each}))"));
     let check = |(case, expected): (&Case, _)| {
         let mut ours = Vec::new();
         for page in client.pages("org-get-agenda", json!({"view": case.1, "date": case.2})) {

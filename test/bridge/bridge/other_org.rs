@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Notes, lisp_string};
+use crate::support::{Notes, init, lisp_string};
 
 const NOTE: &[(&str, &str)] = &[("n.org", "* A\nx\n")];
 
@@ -10,12 +10,9 @@ const NOTE: &[(&str, &str)] = &[("n.org", "* A\nx\n")];
 fn make_org(notes: &Notes, folder: &str) {
     let own = notes.ask_org("(locate-library \"org\")");
     let lisp = format!(
-        ";; -*- lexical-binding: t -*-
-         (when (featurep 'org) (error \"Two versions of Org are mixed\"))
-         (load {} nil t t)
-         (defmacro org-with-wide-buffer (&rest body)
-           `(save-excursion (save-restriction (widen) (make-directory \"~/macro-used\" t) ,@body)))",
-        lisp_string(own.as_str().unwrap())
+        ";; -*- lexical-binding: t -*-\n(setq test-own-org {}) {}",
+        lisp_string(own.as_str().unwrap()),
+        init::load("other-org")
     );
     std::fs::create_dir_all(notes.home.join(folder)).unwrap();
     std::fs::write(notes.home.join(folder).join("org.el"), lisp).unwrap();

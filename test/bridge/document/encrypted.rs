@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::calls::{append, edit};
-use crate::support::{Notes, code};
+use crate::support::{Notes, code, lisp_list};
 
 /// Every word of it but the tag begins with "hush".
 const ENTRY: &str = "** TODO hushtitle :TAG:\nSCHEDULED: <2031-01-02 Thu>\n:PROPERTIES:\n:ID: hushid\n:K: hushvalue\n:END:\n\
@@ -167,13 +167,9 @@ fn a_tag_group_selects_what_it_does_in_org() {
     }
     for matcher in MATCHERS {
         let init = format!("(require 'org-crypt) {matcher} {groups} {persistent}");
-        let selected = notes.ask_org(&format!(
-            r#"{init} (vconcat (mapcar (lambda (at)
-                 (with-current-buffer (find-file-noselect (format "~/notes/%d.org" at))
-                   (apply #'concat (org-scan-tags (lambda () (org-get-heading t)) (cdr (org-make-tags-matcher org-crypt-tag-matcher)) nil))))
-               (number-sequence 0 {})))"#,
-            heads.len() - 1
-        ));
+        let files = lisp_list((0..heads.len()).map(|at| format!("~/notes/{at}.org")));
+        let question = format!("{init} (vconcat (mapcar #'test-encrypted-titles {files}))");
+        let selected = notes.ask_oracle("crypt", &question);
         let mut client = notes.client_with(&init);
         for (at, head) in heads.iter().enumerate() {
             let read = client.ok("org-read-file", json!({"file": format!("{at}.org")}));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Notes;
+use crate::support::{Notes, oracle};
 
 #[test]
 fn each_lisp_function_takes_the_arguments_that_rust_gives() {
@@ -21,19 +21,6 @@ fn each_lisp_function_takes_the_arguments_that_rust_gives() {
     assert_eq!(emacs.eval(&format!("(let (wrong) {checks} (vconcat wrong))")), json!([]));
 }
 
-/// Notes the name and the depth of each call from one language to the other.
-const COUNT_CROSSINGS: &str = r#"
-    (defvar crossings nil)
-    (defvar depth 0)
-    (defun count-crossing (name function &rest arguments)
-      (let ((depth (1+ depth)))
-        (push (vector (symbol-name (or name (car arguments))) depth) crossings)
-        (apply function arguments)))
-    (org-mcp--load-module)
-    (advice-add 'org-mcp--callback :around (apply-partially #'count-crossing nil))
-    (dolist (name (apropos-internal "\\`org-mcp-module-" #'fboundp))
-      (advice-add name :around (apply-partially #'count-crossing name)))"#;
-
 #[test]
 fn an_edit_crosses_at_most_twelve_times_and_three_deep() {
     let plain = "* A\nx\n";
@@ -44,7 +31,7 @@ fn an_edit_crosses_at_most_twelve_times_and_three_deep() {
         ("unsaved.org", plain),
         ("crlf.org", demanding),
     ]);
-    let emacs = notes.emacs(COUNT_CROSSINGS);
+    let emacs = notes.emacs(&oracle("crossings"));
     emacs.eval_in("open.org", "nil");
     emacs.eval_in("crlf.org", "nil");
     emacs.eval_in("unsaved.org", r#"(goto-char (point-max)) (insert "typed\n") nil"#);
@@ -56,10 +43,10 @@ fn an_edit_crosses_at_most_twelve_times_and_three_deep() {
         ("crlf.org", "[ ]", "[X]"),
     ];
     for (file, old, new) in edits {
-        emacs.eval("(setq crossings nil)");
+        emacs.eval("(setq test-crossings nil)");
         assert_eq!(client.edit(&notes.uri(file, "A"), old, new)["success"], true);
         let crossings: Vec<(String, usize)> =
-            serde_json::from_value(emacs.eval("(vconcat (reverse crossings))")).unwrap();
+            serde_json::from_value(emacs.eval("(vconcat (reverse test-crossings))")).unwrap();
         let names: Value = crossings.iter().map(|(name, _)| name.as_str()).collect();
         assert!(
             crossings.len() <= 12 && crossings.iter().all(|(_, depth)| *depth <= 3),

@@ -6,39 +6,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use serde_json::{Value, json};
 
-use crate::support::{Notes, lisp_string, real_files, seeded};
-
-/// For each file in `FILES`: its text as Emacs decodes it, and Org's view of each headline.
-const ORACLE: &str = r#"
-(vconcat (mapcar (lambda (file)
-  (with-temp-buffer
-    (insert-file-contents file)
-    (let ((org-inhibit-startup t)) (org-mode))
-    (let (entries)
-      (while (re-search-forward (org-with-limited-levels org-outline-regexp-bol) nil t)
-        (save-excursion
-          (beginning-of-line)
-          (let ((parts (org-heading-components))
-                (element (save-excursion (org-element-at-point))))
-            (push (vector
-                   (nth 0 parts) (nth 2 parts) (and (nth 3 parts) (string (nth 3 parts)))
-                   (let ((case-fold-search nil))
-                     (string-trim (replace-regexp-in-string "\\`[ \t]*COMMENT\\(?:[ \t]\\|\\'\\)" "" (or (nth 4 parts) ""))
-                                  "[ \t]+" "[ \t]+"))
-                   (vconcat (split-string (or (nth 5 parts) "") ":" t))
-                   (org-string-nw-p (org-entry-get nil "ID"))
-                   (vconcat (mapcar (lambda (key)
-                                      ;; Only the parser knows a sexp, and the second half of a range.
-                                      (let ((stamp (org-element-property (intern (concat ":" (downcase key))) element)))
-                                        (if (memq (org-element-property :type stamp) '(diary active-range))
-                                            (org-element-property :raw-value stamp)
-                                          (org-entry-get nil key))))
-                                    '("SCHEDULED" "DEADLINE" "CLOSED")))
-                   (save-excursion (org-end-of-meta-data t) (point))
-                   (progn (org-with-limited-levels (outline-next-heading)) (point)))
-                  entries))))
-      (vector (buffer-substring-no-properties (point-min) (point-max)) (vconcat (nreverse entries))))))
-  FILES))"#;
+use crate::support::{Notes, lisp_list, real_files, seeded};
 
 fn ours(document: &Document, index: usize) -> Value {
     let (heading, headline, planning) =
@@ -56,9 +24,12 @@ fn ours(document: &Document, index: usize) -> Value {
     ])
 }
 
-/// Compares every headline of `files`, a Lisp list, and gives how many there were.
-fn compare(notes: &Notes, init: &str, config: &Config, files: &str) -> usize {
-    let answers = notes.ask_org(&format!("{init} {}", ORACLE.replace("FILES", files)));
+/// Compares every headline of `files` with Org's view of it, and returns the number of headlines.
+fn compare(notes: &Notes, init: &str, config: &Config, files: &[String]) -> usize {
+    let question =
+        format!("{init} (vconcat (mapcar #'test-text-and-headlines {}))", lisp_list(files));
+    let answers = notes.ask_oracle("parsing", &question);
+    assert_eq!(answers.as_array().unwrap().len(), files.len());
     let (mut count, mut differences) = (0, Vec::new());
     for answer in answers.as_array().unwrap() {
         let document =
@@ -88,16 +59,18 @@ fn compare(notes: &Notes, init: &str, config: &Config, files: &str) -> usize {
 fn compare_texts(init: &str, config: &Config, texts: &[String]) -> usize {
     let notes = Notes::new(&[]);
     texts.iter().enumerate().for_each(|(number, text)| notes.write(&format!("{number}.org"), text));
-    compare(&notes, init, config, r#"(directory-files "~/notes" t "\\.org\\'")"#)
+    let files: Vec<String> = notes.snapshot().keys().map(|name| notes.path(name)).collect();
+    assert_eq!(files.len(), texts.len());
+    compare(&notes, init, config, &files)
 }
 
 #[test]
 fn real_files_and_org_news() {
-    let files: Vec<String> =
-        real_files("org").iter().map(|file| lisp_string(file.to_str().unwrap())).collect();
-    let files =
-        format!("(list (expand-file-name \"ORG-NEWS\" data-directory) {})", files.join(" "));
-    assert!(compare(&Notes::new(&[]), "", &Config::default(), &files) > 500);
+    let notes = Notes::new(&[]);
+    let news = notes.ask_org(r#"(expand-file-name "ORG-NEWS" data-directory)"#);
+    let mut files = vec![news.as_str().unwrap().to_owned()];
+    files.extend(real_files("org").iter().map(|file| file.to_str().unwrap().to_owned()));
+    assert!(compare(&notes, "", &Config::default(), &files) > 500);
 }
 
 #[test]

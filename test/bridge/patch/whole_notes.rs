@@ -129,13 +129,7 @@ fn named_elements_end_where_org_says() {
     let named = |(n, element): (usize, &&str)| format!("* H\ntext\n#+name: e{n}\n{element}\n");
     let text: String = elements.iter().enumerate().map(named).collect();
     let notes = Notes::new(&[("n.org", &text)]);
-    let org = notes.ask_org(
-        "(find-file \"~/notes/n.org\")
-         (vconcat (org-element-map (org-element-parse-buffer) org-element-all-elements
-           (lambda (e) (and (org-element-property :name e)
-                            (string-trim-right (buffer-substring-no-properties
-                              (org-element-property :post-affiliated e) (org-element-property :end e)))))))",
-    );
+    let org = notes.ask_oracle("parsing", r#"(test-named-elements "~/notes/n.org")"#);
     let document = org_mcp::document::Document::new(text, org_mcp::document::Format::Org);
     let blocks = org_mcp::patch::block::list(&document);
     assert_eq!(blocks.len(), elements.len());

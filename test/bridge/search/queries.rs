@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::generated;
-use crate::support::searching::{TITLE, assert_same, copy_real_files};
-use crate::support::{Client, Notes, lisp_string};
+use crate::support::searching::{assert_same, copy_real_files};
+use crate::support::{Client, Notes, lisp_list};
 
 fn headings(client: &mut Client, mut query: Value) -> Vec<String> {
     query["limit"] = 500.into();
@@ -19,21 +19,10 @@ fn headings(client: &mut Client, mut query: Value) -> Vec<String> {
 
 /// Checks each query against its match string, under the user's `settings`. Gives how many found anything.
 fn compare(notes: &Notes, settings: &str, queries: &[(Value, String)]) -> usize {
-    let matches: Vec<String> = queries.iter().map(|(_, text)| lisp_string(text)).collect();
-    let expected = notes.ask_org(&format!(
-        r#"{settings} {TITLE} (setq enable-local-variables nil)
-           (let ((buffers (mapcar #'find-file-noselect (directory-files {} t "\\.org\\'"))))
-             (vconcat (mapcar (lambda (match)
-                                (vconcat (mapcan (lambda (buffer)
-                                                   (with-current-buffer buffer
-                                                     (setq org-tag-groups-alist-for-agenda nil)
-                                                     (org-map-entries (lambda () (format "%s: %s" (buffer-name) (title)))
-                                                                      match nil 'archive)))
-                                                 buffers)))
-                              '({}))))"#,
-        lisp_string(notes.dir.to_str().unwrap()),
-        matches.join(" ")
-    ));
+    let matches = lisp_list(queries.iter().map(|(_, text)| text));
+    let question = format!(r#"{settings} (test-matching-entries "~/notes" {matches})"#);
+    let expected = notes.ask_oracle("searching", &question);
+    assert_eq!(expected.as_array().unwrap().len(), queries.len());
     let mut client = notes.client_with(settings);
     for ((query, text), expected) in queries.iter().zip(expected.as_array().unwrap()) {
         assert_same(headings(&mut client, query.clone()), expected, &format!("{text} {settings}"));
@@ -111,16 +100,8 @@ fn stuck_projects() {
         let settings = format!("(require 'org-agenda) (setq org-stuck-projects {definition})");
         let mut client = notes.client_with(&settings);
         let by_org = client.ok("org-get-agenda", json!({"view": "#"}));
-        let expected = notes.ask_org(&format!(
-            r#"{settings} {TITLE} (setq org-agenda-files (list {}))
-               (org-agenda-list-stuck-projects)
-               (let (lines)
-                 (while (zerop (forward-line))
-                   (when-let* ((marker (org-get-at-bol 'org-marker)))
-                     (push (org-with-point-at marker (format "%s: %s" (buffer-name) (title))) lines)))
-                 (vconcat lines))"#,
-            lisp_string(notes.dir.to_str().unwrap())
-        ));
+        let question = format!(r#"{settings} (test-stuck-projects "~/notes")"#);
+        let expected = notes.ask_oracle("searching", &question);
         let ours = headings(&mut client, json!({"stuck": true}));
         assert!(ours.len() > 3);
         assert_same(ours, &expected, definition);

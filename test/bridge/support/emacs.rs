@@ -17,6 +17,17 @@ pub fn lisp_string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
+/// Returns Lisp for a quoted list of `texts`.
+pub fn lisp_list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let items: Vec<String> = texts.into_iter().map(|text| lisp_string(text.as_ref())).collect();
+    format!("'({})", items.join(" "))
+}
+
+/// Returns Lisp that loads the file `name` from `test/oracle`.
+pub fn oracle(name: &str) -> String {
+    format!("(load {} nil t t)", lisp_string(&format!("{ROOT}/test/oracle/{name}.el")))
+}
+
 /// An Emacs with org-mcp enabled on the default socket, and the notes allowed.
 pub struct Emacs<'a> {
     pub(super) notes: &'a Notes,
@@ -75,6 +86,11 @@ impl Notes {
             .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         serde_json::from_slice(&std::fs::read(answer).unwrap()).unwrap()
+    }
+
+    /// Does what [`Self::ask_org`] does, after loading the file `name` from `test/oracle`.
+    pub fn ask_oracle(&self, name: &str, lisp: &str) -> Value {
+        self.ask_org(&format!("{} {lisp}", oracle(name)))
     }
 
     /// A Lisp file that evaluates `lisp`, and the file that it writes the value to.

@@ -20,6 +20,11 @@ pub fn load(name: &str) -> String {
     format!("(load {} nil t t)", lisp_string(&path(name)))
 }
 
+/// Returns Lisp that loads the init file `name`, and then evaluates `form`.
+pub fn load_and(name: &str, form: &str) -> String {
+    format!("{} {form}", load(name))
+}
+
 /// Lisp that loads Debian's package `name`. If that is not installed, this says that the test is
 /// skipped and gives nothing, except in CI, where it fails.
 pub fn package(name: &str) -> Option<String> {

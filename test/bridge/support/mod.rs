@@ -16,7 +16,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, code, holds};
-pub use emacs::{Emacs, emacs_program, lisp_string};
+pub use emacs::{Emacs, emacs_program, lisp_list, lisp_string, oracle};
 pub use terminal::Terminal;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");

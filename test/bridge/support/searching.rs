@@ -2,17 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Notes, real_files};
+use super::{Notes, init, lisp_string, real_files};
 
 /// Lisp that stops the clock at noon on `day`, for Org and for the module alike.
 pub fn frozen(day: &str) -> String {
-    format!(
-        r#"(require 'org)
-           (let ((now (org-time-string-to-time "{day} 12:00")))
-             (advice-add 'current-time :override (lambda () now))
-             (advice-add 'time-to-days :filter-args (lambda (time) (list (or (car time) now))))
-             (advice-add 'org-today :override (lambda () (time-to-days now))))"#
-    )
+    init::load_and("agenda", &format!("(test-stop-clock {})", lisp_string(day)))
 }
 
 /// The value of `key` in each of `items`.
@@ -29,10 +23,6 @@ pub fn copy_real_files(notes: &Notes) -> Vec<String> {
     };
     real_files("org").into_iter().map(copy).collect()
 }
-
-/// Lisp that defines `(title)`: that of the entry at point, as replies have it.
-pub const TITLE: &str = r#"(defun title ()
-    (string-trim (substring-no-properties (org-get-heading t t t t))))"#;
 
 /// Fails with what only one of two lists has, if they differ by more than their order.
 #[track_caller]

@@ -2,31 +2,12 @@
 
 use serde_json::json;
 
-use crate::support::{Notes, holds};
-
-const TEMPLATES: &str = r##"
-(setq org-directory "~/notes"
-      org-capture-templates
-      '(("w" "Work")
-        ("wt" "Task" entry (file+headline "n.org" "Inbox")
-         "* TODO %? :in:\nDEADLINE: %^{Due}t\nFor %^{Who} (%\\1), %^{Mood|calm|wild} \\%^{Not}")
-        ("e" "Echo" entry (file "n.org") "* %^{Title}\n%^{Source}p> %i\n%(upcase \"%i\") %U")
-        ("p" "Plain" plain (file "n.org") "%?")
-        ("q" "Quote" plain (file "n.org") "#+begin_quote\n%?\n#+end_quote")
-        ("i" "Item" item (file "n.org") "- %?")
-        ("d" "Diary" entry (file+olp+datetree "n.org") "* Fixed" :time-prompt t)
-        ("o" "Outside" entry (file "~/private.org") "* %?")
-        ("f" "Function" entry (function ignore) "* %?")
-        ("m" "Missing" entry (file+olp "n.org" "No" "Such") "* %?")
-        ("s" "Secret" entry (file+headline "s.org" "Keys") "* %?")
-        ("h" "Heading" entry (file "n.org") "* %?")
-        ("k" "Keyword" entry (file "n.org") "* %^{State} %?")
-        ("a" "Asks" entry (file "n.org") "* %(read-string \"Name\")")))"##;
+use crate::support::{Notes, holds, init};
 
 #[test]
 fn lists_templates_with_their_fields() {
     let notes = Notes::new(&[]);
-    let mut command = notes.headless(TEMPLATES);
+    let mut command = notes.headless(&init::load("capture-templates"));
     command.arg("--read-only");
     let listed = crate::support::Client::start(command).ok("org-capture", json!({}));
     let fields = json!([
@@ -48,7 +29,7 @@ fn lists_templates_with_their_fields() {
 #[test]
 fn the_callers_text_is_never_expanded() {
     let notes = Notes::new(&[("n.org", "* Inbox\n")]);
-    let mut client = notes.client_with(TEMPLATES);
+    let mut client = notes.client_with(&init::load("capture-templates"));
     let odd = r#"%(error "x") %[n.org] %^{Ask} %U %? %\1 \ "#.to_owned() + "\u{fdd0}0\u{fdd1}";
     let fields = json!({"Due": "2031-03-04", "who": odd});
     let made = client.ok(
@@ -83,7 +64,7 @@ fn the_callers_text_is_never_expanded() {
 fn a_template_may_ask_for_the_state() {
     let notes = Notes::new(&[("n.org", "")]);
     let arguments = json!({"template": "k", "text": "DONE deal", "fields": {"State": "TODO"}});
-    notes.client_with(TEMPLATES).ok("org-capture", arguments);
+    notes.client_with(&init::load("capture-templates")).ok("org-capture", arguments);
     assert_eq!(notes.read("n.org"), "* TODO DONE deal\n");
 }
 
@@ -91,7 +72,7 @@ fn a_template_may_ask_for_the_state() {
 fn refusals_change_nothing() {
     let notes = Notes::new(&[("n.org", "* Other\n"), ("s.org", "* Keys :crypt:\n")]);
     let before = notes.snapshot();
-    let mut client = notes.client_with(TEMPLATES);
+    let mut client = notes.client_with(&init::load("capture-templates"));
     for (code, says, arguments) in [
         ("NEEDS_INPUT", "Due, Who", json!({"template": "wt", "text": "x"})),
         ("NEEDS_INPUT", "date", json!({"template": "d"})),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Notes};
+use crate::support::{Client, Notes, init};
 
 fn outline(client: &mut Client, file: &str) -> Vec<Value> {
     client.ok("org-read-outline", json!({"file": file}))["headings"].as_array().unwrap().clone()
@@ -125,14 +125,7 @@ fn turn_meeting_notes_into_scheduled_tasks() {
 #[test]
 fn create_an_org_roam_note_and_link_to_it() {
     let notes = Notes::new(&[("index.org", "* Topics\nSailing.\n")]);
-    // As org-roam does: a buffer's own save hook reads the node from the saved file.
-    let emacs = notes.emacs(
-        "(defvar nodes nil)
-         (add-hook 'find-file-hook
-                   (lambda () (add-hook 'after-save-hook
-                                        (lambda () (push (list (org-entry-get 1 \"ID\") (file-exists-p buffer-file-name)) nodes))
-                                        nil t)))",
-    );
+    let emacs = notes.emacs(&init::load_and("hooks", "(test-record-saved-nodes)"));
     let mut client = notes.socket_client();
     let made = client.ok("org-create-note", json!({"file": "roam/tides.org", "title": "Tides", "tags": ["sea"], "content": "Twice a day."}));
     let id = made["uri"].as_str().unwrap().strip_prefix("org-id://").unwrap();
@@ -142,7 +135,7 @@ fn create_an_org_roam_note_and_link_to_it() {
             ":PROPERTIES:\n:ID:       {id}\n:END:\n#+title: Tides\n#+filetags: :sea:\nTwice a day.\n"
         )
     );
-    assert_eq!(emacs.eval("(vconcat (car nodes))"), json!([id, true]));
+    assert_eq!(emacs.eval("(vconcat (car test-saved-nodes))"), json!([id, true]));
     assert_eq!(
         emacs.eval(&format!("(gethash \"{id}\" org-id-locations)")),
         "~/notes/roam/tides.org"

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Notes, code, signal_file};
+use crate::support::{Notes, code, oracle, signal_file};
 
 const NOTE: &str = "* A [0/1]\none\n- [ ] box\n* B\ntwo\nthree\n* C\nfour\n";
 
@@ -74,16 +74,13 @@ fn one_undo_takes_an_edit_back() {
 #[test]
 fn the_users_place_is_untouched() {
     let notes = Notes::new(&[("n.org", NOTE)]);
-    let emacs = notes.emacs("");
+    let emacs = notes.emacs(&oracle("user-state"));
     let mut client = notes.socket_client();
     emacs.eval(
         r#"(find-file "~/notes/n.org") (split-window) (kill-new "mine") (org-overview)
            (search-forward "* B") (org-show-entry) (org-narrow-to-subtree) (search-forward "two") (set-mark (point)) (search-forward "thr") nil"#,
     );
-    let place = r#"(vector (buffer-string) (buffer-substring (mark t) (point)) mark-active (vconcat kill-ring) (buffer-modified-p)
-                           (vconcat (mapcar (lambda (window) (buffer-name (window-buffer window))) (window-list)))
-                           (org-with-wide-buffer (vconcat (mapcar (lambda (word) (goto-char 1) (search-forward word) (and (invisible-p (1- (point))) t))
-                                                                  '("box" "two" "four")))))"#;
+    let place = r#"(test-users-place "box" "two" "four")"#;
     let before = emacs.eval_in("n.org", place);
     assert_eq!((&before[1], &before[6]), (&json!("\nthr"), &json!([true, null, true])));
     assert_eq!(

@@ -6,7 +6,7 @@ use proptest::strategy::ValueTree;
 use serde_json::{Value, json};
 
 use crate::support::calls::edit;
-use crate::support::{Notes, awkward, lisp_string, seeded};
+use crate::support::{Notes, awkward, lisp_list, seeded};
 
 fn pieces(text: &str) -> Vec<code::Piece> {
     code::scan(text, 0..text.len(), &Config::default(), true).pieces
@@ -105,18 +105,6 @@ const INERT: &[&str] = &[
     "#+orgtbl: SEND t orgtbl-to-latex :splice t :skip 1\n| 1 |",
 ];
 
-/// Defines the mark, and answers no to every question about running a block.
-const MARK: &str = r#"(require 'org-agenda) (require 'org-clock) (require 'ox-org) (require 'ob-tangle)
-    (defvar ran nil)
-    (defun ran-it (&rest _) (setq ran t) "no")
-    (defalias 'org-dblock-write:mine #'ran-it)
-    (defun org-babel-execute:text (&rest _) "")
-    (dolist (question '(yes-or-no-p y-or-n-p sit-for sleep-for org-check-agenda-file)) (fset question #'ignore))"#;
-
-fn lisp_list(texts: &[String]) -> String {
-    format!("'({})", texts.iter().map(|text| lisp_string(text)).collect::<Vec<_>>().join(" "))
-}
-
 #[test]
 fn the_scan_agrees_with_org() {
     let note = |text: &&str| {
@@ -125,36 +113,12 @@ fn the_scan_agrees_with_org() {
     };
     assert!(SOMETIMES.iter().all(|text| !pieces(&note(text)).is_empty()));
     let texts: Vec<String> = LIVE.iter().chain(INERT).map(note).collect();
-    let ran = Notes::new(&[]).ask_org(&format!(
-        r##"{MARK}
-        (write-region "x\n" nil "~/other.txt")
-        (defvar commands
-          (list (lambda () (org-agenda-get-day-entries buffer-file-name '(1 2 2031) :timestamp :sexp :scheduled :deadline))
-                #'org-babel-tangle
-                (lambda () (org-export-as 'org))
-                #'org-table-recalculate-buffer-tables
-                (lambda () (while (search-forward "| " nil t) (save-excursion (when (org-at-table-p) (org-table-maybe-eval-formula)))))
-                (lambda () (search-forward "\n| ") (orgtbl-send-table 'maybe))
-                #'org-update-all-dblocks))
-        (defvar count 0)
-        (vconcat
-         (mapcar (lambda (text)
-                   (setq ran nil)
-                   (clrhash (or (bound-and-true-p org--diary-sexp-entry-cache) (make-hash-table)))
-                   (dolist (command commands)
-                     (let ((file (expand-file-name (format "~/%d.org" (cl-incf count)))))
-                       (write-region text nil file nil 'silent)
-                       (with-current-buffer (find-file-noselect file)
-                         (ignore-errors (funcall command))
-                         (set-buffer-modified-p nil)
-                         (kill-buffer))))
-                   (if ran 1 0))
-                 {}))"##,
-        lisp_list(&texts)
-    ));
+    let question = format!("(vconcat (mapcar #'test-commands-evaluate-p {}))", lisp_list(&texts));
+    let ran = Notes::new(&[]).ask_oracle("code", &question);
+    assert_eq!(ran.as_array().unwrap().len(), texts.len());
     let verdicts =
         LIVE.iter().chain(INERT).enumerate().map(|(at, text)| {
-            (text, at < LIVE.len(), ran[at] == 1, !pieces(&texts[at]).is_empty())
+            (text, at < LIVE.len(), ran[at] == true, !pieces(&texts[at]).is_empty())
         });
     let wrong = verdicts.filter(|&(_, live, ran, found)| ran != live || found != live);
     let wrong: Vec<String> =
@@ -212,22 +176,12 @@ fn no_header_that_passes_is_evaluated() {
             places.into_iter().filter(|text| text.contains("ran-it") && pieces(text).is_empty()),
         );
     }
-    let ran = Notes::new(&[]).ask_org(&format!(
-        r##"{MARK}
-        (with-temp-buffer
-          (org-mode)
-          (vconcat
-           (seq-filter (lambda (text)
-                         (setq ran nil)
-                         (erase-buffer)
-                         (insert text "\n\n#+name: named\n#+begin_src text :var n=1\n#+end_src\n")
-                         (goto-char (point-min))
-                         (ignore-errors (org-babel-process-params (nth 2 (or (org-babel-lob-get-info) (org-babel-get-src-block-info)))))
-                         ran)
-                       (cons "#+call: named(n=(ran-it))" {}))))"##,
-        lisp_list(&texts)
-    ));
-    assert_eq!(ran, json!(["#+call: named(n=(ran-it))"]));
+    // This text does run its code, which shows that the oracle can tell.
+    let live = "#+call: named(n=(ran-it))";
+    texts.push(live.into());
+    let question = format!("(test-read-headers {})", lisp_list(&texts));
+    let answer = Notes::new(&[]).ask_oracle("code", &question);
+    assert_eq!(answer["evaluated"], json!([live]));
 }
 
 #[test]

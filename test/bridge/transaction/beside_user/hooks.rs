@@ -108,32 +108,15 @@ fn a_new_note_that_is_renamed_on_save() {
     assert_eq!(notes.snapshot().len(), 0);
 }
 
-/// Org 9.8 runs `org-archive-finalize-hook` once the subtree is in the archive. The advice does so
-/// for older versions, and runs a made-up hook that stands for whichever Org adds next.
-const LATER_HOOKS: &str = "
-    (mapc #'require '(org-archive org-capture org-clock org-refile))
-    (defvar org-archive-finalize-hook nil)
-    (defvar org-some-later-hook nil)
-    (advice-add 'org-paste-subtree :after (lambda (&rest _) (run-hooks 'org-archive-finalize-hook 'org-some-later-hook)))";
-
-/// Notes each run of a hook. Those that set up, cache or display a buffer are left out, since Org's
-/// commands need a buffer in the user's Org mode.
-const WATCH_HOOKS: &str = r#"
-    (defvar hooks-run nil)
-    (dolist (hook (append '(before-save-hook after-save-hook write-file-functions)
-                          (apropos-internal "\\`org-.*-hook\\'" #'boundp)))
-      (unless (or (string-match-p "mode-\\|setup\\|persist\\|font-lock\\|org-mcp" (symbol-name hook)) (not (eq hook (indirect-variable hook))))
-        (add-hook hook (lambda (&rest _) (push hook hooks-run) nil))))"#;
-
 #[test]
 fn no_hook_runs_in_a_dry_run() {
     let notes = two_files();
-    let emacs = notes.emacs(&format!("{TEMPLATE} {LATER_HOOKS} {WATCH_HOOKS}"));
+    let emacs = notes.emacs(&init::load_and("hooks", &format!("{TEMPLATE} (test-watch-hooks)")));
     let mut client = notes.socket_client();
     for call in every_write() {
         call.dry().ok(&mut client);
     }
-    assert_eq!(emacs.eval("(vconcat (delete-dups hooks-run))"), json!([]));
+    assert_eq!(emacs.eval("(vconcat (delete-dups test-hooks-run))"), json!([]));
     edit("a.org#Milk", "whole", "skimmed").ok(&mut client);
-    assert_eq!(emacs.eval("(and (memq 'after-save-hook hooks-run) t)"), true);
+    assert_eq!(emacs.eval("(and (memq 'after-save-hook test-hooks-run) t)"), true);
 }

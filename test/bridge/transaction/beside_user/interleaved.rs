@@ -9,7 +9,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Call, add, batch, failing_after, refile};
-use crate::support::{Client, Notes, Terminal, code, eventually};
+use crate::support::{Client, Notes, Terminal, code, eventually, init};
 
 const SEED: u64 = 1;
 const ROUNDS: usize = 3;
@@ -21,15 +21,6 @@ const FILES: [(&str, &str); 2] = [
 ];
 /// The heading under which each file has its tasks.
 const TASKS: [&str; 2] = ["a.org#Inbox", "b.org#Later"];
-
-/// The hook waits, as org-roam's does for its database, which gives the timer its chance.
-const SAVING_TIMER: &str = "
-    (defvar timer-is-on nil)
-    (run-at-time 0 0.02 (lambda ()
-                          (dolist (buffer (and timer-is-on (buffer-list)))
-                            (when (and (buffer-file-name buffer) (buffer-modified-p buffer))
-                              (with-current-buffer buffer (save-buffer))))))
-    (add-hook 'before-save-hook (lambda () (accept-process-output nil 0.03)))";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Activity {
@@ -124,7 +115,7 @@ impl Session<'_> {
         let name = FILES[file].0;
         let (start, end) = word.split_at(3);
         let timer = activity == Activity::TypeAndAwaitTimer || self.draw(2) == 0;
-        self.user.eval(&format!("(setq timer-is-on {})", if timer { "t" } else { "nil" }));
+        self.user.eval(&format!("(setq test-saving-timer-on {})", if timer { "t" } else { "nil" }));
         match activity {
             Activity::Type | Activity::TypeAndSave | Activity::TypeAndAwaitTimer => {
                 self.user.press(&format!("C-x C-f ~/notes/{name} RET M-> {start}"));
@@ -291,7 +282,7 @@ impl Session<'_> {
 #[test]
 fn every_line_is_there_once() {
     let notes = Notes::new(&FILES);
-    let user = notes.terminal(SAVING_TIMER);
+    let user = notes.terminal(&init::load_and("timers", "(test-save-all-on-a-timer)"));
     let mut session = Session {
         notes: &notes,
         user,

@@ -54,15 +54,9 @@ fn ws_butler_trims_no_untouched_line() {
 fn a_write_during_the_users_own_save_leaves_point_alone() {
     let Some(package) = init::package("ws-butler") else { return };
     let notes = two_files();
-    let user = notes.terminal(&format!(
-        r#"{package} (ws-butler-global-mode)
-           (defun wait-once ()
-             (remove-hook 'after-save-hook #'wait-once)
-             {}
-             (while (not (file-exists-p "~/go")) (accept-process-output nil 0.01)))
-           (add-hook 'after-save-hook #'wait-once)"#,
-        signal_file("saving")
-    ));
+    let wait = format!("(test-wait-after-next-save (lambda () {}))", signal_file("saving"));
+    let wait = init::load_and("hooks", &wait);
+    let user = notes.terminal(&format!("{package} (ws-butler-global-mode) {wait}"));
     user.go_to("a.org", "draft");
     std::thread::scope(|scope| {
         scope.spawn(|| user.press("ed C-x C-s"));

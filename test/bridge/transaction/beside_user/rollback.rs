@@ -3,17 +3,11 @@
 use super::{
     A, B, assert_files, complete, edit, failing_after, listed_changes, read, two_files, undo,
 };
-use crate::support::{Notes, eventually};
+use crate::support::{Notes, eventually, init, lisp_string};
 
 /// Lisp for an `after-save-hook` that runs the shell `command` and then fails, the first time only.
 fn fail_after(command: &str) -> String {
-    format!(
-        r#"(defun sync-and-fail ()
-             (remove-hook 'after-save-hook #'sync-and-fail)
-             (call-process "sh" nil nil nil "-c" "{command}")
-             (error "Out of tea"))
-           (add-hook 'after-save-hook #'sync-and-fail)"#
-    )
+    init::load_and("hooks", &format!("(test-fail-after-next-save {})", lisp_string(command)))
 }
 
 #[test]
@@ -50,13 +44,7 @@ const HOOKS: [&str; 3] =
 
 /// Lisp by which `hook` edits `b.org` with `options`, the first time that it runs.
 fn nested_edit(hook: &str, options: &str) -> String {
-    format!(
-        r#"(defvar nested nil)
-           (add-hook '{hook} (lambda ()
-                               (unless nested
-                                 (setq nested t)
-                                 (org-mcp--tool-edit-body "org-headline://b.org#Later" "day" "day soon" nil '({options})))))"#
-    )
+    init::load_and("hooks", &format!("(test-edit-from-hook '{hook} '({options}))"))
 }
 
 #[test]
@@ -66,7 +54,7 @@ fn a_dry_run_from_a_hook_writes_nothing() {
         let emacs = notes.emacs(&nested_edit(hook, ":dry-run t"));
         let mut client = notes.socket_client();
         complete("a.org#Milk").ok(&mut client);
-        assert_eq!(emacs.eval("nested"), true);
+        assert_eq!(emacs.eval("test-hook-has-edited"), true);
         assert_eq!(read("b.org").ok(&mut client)["text"], B, "{hook}");
         assert_files(&notes, &A.replace("TODO Milk", "DONE Milk"), B);
     }
@@ -89,7 +77,7 @@ fn a_write_from_a_hook_goes_with_a_change_that_fails() {
     let emacs = notes.emacs(&nested_edit(HOOKS[0], ""));
     let mut client = notes.socket_client();
     failing_after(complete("a.org#Milk")).fails("TEXT_NOT_FOUND", &mut client);
-    assert_eq!(emacs.eval("nested"), true);
+    assert_eq!(emacs.eval("test-hook-has-edited"), true);
     // Nor is it left waiting for the next change.
     edit("a.org#Milk", "whole", "skimmed").ok(&mut client);
     assert_eq!(read("b.org").ok(&mut client)["text"], B);

@@ -6,27 +6,24 @@ use super::{
     A, A_REFILED, B, B_REFILED, assert_files, batch, edit, failing_after, listed_changes,
     refile_inbox, two_files, undo,
 };
-use crate::support::eventually;
+use crate::support::{eventually, init};
 
-/// Saves `a.org` whenever it is modified, as the packages that save automatically do.
-const SAVING_TIMER: &str = r#"
-    (find-file "~/notes/a.org")
-    (run-at-time 0 0.01 (lambda ()
-                          (with-current-buffer "a.org"
-                            (let ((before-save-hook nil)) (when (buffer-modified-p) (save-buffer))))))"#;
+/// Returns an init that saves `a.org` from a timer, and that makes `hook` wait for a moment.
+fn saving_timer(hook: &str) -> String {
+    let form = format!("(test-save-a-on-a-timer) (add-hook '{hook} (lambda () (sleep-for 0.1)))");
+    init::load_and("timers", &form)
+}
 
 #[test]
 fn timers_wait_for_the_end_of_a_write() {
     let notes = two_files();
-    let emacs = notes.emacs(
-        "(defvar waiting nil) (defvar waits 0) (defvar ticks 0) (defvar ticks-inside 0)
-         (run-at-time 0 0.01 (lambda () (cl-incf ticks) (when waiting (cl-incf ticks-inside))))
-         (dolist (hook '(org-after-refile-insert-hook before-save-hook after-save-hook))
-           (add-hook hook (lambda () (let ((waiting t)) (cl-incf waits) (sleep-for 0.05) (accept-process-output nil 0.05)))))",
-    );
+    let emacs = notes.emacs(&init::load_and("timers", "(test-count-ticks)"));
     refile_inbox().ok(&mut notes.socket_client());
-    assert_eq!(emacs.eval("(setq ticks 0) (vector waits ticks-inside)"), json!([5, 0]));
-    eventually("the timer runs again", || emacs.eval("(> ticks 1)") == true);
+    assert_eq!(
+        emacs.eval("(setq test-ticks 0) (vector test-waits test-ticks-inside)"),
+        json!([5, 0])
+    );
+    eventually("the timer runs again", || emacs.eval("(> test-ticks 1)") == true);
 }
 
 #[test]
@@ -40,8 +37,7 @@ fn a_timer_that_a_hook_starts_runs_too() {
 #[test]
 fn a_saving_timer_loses_no_refiled_entry() {
     let notes = two_files();
-    let _emacs = notes
-        .emacs(&format!("{SAVING_TIMER} (add-hook 'before-save-hook (lambda () (sleep-for 0.1)))"));
+    let _emacs = notes.emacs(&saving_timer("before-save-hook"));
     let mut client = notes.socket_client();
     let result = refile_inbox().send(&mut client);
     assert_files(&notes, A_REFILED, B_REFILED);
@@ -54,8 +50,7 @@ fn a_saving_timer_loses_no_refiled_entry() {
 fn a_saving_timer_saves_no_dry_run_or_failure() {
     let notes = two_files();
     // The wait comes when the second file is opened, after the first has been edited.
-    let _emacs = notes
-        .emacs(&format!("{SAVING_TIMER} (add-hook 'org-mode-hook (lambda () (sleep-for 0.1)))"));
+    let _emacs = notes.emacs(&saving_timer("org-mode-hook"));
     let mut client = notes.socket_client();
     let first = edit("a.org#Milk", "whole", "skimmed");
     let append = json!({"filepath": "b.org", "operation": "append", "target_type": "heading", "target": "Later", "content": "x"});
@@ -68,21 +63,17 @@ fn a_saving_timer_saves_no_dry_run_or_failure() {
 /// Refiles while `hook` runs `save`, and checks what was on disk just after it had.
 fn assert_saves_nothing_early(hook: &str, save: &str) {
     let notes = two_files();
-    let emacs = notes.emacs(&format!(
-        r#"(find-file "~/notes/a.org") (find-file "~/notes/b.org")
-           (defvar seen nil) (defvar inside nil)
-           (defun save-notes () (dolist (name '("a.org" "b.org")) (with-current-buffer name (save-buffer))))
-           (defun on-disk (file) (with-temp-buffer (insert-file-contents file) (buffer-string)))
-           (add-hook '{hook} (lambda ()
-                               (unless inside
-                                 (let ((inside t)) {save})
-                                 (push (vector (on-disk "~/notes/a.org") (on-disk "~/notes/b.org")) seen))))"#
-    ));
+    let emacs =
+        notes.emacs(&init::load_and("timers", &format!("(test-save-from-hook '{hook} #'{save})")));
     let mut client = notes.socket_client();
     failing_after(refile_inbox()).send(&mut client);
     assert_files(&notes, A, B);
     let result = refile_inbox().send(&mut client);
-    assert_eq!(emacs.eval("(vconcat (delete-dups seen))"), json!([[A, B]]), "{hook}: {result}");
+    assert_eq!(
+        emacs.eval("(vconcat (delete-dups test-seen-on-disk))"),
+        json!([[A, B]]),
+        "{hook}: {result}"
+    );
     assert_files(&notes, A_REFILED, B_REFILED);
     undo(&result).ok(&mut client);
     assert_files(&notes, A, B);
@@ -91,17 +82,14 @@ fn assert_saves_nothing_early(hook: &str, save: &str) {
 #[test]
 fn a_hook_that_saves_every_buffer() {
     for hook in ["org-after-refile-insert-hook", "before-save-hook"] {
-        assert_saves_nothing_early(hook, "(save-notes)");
-        assert_saves_nothing_early(hook, "(org-save-all-org-buffers)");
+        assert_saves_nothing_early(hook, "test-save-notes");
+        assert_saves_nothing_early(hook, "org-save-all-org-buffers");
     }
 }
 
 #[test]
 fn a_hook_that_waits_for_a_process_whose_sentinel_saves() {
-    let wait = r#"(let (ended)
-                    (make-process :name "sync" :command '("true") :sentinel (lambda (&rest _) (setq ended t) (save-notes)))
-                    (while (not ended) (accept-process-output nil 0.01)))"#;
     for hook in ["org-after-refile-insert-hook", "before-save-hook"] {
-        assert_saves_nothing_early(hook, wait);
+        assert_saves_nothing_early(hook, "test-save-notes-from-a-sentinel");
     }
 }
