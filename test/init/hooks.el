@@ -47,7 +47,7 @@ commands need a buffer in the user's Org mode."
                           (error "Out of tea"))))
 
 (defun test-wait-after-next-save (announce)
-  "After the next save, call ANNOUNCE and serve requests until the file ~/go exists."
+  "After the next save, call ANNOUNCE and wait until the file ~/go exists."
   (test-after-next-save (lambda ()
                           (funcall announce)
                           (while (not (file-exists-p "~/go"))
@@ -57,7 +57,7 @@ commands need a buffer in the user's Org mode."
   "Non-nil once the hook of `test-edit-from-hook' has run.")
 
 (defun test-edit-from-hook (hook options)
-  "Make HOOK edit b.org with OPTIONS, the first time that it runs."
+  "Make HOOK edit b.org with OPTIONS, but only once."
   (add-hook hook (lambda ()
                    (unless test-hook-has-edited
                      (setq test-hook-has-edited t)

@@ -8,6 +8,8 @@
 
 ;;; Code:
 
+(defvar native-comp-jit-compilation)
+
 (defconst test-packages-sources
   (mapcan (lambda (name)
             (file-expand-wildcards (format "/usr/share/emacs/site-lisp/elpa-src/%s-[0-9]*" name)))

@@ -42,7 +42,7 @@
   "The number of times that the timer has run while a hook was waiting.")
 
 (defun test-count-ticks ()
-  "Start a fast timer, and make the hooks of a refile wait long enough for it to run."
+  "Start a fast timer, and make the hooks of a refile wait for a moment."
   (run-at-time 0 0.01 (lambda ()
                         (cl-incf test-ticks)
                         (when test-waiting (cl-incf test-ticks-inside))))
@@ -59,7 +59,7 @@
     (with-current-buffer name (save-buffer))))
 
 (defun test-save-notes-from-a-sentinel ()
-  "Wait for a process whose sentinel calls `test-save-notes'."
+  "Call `test-save-notes' from the sentinel of a process, and wait for it."
   (let (ended)
     (make-process :name "sync" :command '("true")
                   :sentinel (lambda (&rest _) (setq ended t) (test-save-notes)))

@@ -81,7 +81,9 @@ Lisp has one name space, and the last file to be loaded wins in silence."
                         (mapcan (lambda (file)
                                   (append (org-mcp-lint--compile file)
                                           (org-mcp-lint--checkdoc file)
-                                          (org-mcp-lint--package file)))
+                                          ;; Init files and oracles are not part of a package.
+                                          (and (string-prefix-p "org-mcp" (file-name-nondirectory file))
+                                               (org-mcp-lint--package file))))
                                 command-line-args-left))))
     (dolist (fault faults)
       (message "%s" fault))

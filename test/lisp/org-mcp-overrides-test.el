@@ -29,6 +29,7 @@
 
 (ert-deftest org-mcp-overrides-test-each-exists-and-has-a-reason ()
   (load "userlock" nil t)
+  (should org-mcp--overrides)
   (pcase-dolist (`(,name ,reason . ,options) org-mcp--overrides)
     (ert-info ((symbol-name name))
       (should (string-suffix-p "." reason))

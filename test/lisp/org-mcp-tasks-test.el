@@ -288,12 +288,14 @@
             (should (= (alist-get 'total_minutes report) org-clock-file-total-minutes))
             (should (= (apply #'+ (mapcar (lambda (group) (alist-get 'minutes group)) (alist-get 'groups report)))
                        org-clock-file-total-minutes))))
-        (org-map-entries
-         (lambda ()
-           (should (= (alist-get 'total_minutes
-                                 (org-mcp-test--ok "org-clock" :action "report" :start start :end end
-                                                   :uri (org-mcp-test--uri (org-get-heading))))
-                      (or (get-text-property (point) :org-clock-minutes) 0)))))))))
+        (let ((compared
+               (org-map-entries
+                (lambda ()
+                  (should (= (alist-get 'total_minutes
+                                        (org-mcp-test--ok "org-clock" :action "report" :start start :end end
+                                                          :uri (org-mcp-test--uri (org-get-heading))))
+                             (or (get-text-property (point) :org-clock-minutes) 0)))))))
+          (should (= (length compared) 30)))))))
 
 (provide 'org-mcp-tasks-test)
 ;;; org-mcp-tasks-test.el ends here

@@ -87,6 +87,7 @@ fn generated_files_under_each_option() {
     ];
     let cases = settings.map(|settings| (settings, "week", "2031-03-05"));
     let counts = compare(&generated_notes(3..6, 40), &generated::TODAY.to_string(), &cases);
+    assert!(counts.iter().all(|&count| count > 30), "{counts:?}");
     assert!(counts[1..].iter().filter(|&&count| count != counts[0]).count() >= 12, "{counts:?}");
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::support::calls::edit;
-use crate::support::{BRIDGE, Client, Notes, ROOT, code};
+use crate::support::{BRIDGE, Client, Notes, ROOT, code, skip};
 
 /// The user and group as which the server runs when the tests run as root.
 const USER: u32 = 54_321;
@@ -73,7 +73,7 @@ fn unprivileged(notes: &Notes) -> Option<Client> {
     }
     let version = as_user(&crate::support::emacs_program()).arg("--version").output();
     if !version.is_ok_and(|output| output.status.success()) {
-        eprintln!("skipped: only root can run this Emacs");
+        skip("only root can run this Emacs");
         return None;
     }
     let mut command = as_user(&program);
@@ -86,7 +86,7 @@ fn extended_attributes_stay() {
     let notes = Notes::new(&[("n.org", NOTE)]);
     let path = notes.path("n.org");
     if let Err(error) = xattr::set(&path, "user.xdg.tags", b"red\0\xff") {
-        return eprintln!("skipped: this file system has no extended attributes: {error}");
+        return skip(&format!("this file system has no extended attributes: {error}"));
     }
     // While the old file is open, no new file can be given its inode.
     let old = fs::File::open(&path).unwrap();
@@ -120,7 +120,7 @@ fn an_acl_stays_and_none_is_inherited() {
     const ACCESS: &str = "system.posix_acl_access";
     let notes = Notes::new(&[("shared.org", NOTE), ("private.org", NOTE)]);
     if let Err(error) = xattr::set(notes.path("shared.org"), ACCESS, &acl(USER)) {
-        return eprintln!("skipped: this file system has no POSIX ACLs: {error}");
+        return skip(&format!("this file system has no POSIX ACLs: {error}"));
     }
     xattr::set(&notes.dir, "system.posix_acl_default", &acl(OTHER_USER)).unwrap();
     let mut client = notes.client();
@@ -134,7 +134,7 @@ fn an_acl_stays_and_none_is_inherited() {
 #[test]
 fn another_owner_or_group_stays() {
     if !is_root() {
-        return eprintln!("skipped: only root can make a file of another user");
+        return skip("only root can make a file of another user");
     }
     let notes = Notes::new(&[("n.org", NOTE)]);
     let path = notes.path("n.org");
@@ -165,7 +165,7 @@ fn a_folder_need_not_be_writable_or_readable() {
 #[test]
 fn a_file_that_only_its_owner_may_write_is_refused() {
     if !is_root() {
-        return eprintln!("skipped: only root can make a file of another user");
+        return skip("only root can make a file of another user");
     }
     let notes = Notes::new(&[("n.org", NOTE)]);
     let Some(mut client) = unprivileged(&notes) else { return };

@@ -8,31 +8,38 @@ mod long;
 use proptest::collection::vec;
 use proptest::sample::select;
 
-use crate::support::{real_files, seeded};
+use crate::support::{Tried, real_files, seeded};
 
 #[test]
 fn real_notes() {
     let files = real_files("org").into_iter().chain(real_files("markdown"));
     let notes = files.map(|file| std::fs::read_to_string(file).unwrap());
+    let tried = Tried::default();
     for note in notes.filter(|note| note.len() < 20_000) {
         checks::scanners(&note);
         checks::addresses(&note);
         checks::patches(&format!("the~~- a line~~{note}"));
+        tried.add(1);
     }
+    tried.assert_at_least(3, "notes were short enough to check");
 }
 
 /// Runs `check` on `start` with a long run of each of `pieces`, and then with seeded mixtures of them.
 fn on_long_input(check: fn(&str), start: &str, pieces: &'static [&'static str]) {
+    let tried = Tried::default();
     for piece in pieces {
         long::run(check, &format!("{start}\x008{piece}\0x\n"));
+        tried.add(1);
     }
     let mixtures = vec((select(&[0, 1, 6][..]), vec(select(pieces), 1..3)), 2..5);
     let outcome = seeded(6).run(&mixtures, |mixture| {
         let runs = mixture.iter().map(|(power, pieces)| format!("\0{power}{}", pieces.concat()));
         long::run(check, &format!("{start}{}", runs.collect::<String>()));
+        tried.add(1);
         Ok(())
     });
     outcome.unwrap();
+    tried.assert_at_least(pieces.len() + 6, "long texts were checked");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::calls::{append, call, edit};
-use crate::support::{Client, Notes, code, seeded};
+use crate::support::{Client, Notes, Tried, code, seeded};
 
 const FILES: &[(&str, &str)] = &[
     (
@@ -99,6 +99,7 @@ fn undoing_in_reverse_gives_back_the_first_bytes() {
     let notes = Notes::new(FILES);
     let (client, used) = (RefCell::new(notes.client_with(INIT)), RefCell::new(BTreeSet::new()));
     let sequences = proptest::collection::vec((0..KINDS, [0..1000usize, 0..1000usize]), 10..25);
+    let undone = Tried::default();
     seeded(20)
         .run(&sequences, |steps| {
             let client = &mut *client.borrow_mut();
@@ -135,10 +136,12 @@ fn undoing_in_reverse_gives_back_the_first_bytes() {
             for (change, state) in changes.iter().zip(states).rev() {
                 let result = client.call("org-undo", json!({"change": change}));
                 prop_assert!(notes.snapshot() == state, "undoing gave {}", result);
+                undone.add(1);
             }
             Ok(())
         })
         .unwrap();
+    undone.assert_at_least(200, "changes were undone");
     let writers: BTreeSet<&str> = tools::all()
         .iter()
         .filter(|tool| tool.effect != Effect::Reads)

@@ -12,7 +12,7 @@ use proptest::sample::select;
 use serde_json::{Map, Value, json};
 
 use super::whole_notes::append_to_every_heading;
-use crate::support::{Notes, seeded};
+use crate::support::{Notes, Tried, seeded};
 
 const MARKDOWN: &str = "# A¦## A¦## a¦### [[L|l]] 🌱¦#¦## B::C¦### # x¦\nS\n---¦text¦text ^id¦¦¦- [ ] item\
     ¦  - kid ^id¦> [!note]\n> # no¦```\n# no\n```¦%%\n# no\n%%¦$$\n=\n$$¦| h |\n|---|\n\n^id¦\n***";
@@ -41,12 +41,14 @@ fn every_heading_can_be_appended_to() {
     let notes = Notes::new(&[]);
     let client = RefCell::new(notes.client());
     for (name, pieces) in [("n.md", MARKDOWN), ("n.org", ORG)] {
+        let tried = Tried::default();
         let outcome = seeded(40).run(&note(&[pieces], 16), |text| {
             notes.write(name, text);
-            append_to_every_heading(&notes, &mut client.borrow_mut(), name);
+            tried.add(append_to_every_heading(&notes, &mut client.borrow_mut(), name));
             Ok(())
         });
         outcome.unwrap();
+        tried.assert_at_least(80, "headings were appended to");
     }
 }
 
@@ -55,6 +57,7 @@ fn any_plan_for_any_text_can_be_applied_and_checked() {
     for (format, pieces) in [(Format::Markdown, MARKDOWN), (Format::Org, ORG)] {
         let inputs =
             (note(&[pieces, BROKEN], 9), note(&[pieces, BROKEN], 3), select(&POSITIONS[..]));
+        let tried = Tried::default();
         let outcome = seeded(1_000).run(&inputs, |(text, content, position)| {
             let document = Document::new(text, format);
             let pattern = Pattern { text: "t".into(), ..Pattern::default() };
@@ -79,6 +82,7 @@ fn any_plan_for_any_text_can_be_applied_and_checked() {
             for plan in plans.iter().flatten() {
                 let after = patched(&document, plan);
                 if let Ok(removed) = verify::check(&document, &after, &plan.edits, plan.headings) {
+                    tried.add(1);
                     prop_assert!(
                         after.outline.headings.len() + removed >= document.outline.headings.len()
                     );
@@ -87,6 +91,7 @@ fn any_plan_for_any_text_can_be_applied_and_checked() {
             Ok(())
         });
         outcome.unwrap();
+        tried.assert_at_least(9_000, "plans passed verification");
     }
 }
 
@@ -96,12 +101,14 @@ fn a_block_gets_its_id_and_keeps_it() {
         ["new", "new\n\nmore", "- new", "| n |\n|---|", "> new", "#+begin_quote\n#+end_quote"];
     for (format, pieces) in [(Format::Markdown, MARKDOWN), (Format::Org, ORG)] {
         let inputs = (note(&[pieces], 6), select(contents.to_vec()), select(&POSITIONS[..]));
+        let tried = Tried::default();
         let outcome = seeded(1_000).run(&inputs, |(text, content, position)| {
             let document = Document::new(text, format);
             for (span, _) in text::lines(&document.text, 0..document.text.len()) {
                 let Ok((plan, id)) = block::reference(&document, span, Some("made")) else {
                     continue;
                 };
+                tried.add(1);
                 let named = patched(&document, &plan);
                 let found = block::find(&named, &id);
                 prop_assert!(found.is_ok(), "{:?}", named.text);
@@ -117,6 +124,7 @@ fn a_block_gets_its_id_and_keeps_it() {
             Ok(())
         });
         outcome.unwrap();
+        tried.assert_at_least(700, "blocks were given an ID");
     }
 }
 
@@ -137,6 +145,7 @@ fn any_value_can_be_set_and_the_other_fields_stay_as_written() {
         ]
     });
     let inputs = (select(olds.split('¦').collect::<Vec<_>>()), value, 0..5);
+    let tried = Tried::default();
     let outcome = seeded(3_000).run(&inputs, |(old, value, operation)| {
         let (head, tail) = ("---\nfirst: \"1\" # one\n", "# two\nlast:   [ 2 ]\n---\ntext");
         let document = Document::new(format!("{head}k:{old}\n{tail}"), Format::Markdown);
@@ -150,6 +159,7 @@ fn any_value_can_be_set_and_the_other_fields_stay_as_written() {
             _ => changes.remove = vec!["k".into()],
         }
         let after = patched(&document, &front_matter::plan(&document, &changes).unwrap());
+        tried.add(usize::from(after.text != document.text));
         prop_assert!(after.text.starts_with(head) && after.text.ends_with(tail), "{}", after.text);
         let fields = after.markdown().unwrap().fields(&after.text).unwrap();
         prop_assert!(operation != 0 || fields["k"] == value, "{}", after.text);
@@ -157,4 +167,5 @@ fn any_value_can_be_set_and_the_other_fields_stay_as_written() {
         Ok(())
     });
     outcome.unwrap();
+    tried.assert_at_least(2_400, "changes altered the front matter");
 }

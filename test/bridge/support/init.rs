@@ -1,8 +1,6 @@
 //! The init files in `test/init`, and the Debian packages that some of them need.
 
-use std::io::Write;
-
-use super::{ROOT, lisp_string};
+use super::{ROOT, lisp_string, skip};
 
 const PACKAGE_SOURCES: &str = "/usr/share/emacs/site-lisp/elpa-src";
 
@@ -33,8 +31,6 @@ pub fn package(name: &str) -> Option<String> {
         return Some(format!("{} (require '{name})", load("packages")));
     }
     assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "elpa-{name} is not installed");
-    // The test harness hides what `eprintln!` prints in a test that passes.
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "{test} is skipped: elpa-{name} is not installed").unwrap();
+    skip(&format!("elpa-{name} is not installed"));
     None
 }

@@ -10,7 +10,9 @@ pub mod init;
 pub mod searching;
 mod terminal;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -122,18 +124,57 @@ impl Notes {
     }
 }
 
-/// The files of `kind` (`org` or `markdown`) under `$ORG_MCP_REAL`, and the examples of that kind.
+/// Returns the notes of `kind` (`org` or `markdown`) under `$ORG_MCP_REAL`, and the examples of that
+/// kind. If there are only the examples, it says that the test is skipped for real notes.
 pub fn real_files(kind: &str) -> Vec<PathBuf> {
     let extension = if kind == "org" { "org" } else { "md" };
-    let outside = std::env::var_os("ORG_MCP_REAL")
-        .filter(|real| !real.is_empty())
-        .map(|real| Path::new(&real).join(kind));
-    let folders = outside.into_iter().chain([Path::new(ROOT).join("examples")]);
-    let entries = folders.flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
+    let mut files = Vec::new();
+    if let Some(real) = std::env::var_os("ORG_MCP_REAL").filter(|real| !real.is_empty()) {
+        let real = PathBuf::from(real);
+        assert!(real.is_dir(), "ORG_MCP_REAL names {real:?}, which is not a folder");
+        if real.join(kind).exists() {
+            files = files_under(&real.join(kind), extension);
+        }
+    }
+    if files.is_empty() {
+        skip(&format!("ORG_MCP_REAL gives no {kind} files, so only the examples are tried"));
+    }
+    files.extend(files_under(&Path::new(ROOT).join("examples"), extension));
+    files
+}
+
+fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
     entries
         .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
+}
+
+/// Says that the current test is skipped, and why.
+pub fn skip(reason: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    // The test harness hides what `eprintln!` prints in a test that passes.
+    std::io::stderr().write_all(format!("{test} is skipped: {reason}\n").as_bytes()).unwrap();
+}
+
+/// Counts the inputs that reach the assertions of a generated test.
+///
+/// A test that passes over unsuitable inputs would otherwise still pass when all are unsuitable.
+#[derive(Default)]
+pub struct Tried(Cell<usize>);
+
+impl Tried {
+    pub fn add(&self, count: usize) {
+        self.0.set(self.0.get() + count);
+    }
+
+    #[track_caller]
+    pub fn assert_at_least(&self, least: usize, what: &str) {
+        let count = self.0.get();
+        println!("{count} {what}");
+        assert!(count >= least, "only {count} {what}, and there should be {least}");
+    }
 }
 
 /// Waits for something that another process is about to do.

@@ -1,6 +1,6 @@
 //! `org-edit-body` through the bridge.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use org_mcp::document::{Document, Format};
@@ -9,7 +9,7 @@ use proptest::sample::{Index, select};
 use serde_json::json;
 
 use crate::org::headlines::documents;
-use crate::support::{Notes, code, seeded};
+use crate::support::{Notes, Tried, code, seeded};
 
 #[test]
 fn other_encodings_and_stray_bytes_stay() {
@@ -66,7 +66,7 @@ fn mode_and_links_stay() {
 #[test]
 fn an_edit_changes_no_byte_outside_its_match() {
     let notes = Notes::new(&[]);
-    let (client, made) = (RefCell::new(notes.client()), Cell::new(0));
+    let (client, made) = (RefCell::new(notes.client()), Tried::default());
     let new = select(&["", "new", "é\n東", "\\1 \\& $0 %s", "* x", "\n", ":END:", "*b*"][..]);
     let inputs = (documents(), any::<[Index; 3]>(), new, select(&["\n", "\r\n"][..]));
     seeded(250)
@@ -93,10 +93,10 @@ fn an_edit_changes_no_byte_outside_its_match() {
                 "TEXT_NOT_UNIQUE" | "STRUCTURE_VIOLATION" | "NO_CHANGE" => text.clone(),
                 _ => panic!("{result}"),
             };
-            made.set(made.get() + usize::from(expected != text));
+            made.add(usize::from(expected != text));
             prop_assert_eq!(notes.read("n.org"), expected.replace('\n', ends));
             Ok(())
         })
         .unwrap();
-    assert!(made.get() > 80, "only {} edits were made", made.get());
+    made.assert_at_least(81, "edits were made");
 }

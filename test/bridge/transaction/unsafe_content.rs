@@ -1,12 +1,14 @@
 //! A client cannot plant Lisp that Emacs would evaluate without asking.
 
+use std::collections::BTreeSet;
+
 use org_mcp::org::{Config, code};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use serde_json::{Value, json};
 
 use crate::support::calls::edit;
-use crate::support::{Notes, awkward, lisp_list, seeded};
+use crate::support::{Notes, Tried, awkward, lisp_list, seeded};
 
 fn pieces(text: &str) -> Vec<code::Piece> {
     code::scan(text, 0..text.len(), &Config::default(), true).pieces
@@ -176,12 +178,15 @@ fn no_header_that_passes_is_evaluated() {
             places.into_iter().filter(|text| text.contains("ran-it") && pieces(text).is_empty()),
         );
     }
+    let distinct = texts.iter().collect::<BTreeSet<_>>().len();
     // This text does run its code, which shows that the oracle can tell.
     let live = "#+call: named(n=(ran-it))";
     texts.push(live.into());
     let question = format!("(test-read-headers {})", lisp_list(&texts));
     let answer = Notes::new(&[]).ask_oracle("code", &question);
     assert_eq!(answer["evaluated"], json!([live]));
+    let read = answer["read"].as_u64().unwrap();
+    assert!(distinct >= 700 && read >= 300, "{distinct} texts differ, and Babel read {read}");
 }
 
 #[test]
@@ -207,9 +212,11 @@ fn the_changed_sections_hold_every_difference() {
         pieces.into_iter().map(|piece| (text[piece.span].into(), piece.in_block)).collect()
     };
     let parts = [12, 3, 3, 12].map(|most| joined(PARTS, most));
+    let changed = Tried::default();
     let result = seeded(3_000).run(&parts, |[head, old, new, tail]| {
         let [old, new] = [old, new].map(|middle| format!("{head}{middle}{tail}"));
         let [from, to] = code::changed_sections(&old, &new, &Config::default());
+        changed.add(usize::from(found(&old, 0..old.len()) != found(&new, 0..new.len())));
         let mut sums = [
             [found(&old, 0..old.len()), found(&new, to)].concat(),
             [found(&new, 0..new.len()), found(&old, from)].concat(),
@@ -219,6 +226,7 @@ fn the_changed_sections_hold_every_difference() {
         Ok(())
     });
     result.unwrap();
+    changed.assert_at_least(1_400, "edits changed the code in the text");
 }
 
 #[test]

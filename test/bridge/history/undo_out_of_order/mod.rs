@@ -197,6 +197,8 @@ fn check(editor: &mut dyn Editor, formats: &[Format], seeds: u64) {
         (0..seeds).for_each(|seed| play(editor, format, seed, &mut tally));
         println!("{format:?}: {tally:?}");
         assert!(tally.undone * 2 > tally.refused && tally.refused > 0, "{format:?}: {tally:?}");
+        let judged = (tally.undone + tally.refused) as u64;
+        assert!(judged >= 7 * seeds, "{format:?}: only {judged} undos were judged");
     }
 }
 

@@ -257,6 +257,7 @@ impl Session<'_> {
     }
 
     fn assert_everything_happened(&self) {
+        assert_eq!(self.calls.len(), 4 * ROUNDS * ACTIVITIES.len());
         let made: BTreeSet<_> =
             self.calls.iter().map(|&(_, write, outcome)| (write, outcome)).collect();
         let during: BTreeSet<_> =
