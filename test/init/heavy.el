@@ -7,10 +7,19 @@
 
 ;;; Code:
 
+(declare-function evil-mode "ext:evil")
+(declare-function global-undo-tree-mode "ext:undo-tree")
+(declare-function org-roam-db-autosync-mode "ext:org-roam")
+(declare-function super-save-mode "ext:super-save")
+(declare-function test-packages-require "packages")
+(declare-function ws-butler-global-mode "ext:ws-butler")
+(defvar evil-default-state)
+(defvar evil-undo-system)
+
 (load (expand-file-name "packages.el" (file-name-directory load-file-name)) nil t t)
 
 (require 'cl-lib)
-(require 'org-roam)
+(test-packages-require 'org-roam)
 ;; A user's database is up to date at startup.  Building one would visit
 ;; every note before the test has begun, and some tests have thousands.
 (cl-letf (((symbol-function 'org-roam-db-sync) #'ignore))
@@ -19,22 +28,22 @@
 (require 'org-crypt)
 (org-crypt-use-before-save-magic)
 
-(require 'undo-tree)
+(test-packages-require 'undo-tree)
 (global-undo-tree-mode)
 
-;; The keys that the tests press are Emacs's own.
+;; The tests press Emacs's own keys, so evil must not rebind them.
 (setq evil-default-state 'emacs
       evil-undo-system 'undo-tree)
-(require 'evil)
+(test-packages-require 'evil)
 (evil-mode)
 
-(require 'ws-butler)
+(test-packages-require 'ws-butler)
 (ws-butler-global-mode)
 
-(require 'super-save)
+(test-packages-require 'super-save)
 (super-save-mode)
 
-(require 'markdown-mode)
+(test-packages-require 'markdown-mode)
 
 (global-auto-revert-mode)
 

@@ -8,14 +8,20 @@
 
 ;;; Code:
 
+(declare-function emacsql-process "ext:emacsql")
+(defvar native-comp-deferred-compilation)
 (defvar native-comp-jit-compilation)
+(defvar org-roam-db-location)
+(defvar org-roam-directory)
+(defvar undo-tree-history-directory-alist)
 
 (defconst test-packages-sources
   (mapcan (lambda (name)
             (file-expand-wildcards (format "/usr/share/emacs/site-lisp/elpa-src/%s-[0-9]*" name)))
           '(dash emacsql emacsql-sqlite magit-section org-roam goto-chg queue undo-tree evil
                  ws-butler super-save markdown-mode))
-  "The packages' folders.  Debian's Org is left out, so that Emacs's own is tested.")
+  "The packages' folders.
+Debian's Org is left out, so that Emacs's own is tested.")
 
 (defconst test-packages-compiled
   (expand-file-name (format "../../target/elpa/%s/" emacs-version) (file-name-directory load-file-name))
@@ -46,8 +52,14 @@
 ;; Org keeps its table of IDs there.
 (make-directory user-emacs-directory t)
 
+(defun test-packages-require (feature)
+  "Load the package FEATURE.
+Unlike a plain `require', this lets the linter compile an init file on a
+machine that does not have the package."
+  (require feature))
+
 (defun test-packages-compile ()
-  "Byte-compile each file of the packages that has changed since it was last compiled."
+  "Byte-compile each file of the packages that is newer than its byte code."
   (require 'bytecomp)
   (make-directory test-packages-compiled t)
   (let ((byte-compile-warnings nil)

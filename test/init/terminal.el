@@ -2,8 +2,8 @@
 
 ;;; Commentary:
 
-;; Org's usual keys and a few capture templates, and the server through
-;; which a test looks into this Emacs.
+;; This init binds Org's usual keys, defines a few capture templates, and
+;; starts the server through which a test inspects this Emacs.
 
 ;;; Code:
 

@@ -67,7 +67,7 @@
       (accept-process-output nil 0.01))))
 
 (defvar test-seen-on-disk nil
-  "The texts of a.org and b.org on disk, after each save by `test-save-from-hook'.")
+  "The texts of both notes on disk after each save by `test-save-from-hook'.")
 
 (defun test-save-from-hook (hook save)
   "Visit both notes, and make HOOK call SAVE and then record what is on disk."

@@ -39,7 +39,7 @@
       (restore-buffer-modified-p modified))))
 
 (defun org-transclusion-remove-all ()
-  "Put back the line of each transclusion, and return their positions, last first."
+  "Restore each #+transclude line, and return their positions, last first."
   (let ((modified (buffer-modified-p)) (inhibit-read-only t) start positions)
     (org-with-wide-buffer
      (while (setq start (text-property-not-all (point-min) (point-max) 'org-transclusion-id nil))

@@ -44,7 +44,7 @@
   "The things that a user may do with a note, and that can evaluate its code.")
 
 (defun test-commands-evaluate-p (text)
-  "Return t if any of `test-commands' evaluates the code in the note TEXT."
+  "Try `test-commands' on the note TEXT, and return t if its code was evaluated."
   (setq test-ran nil)
   (write-region "x\n" nil "~/other.txt" nil 'silent)
   (clrhash (or (bound-and-true-p org--diary-sexp-entry-cache) (make-hash-table)))

@@ -11,7 +11,7 @@
 (require 'org-crypt)
 
 (defun test-encrypted-titles (file)
-  "Return the titles of the entries in FILE that org-crypt selects, as one string."
+  "Return the titles of org-crypt's entries in FILE, joined into one string."
   (with-current-buffer (find-file-noselect file)
     (apply #'concat (org-scan-tags (lambda () (org-get-heading t))
                                    (cdr (org-make-tags-matcher org-crypt-tag-matcher))

@@ -17,7 +17,7 @@
                  "[ \t]+" "[ \t]+")))
 
 (defun test-planning-stamp (headline key)
-  "Return the stamp after KEY in the planning line of HEADLINE, the element at point."
+  "Return the planning stamp of HEADLINE, the element at point, for KEY."
   (let ((stamp (org-element-property (intern (concat ":" (downcase key))) headline)))
     ;; `org-entry-get' does not return a sexp, or the second half of a range.
     (if (memq (org-element-property :type stamp) '(diary active-range))
@@ -42,7 +42,7 @@ stamps, and then the positions where its body starts and ends."
               (progn (org-with-limited-levels (outline-next-heading)) (point))))))
 
 (defun test-text-and-headlines (file)
-  "Return the text of FILE as Emacs decodes it, and a description of each headline."
+  "Return the decoded text of FILE, and a description of each headline."
   (with-temp-buffer
     (insert-file-contents file)
     (let ((org-inhibit-startup t)) (org-mode))

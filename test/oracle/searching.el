@@ -50,7 +50,7 @@ Its argument is the entry's name.  Return a vector of the results."
   (test-map-agenda-lines #'identity))
 
 (defun test-matching-entries (folder matches)
-  "For each match string in MATCHES, return the entries in FOLDER that it selects."
+  "Return the matching entries in FOLDER for each match string in MATCHES."
   (let ((buffers (mapcar #'find-file-noselect (directory-files folder t "\\.org\\'"))))
     (vconcat
      (mapcar (lambda (match)

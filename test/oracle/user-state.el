@@ -18,14 +18,14 @@
    (and (invisible-p (1- (point))) t)))
 
 (defun test-users-place (&rest words)
-  "Describe the visible text, region, kills and windows, and which WORDS are folded."
+  "Describe the text, region, `kill-ring' and windows, and the folding of WORDS."
   (vector (buffer-string) (buffer-substring (mark t) (point)) mark-active
           (vconcat kill-ring) (buffer-modified-p)
           (vconcat (mapcar (lambda (window) (buffer-name (window-buffer window))) (window-list)))
           (vconcat (mapcar #'test-folded-p words))))
 
 (defun test-agenda-state ()
-  "Describe the open agenda, the windows and buffers, and all variables of the agenda."
+  "Describe the open agenda, its variables, and the windows and buffers."
   (with-current-buffer "*Org Agenda*"
     (vconcat
      (mapcar #'prin1-to-string
