@@ -1,6 +1,8 @@
-//! Tests through the real bridge, the real module, real Emacs and real files.
-//! `$EMACS` picks the Emacs, and `$ORG_MCP_REAL` a folder of further real notes.
-//! With `ORG_MCP_HEAVY=1`, each Emacs that serves first loads `test/init/heavy.el`.
+//! These tests run the real bridge, module and Emacs on real files. Each folder is named for the
+//! folder under `src/` that it tests.
+//!
+//! `$EMACS` picks the Emacs, and `$ORG_MCP_REAL` names a folder of further real notes. With
+//! `ORG_MCP_HEAVY=1`, each Emacs that serves first loads `test/init/heavy.el`.
 
 mod agenda;
 mod bridge;

@@ -113,7 +113,7 @@ Then edit it after a restart, and with no Emacs running."
            program (mapconcat #'shell-quote-argument org-mcp-install-test--edit " "))))
 
 (ert-deftest org-mcp-install-test-tarball ()
-  "The one test that compiles org-mcp anew, from what the tarball holds."
+  "Compile org-mcp afresh from the tarball, which no other test does."
   (org-mcp-install-test--with-home
    (org-mcp-test--shell "make -C org-mcp package && mv org-mcp/dist/*.tar . && rm -rf org-mcp")
    (org-mcp-install-test--set-up `(package-install-file ,(format "org-mcp-%s.tar" org-mcp-version)))
@@ -148,7 +148,7 @@ Then edit it after a restart, and with no Emacs running."
    (org-mcp-install-test--from-git (read (org-mcp-install-test--example "docs/installing.org" "package-vc")))))
 
 (ert-deftest org-mcp-install-test-symlinked-layout ()
-  "The layout of straight and elpaca: links to the Lisp, compiled where they are."
+  "Install as straight and elpaca do, by compiling links to the Lisp."
   (org-mcp-install-test--with-home
    (org-mcp-test--shell
     (concat (org-mcp-install-test--backdate "org-mcp") "
@@ -180,7 +180,7 @@ Then edit it after a restart, and with no Emacs running."
 
 (ert-deftest org-mcp-install-test-cargo-install ()
   (org-mcp-install-test--with-home
-   ;; A debug build is the same but for its speed.
+   ;; A debug build will do, since it differs only in speed.
    (org-mcp-test--shell
     (concat (string-trim (org-mcp-install-test--example "docs/installing.org" "cargo-install"))
             " --debug --root cargo"))

@@ -4,7 +4,7 @@
 
 ;;; Commentary:
 
-;; `org-mcp--tool-edit-body', called as a Lisp program would call it.
+;; These tests call `org-mcp--tool-edit-body' as a Lisp program would.
 
 ;;; Code:
 

@@ -4,9 +4,9 @@
 
 ;;; Commentary:
 
-;; The byte compiler with warnings as errors, checkdoc and package-lint,
-;; over the files named on the command line, and a search among them for
-;; a name that is defined twice.
+;; This runs the byte compiler with warnings as errors, checkdoc and
+;; package-lint on the files named on the command line.  It also reports any
+;; name that those files define twice.
 
 ;;; Code:
 

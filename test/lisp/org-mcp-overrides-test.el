@@ -4,7 +4,9 @@
 
 ;;; Commentary:
 
-;; A function that Org has renamed would silently stop being replaced.
+;; The package temporarily replaces some functions of Org and Emacs.  If one
+;; of them were renamed, the replacement would silently stop working, so
+;; these tests check that each still exists.
 
 ;;; Code:
 

@@ -4,7 +4,8 @@
 
 ;;; Commentary:
 
-;; The questions, and all that can go wrong.  Real builds are in test/install.
+;; These tests answer the questions of `org-mcp-setup', and try each way in
+;; which it can fail.  The tests in test/install run real builds.
 
 ;;; Code:
 

@@ -4,7 +4,8 @@
 
 ;;; Commentary:
 
-;; This Emacs listens, as the user's would.
+;; These tests check the mode line and the echo area.  The Emacs that runs
+;; them listens for clients, as the user's would.
 
 ;;; Code:
 

@@ -4,9 +4,10 @@
 
 ;;; Commentary:
 
-;; What Org's commands keep outside the text: the clock, the ID table,
-;; hooks, bookmarks, a note being written.  A dry run or a failure must
-;; leave all of it, and a change only what it means to.
+;; Org's commands keep state outside the text, such as the clock, the ID
+;; table, hooks, bookmarks and an unfinished log note.  A dry run or a
+;; failure must leave all of that alone, and a change may alter only what it
+;; means to.
 
 ;;; Code:
 

@@ -4,8 +4,9 @@
 
 ;;; Commentary:
 
-;; A stopped clock, and one check: a tool must leave the files as Org's
-;; own command does, run in a second buffer as the command loop would.
+;; This file stops the clock, and provides the main check of the task tests:
+;; a tool must leave the files exactly as Org's own command does.  The
+;; command runs in a second buffer, as the command loop would run it.
 
 ;;; Code:
 
@@ -16,7 +17,7 @@
 
 (defun org-mcp-test--frozen (body)
   "Call BODY with `org-mcp-test--now' as the time, wherever Lisp asks for it."
-  ;; Each function, and the places among its arguments where nil means now.
+  ;; Each entry names a function, and the positions of the arguments where nil means now.
   (let* ((timed '((format-time-string 1) (decode-time 0) (float-time 0) (time-convert 0)
                   (current-time-string 0) (time-less-p 0 1) (time-subtract 0 1) (time-add 0 1)))
          (old (mapcar (lambda (name) (cons name (symbol-function name)))

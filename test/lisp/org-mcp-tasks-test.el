@@ -4,8 +4,8 @@
 
 ;;; Commentary:
 
-;; Each tool that changes a headline, beside the plain Org command, under
-;; the settings that change what that command does.
+;; These tests compare each tool that changes a headline with the plain Org
+;; command, under each setting that changes what the command does.
 
 ;;; Code:
 

@@ -4,8 +4,8 @@
 
 ;;; Commentary:
 
-;; Real files in a throw-away folder, and calls that take the same way
-;; through the module as a client's.
+;; These helpers put real files in a temporary folder, and make calls that
+;; take the same path through the module as a client's calls.
 
 ;;; Code:
 

@@ -1,4 +1,4 @@
-"""A copy of examples/ in a scratch home, and the official MCP SDK's client on it."""
+"""Copy examples/ to a scratch home, and connect the official MCP SDK's client to it."""
 
 import os
 import shutil

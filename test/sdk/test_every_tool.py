@@ -1,4 +1,4 @@
-"""Every listed tool, called once through the official MCP SDK, with its effect checked."""
+"""Call every listed tool once through the official MCP SDK, and check its effect."""
 
 import json
 
@@ -10,7 +10,7 @@ DAILY = "daily/2031-03-03.md"
 INIT = """(setq org-capture-templates '(("i" "Inbox" entry (file+headline "~/notes/tasks.org" "Inbox") "* TODO %?"))
       org-agenda-custom-commands '(("w" "Waiting" todo "WAIT")))"""
 
-# A tool, its arguments, and text that its reply must hold.
+# Each row holds a tool, its arguments, and text that its reply must hold.
 READS = [
     ("org-get-allowed-files", {"list": True}, DAILY),
     ("org-read-file", {"file": DAILY, "from_line": 6, "to_line": 6}, "# Monday"),
@@ -28,7 +28,7 @@ READS = [
     ("org-find-tagged-ancestor", {"uri": PACK, "tag": "travel"}, TRIP),
 ]
 
-# A tool, its arguments, a file, and text that it must put into that file.
+# Each row holds a tool, its arguments, a file, and text that it must put into that file.
 WRITES = [
     (
         "org-edit-body",

@@ -1,4 +1,4 @@
-"""A short session of the official MCP SDK, and the configuration that needs a TOML reader."""
+"""Use the bridge through the official MCP SDK, and read the TOML configuration that it prints."""
 
 import json
 import subprocess

@@ -1,4 +1,5 @@
-//! What is asked of Org covers allowed files only, evaluates no note, and leaves the user's Emacs alone.
+//! When Org builds an agenda for a client, it reads only allowed files, evaluates no code in a
+//! note, and leaves the user's Emacs as it was.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Day, week and month agendas against `org-agenda-list`, with the clock stopped.
+//! These tests stop the clock, and compare our day, week and month agendas with `org-agenda-list`.
 
 use serde_json::json;
 
@@ -6,11 +6,11 @@ use crate::support::generated;
 use crate::support::searching::{assert_same, copy_real_files, frozen};
 use crate::support::{Notes, lisp_string};
 
-/// The user's settings, the view, and its date.
+/// A case holds the user's settings, the view, and the date of the view.
 type Case<'a> = (&'a str, &'a str, &'a str);
 
-/// Runs `cases` on the day `today`, in one Emacs of ours and one that has only Org.
-/// Gives the number of entries that each case listed.
+/// Runs `cases` on the day `today`, once through our tool and once in an Emacs that has only Org.
+/// Returns the number of entries that each case listed.
 fn compare(notes: &Notes, today: &str, cases: &[Case]) -> Vec<usize> {
     let prelude = format!(
         "{} (require 'org-agenda) (setq org-agenda-files (list {}) org-modules nil) {}",
@@ -91,7 +91,7 @@ fn generated_files_under_each_option() {
     assert!(counts[1..].iter().filter(|&&count| count != counts[0]).count() >= 12, "{counts:?}");
 }
 
-/// On the days that their stamps name most often.
+/// Compares the week around the date that each real file names most often.
 #[test]
 fn real_files() {
     let notes = Notes::new(&[]);

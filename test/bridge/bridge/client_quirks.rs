@@ -1,11 +1,11 @@
-//! One test for each habit of real clients that `docs/clients.org` lists.
+//! Each test here covers one of the habits of real clients that `docs/clients.org` lists.
 
 use serde_json::{Value, json};
 
 use super::{install, listed_tools};
 use crate::support::{Client, Notes, emacs_program};
 
-/// Calls `check` on every schema of every listed tool, nested ones too.
+/// Calls `check` on every schema of every listed tool, including nested schemas.
 fn each_schema(check: impl Fn(&str, &Value)) {
     let notes = Notes::new(&[]);
     for tool in listed_tools(&mut notes.socket_client()) {

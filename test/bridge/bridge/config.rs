@@ -1,4 +1,4 @@
-//! `org-mcp config`: what it prints is read back as its reader would, and run.
+//! These tests read the output of `org-mcp config` as each client would, and run the command in it.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::support::{BRIDGE, Client, Notes, lisp_string};
 
 const CLIENTS: [&str; 6] = ["claude-code", "claude-desktop", "codex", "cursor", "vscode", "mcp.el"];
 
-/// The command line that `client` would take from `text`.
+/// Returns the command line that `client` would take from `text`.
 fn read_back(notes: &Notes, client: &str, text: &str) -> Vec<String> {
     let server: Value = match client {
         "claude-code" => {
@@ -18,7 +18,7 @@ fn read_back(notes: &Notes, client: &str, text: &str) -> Vec<String> {
             let line = words.strip_prefix("mcp\nadd\n--scope\nuser\norg-mcp\n--\n").unwrap();
             return line.lines().map(Into::into).collect();
         }
-        // These strings and arrays of TOML are JSON too. test/sdk has a real TOML reader try them.
+        // These TOML strings and arrays are also valid JSON. `test/sdk` tries a real TOML reader.
         "codex" => {
             let pairs = text.strip_prefix("[mcp_servers.org-mcp]\n").unwrap().lines();
             let pairs = pairs.map(|line| line.split_once(" = ").unwrap());

@@ -1,11 +1,12 @@
-//! `org-mcp doctor`, on a healthy set-up and on each way of breaking one.
+//! These tests run `org-mcp doctor` on a healthy installation, and on each kind of broken one.
 
 use std::process::Command;
 
 use super::run;
 use crate::support::{BRIDGE, Notes};
 
-/// Checks that doctor's report has each of `expected`, and fails just if one of them says so.
+/// Checks that the report holds each of `expected`, and that doctor exits with 1 exactly when one
+/// of them says `FAIL`.
 #[track_caller]
 fn reports(command: &mut Command, expected: &[&str]) {
     let (code, report, _) = run(command.arg("doctor"));
@@ -85,7 +86,8 @@ fn it_tells_what_is_wrong_with_an_emacs() {
         ("", "does not answer"),
     ];
     for (answer, fault) in faults {
-        // Written by a shell: a file that this process has had open may be too busy to run.
+        // A shell writes the script, because the system may refuse to run a file that this process
+        // has had open for writing.
         let script =
             format!("printf '#!/bin/sh\\nprintf \"{answer}\"\\n' >emacs && chmod +x emacs");
         run(notes.command("sh").args(["-c", &script]));
@@ -93,7 +95,7 @@ fn it_tells_what_is_wrong_with_an_emacs() {
     }
 }
 
-/// As `cargo install` leaves it.
+/// `cargo install` installs the program without the module or the Lisp.
 #[test]
 fn a_program_on_its_own_says_how_to_get_the_rest() {
     let notes = Notes::new(&[]);

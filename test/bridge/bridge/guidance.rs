@@ -1,4 +1,4 @@
-//! The server's instructions and prompts.
+//! These tests check the server's instructions and prompts.
 
 use std::collections::BTreeSet;
 

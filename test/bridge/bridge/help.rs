@@ -1,4 +1,4 @@
-//! The examples in `--help`, and mistakes on the command line.
+//! These tests run the examples in `--help`, and make mistakes on the command line.
 
 use super::run;
 use crate::support::{BRIDGE, Notes};

@@ -1,4 +1,4 @@
-//! The program in a prefix. `test/install` has the real ways of getting it there.
+//! These tests run the program from an installation prefix. `test/install` tests the installing.
 
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
@@ -8,9 +8,9 @@ use crate::support::{BRIDGE, Notes, ROOT};
 
 const LISP: &str = "prefix/share/org-mcp/lisp";
 
-/// Puts the debug build into a prefix in the home of `notes`, and gives its program.
+/// Puts the debug build into a prefix in the home of `notes`, and returns the program's path.
 pub fn install(notes: &Notes) -> PathBuf {
-    // The program is a copy, since a link would lead it back to the checkout.
+    // The program is copied, because it would follow a link back to the checkout.
     let script = format!(
         "mkdir -p prefix/bin prefix/lib/org-mcp {LISP}; cp \"$0\" prefix/bin; cp -p \"$1\"/lisp/*.el* {LISP}"
     );
@@ -21,7 +21,7 @@ pub fn install(notes: &Notes) -> PathBuf {
     notes.home.join("prefix/bin/org-mcp")
 }
 
-/// What `program` prints for one headless call.
+/// Returns what `program` prints for one headless call.
 fn reply(notes: &Notes, program: &std::path::Path) -> String {
     run(notes.command(program).args(["--headless", "call", "org-get-allowed-files"])).1
 }

@@ -1,4 +1,4 @@
-//! The bridge and its Emacs, starting and ending in every order.
+//! These tests start and end the bridge and its Emacs in every order.
 
 use std::os::unix::fs::MetadataExt;
 

@@ -1,4 +1,4 @@
-//! What real clients need, and the commands that set them up.
+//! These tests check what real clients need of the bridge, and the commands that set them up.
 
 mod client_quirks;
 mod config;
@@ -21,14 +21,14 @@ fn listed_tools(client: &mut Client) -> Vec<Value> {
     client.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
 }
 
-/// The exit code, standard output and standard error of `command`.
+/// Returns the exit code, standard output and standard error of `command`.
 fn run(command: &mut Command) -> (i32, String, String) {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }
 
-/// It has yet to shake hands.
+/// Starts a read-only bridge, and leaves the handshake to the caller.
 fn read_only_client(notes: &Notes) -> Client {
     let mut command = notes.command(BRIDGE);
     command.arg("--read-only");

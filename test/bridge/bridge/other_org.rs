@@ -1,4 +1,4 @@
-//! A `--load` file that selects another Org than the one that comes with Emacs.
+//! A `--load` file can select a different Org from the one that comes with Emacs.
 
 use serde_json::json;
 
@@ -6,7 +6,8 @@ use crate::support::{Notes, init, lisp_string};
 
 const NOTE: &[(&str, &str)] = &[("n.org", "* A\nx\n")];
 
-/// Makes an Org in `folder` of the home. It is Emacs's own but for one macro, which records its use.
+/// Makes an Org in `folder`, under the home. It differs from Emacs's own in one macro, which
+/// records that it was used.
 fn make_org(notes: &Notes, folder: &str) {
     let own = notes.ask_org("(locate-library \"org\")");
     let lisp = format!(
@@ -32,7 +33,7 @@ fn is_used_with_its_own_macros() {
         let autoloads =
             "(add-to-list 'load-path (directory-file-name (file-name-directory load-file-name)))";
         std::fs::write(package.join("org-autoloads.el"), autoloads).unwrap();
-        // Org's and org-mcp's options and functions work on both sides of the selection.
+        // The init can use Org and org-mcp both before and after it selects the other Org.
         let mut client = notes.client_with(&format!(
             "(add-to-list 'org-todo-keywords '(sequence \"WAIT\" \"|\" \"GONE\"))
              (org-mcp-disable)

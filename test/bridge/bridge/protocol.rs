@@ -1,4 +1,4 @@
-//! Protocol versions, and the list of tools.
+//! These tests check each version of the protocol, and the list of tools.
 
 use org_mcp::tools::{self, Effect};
 use rmcp::model::ProtocolVersion;

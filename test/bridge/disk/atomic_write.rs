@@ -1,4 +1,4 @@
-//! What a save keeps of a file besides its text, and where it works without every permission.
+//! A save keeps a file's owner and attributes, and works in a folder with few permissions.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
@@ -10,13 +10,13 @@ use serde_json::json;
 use crate::support::calls::edit;
 use crate::support::{BRIDGE, Client, Notes, ROOT, code, skip};
 
-/// The user and group as which the server runs when the tests run as root.
+/// When the tests run as root, the server runs with this user and group ID.
 const USER: u32 = 54_321;
 const OTHER_USER: u32 = 54_322;
 const NOTE: &str = "* A\nx\n";
 
 fn is_root() -> bool {
-    // SAFETY: a plain system call.
+    // SAFETY: this system call has no preconditions.
     unsafe { libc::geteuid() == 0 }
 }
 
@@ -33,7 +33,7 @@ fn inode(path: &str) -> u64 {
     fs::metadata(path).unwrap().ino()
 }
 
-/// Edits the note `name` and undoes that, and runs `check` after each save.
+/// Edits the note `name`, undoes the edit, and runs `check` after each of the two saves.
 fn edit_and_undo(notes: &Notes, client: &mut Client, name: &str, check: impl Fn()) {
     let reply = client.ok("org-edit-body", edit(&notes.uri(name, "A"), "x", "longer"));
     assert_eq!(notes.read(name), "* A\nlonger\n");
@@ -43,8 +43,8 @@ fn edit_and_undo(notes: &Notes, client: &mut Client, name: &str, check: impl Fn(
     check();
 }
 
-/// A server to which permissions apply. Under root it runs as [`USER`], who is given the whole
-/// home and a copy of org-mcp. There is none if that user cannot run Emacs.
+/// Starts a server that file permissions apply to. Under root it runs as [`USER`], who is given the
+/// whole home and a copy of org-mcp. Returns `None` if that user cannot run Emacs.
 fn unprivileged(notes: &Notes) -> Option<Client> {
     if !is_root() {
         return Some(notes.client());
@@ -58,7 +58,8 @@ fn unprivileged(notes: &Notes) -> Option<Client> {
         let folder = notes.home.join(folder);
         fs::create_dir_all(&folder).unwrap();
         let to = folder.join(from.file_name().unwrap());
-        // A program that this process wrote could be busy, since other tests fork meanwhile.
+        // `cp` makes the copy. If this process wrote it, a fork in another test could inherit the
+        // open file, and the system would refuse to run it.
         assert!(notes.command("cp").arg("-p").args([from, &to]).status().unwrap().success());
         to
     };
@@ -96,7 +97,7 @@ fn extended_attributes_stay() {
     });
 }
 
-/// An ACL that lets `user` read and write, in the form in which Linux stores it.
+/// Returns an ACL that lets `user` read and write, in the form in which Linux stores it.
 fn acl(user: u32) -> Vec<u8> {
     let (owner, named, group, mask, others, no_id) = (1_u16, 2, 4, 16, 32, u32::MAX);
     let entries = [

@@ -1,4 +1,4 @@
-//! Several writers on one file lose no update.
+//! No update is lost when several clients write to one file at the same time.
 
 use serde_json::json;
 

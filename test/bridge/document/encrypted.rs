@@ -1,11 +1,11 @@
-//! org-crypt's entries stay out of everything, even while they are plain text.
+//! No reply or journal record shows an org-crypt entry, even while the entry is plain text.
 
 use serde_json::{Value, json};
 
 use crate::support::calls::{append, edit};
 use crate::support::{Notes, code, lisp_list};
 
-/// Every word of it but the tag begins with "hush".
+/// Each word of this entry that could leak begins with "hush", so that a test can search for it.
 const ENTRY: &str = "** TODO hushtitle :TAG:\nSCHEDULED: <2031-01-02 Thu>\n:PROPERTIES:\n:ID: hushid\n:K: hushvalue\n:END:\n\
     :LOGBOOK:\nCLOCK: [2026-01-02 Fri 09:00]--[2026-01-02 Fri 10:00] =>  1:00\n:END:\nhushbody word [[id:open][hushlink]]\n*** TODO hushchild :hushtag:\n";
 
@@ -145,7 +145,7 @@ fn an_inline_task_takes_its_entry_with_it() {
     assert_eq!(read["text"], "* (encrypted entry)\n* B\n");
 }
 
-/// One matcher that the module applies by itself, and one that it asks Org about.
+/// The module applies the first of these matchers by itself, and asks Org about the second.
 const MATCHERS: [&str; 2] = ["", "(setq org-crypt-tag-matcher \"crypt|other\")"];
 
 #[test]

@@ -1,4 +1,5 @@
-//! The fuzz targets' checks on real notes and on long input, so that they keep pace with the code.
+//! These tests run the fuzz targets' checks on real notes and on long input, so that the checks
+//! cannot go out of date unnoticed.
 
 #[path = "../../../fuzz/fuzz_targets/checks.rs"]
 mod checks;
@@ -24,7 +25,8 @@ fn real_notes() {
     tried.assert_at_least(3, "notes were short enough to check");
 }
 
-/// Runs `check` on `start` with a long run of each of `pieces`, and then with seeded mixtures of them.
+/// Runs `check` on `start` followed by a long run of each of `pieces`, and then by seeded mixtures
+/// of them.
 fn on_long_input(check: fn(&str), start: &str, pieces: &'static [&'static str]) {
     let tried = Tried::default();
     for piece in pieces {

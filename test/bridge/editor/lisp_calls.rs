@@ -1,4 +1,4 @@
-//! The calls between Rust and Lisp.
+//! Rust and Lisp agree on each function's arguments, and an edit needs few calls between them.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The journal as a file: its format, its privacy, its size, and damage to it.
+//! These tests check the journal's format, privacy and size, and what happens if it is damaged.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;

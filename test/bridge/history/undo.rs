@@ -1,11 +1,12 @@
-//! Taking one change back, whatever has happened to the file since.
+//! These tests undo one change after other things have happened to the file.
 
 use serde_json::{Value, json};
 
 use crate::support::calls::{append, edit};
 use crate::support::{Client, Notes, code, holds};
 
-/// A file, a call, what is then made of the file from outside, and the file after the undo; `None` for a conflict.
+/// A story holds a file, a call, an edit that is then made from outside, and the file after the
+/// undo. The last is `None` if the undo must be refused as a conflict.
 type Story = (&'static str, &'static str, Value, fn(&str) -> String, Option<&'static str>);
 
 #[test]
@@ -37,7 +38,8 @@ fn after_other_edits() {
             Some("* Renamed\n1\nx\n2\n"),
         ),
         ("* A\nx\n", "org-edit-body", body("A", "x", "y"), |text| text.replace('y', "mine"), None),
-        // The same line elsewhere is not the change's own, whether it was there before or came later.
+        // An equal line elsewhere must not be taken for the changed one, whether it was there
+        // before the change or was added later.
         (
             "* A\nx\n* B\ny\n",
             "org-edit-body",
@@ -109,7 +111,7 @@ fn after_other_edits() {
             |text| format!("{text}** Child\n"),
             Some("* A\na\n** Child\n* B\nb\n"),
         ),
-        // Taking away an added heading would hand the user's text under it to another.
+        // Removing the added heading would move the user's text under a different heading.
         (
             "* A\na\n",
             "patch_content",
@@ -182,7 +184,8 @@ fn the_last_but_one() {
     }
 }
 
-/// Checks that undoing `change` makes the note `expected`, or without that is a conflict that changes nothing.
+/// Checks that undoing `change` makes the note `expected`. If that is `None`, the undo must be
+/// refused as a conflict and change nothing.
 #[track_caller]
 pub fn undo_gives(notes: &Notes, client: &mut Client, change: &Value, expected: Option<&str>) {
     let before = notes.read("n.org");

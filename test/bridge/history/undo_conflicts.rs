@@ -1,4 +1,5 @@
-//! Undos whose text can be found, but whose place or result would be wrong, and changes that were half made.
+//! An undo is refused if it finds the changed text in the wrong place, or would give a wrong
+//! result. A change that was only half made can still be undone.
 
 use serde_json::{Value, json};
 
@@ -35,7 +36,7 @@ fn front_matter(file: &str, changes: Value) -> Call {
     ("patch_content_v2", json!({"filepath": file, "operation": operation}))
 }
 
-/// Makes `calls`, and gives the first one's change.
+/// Makes `calls`, and returns the ID of the first one's change.
 fn first_of(client: &mut Client, calls: Vec<Call>) -> Value {
     let results: Vec<Value> =
         calls.into_iter().map(|(tool, arguments)| client.ok(tool, arguments)).collect();
@@ -69,13 +70,13 @@ fn after_later_calls() {
             vec![keywords(json!({"remove": ["title"]})), keywords(json!({"set": {"title": "U"}}))],
             None,
         ),
-        // A key that had two lines may have them again.
+        // The key had two lines before the change, so the undo may restore both.
         (
             "#+k: 1\n#+k: 2\n* A\nx\n",
             vec![keywords(json!({"remove": ["k"]})), body("A", "x", "y")],
             Some("#+k: 1\n#+k: 2\n* A\ny\n"),
         ),
-        // An entry comes back with the faults that it had.
+        // The entry is restored although it has an unclosed block, because it had that before.
         (
             "* A\nx\n* B\n#+begin_src\n",
             vec![delete("B"), body("A", "x", "y")],
@@ -96,11 +97,12 @@ fn after_the_users_edits() {
     let with_id = "* A\n* B\n:PROPERTIES:\n:ID: b\n:END:\n";
     let quote = "#+begin_quote\nq\n#+end_quote";
     let stories = [
-        // The titles have been exchanged, or the namesakes reordered.
+        // The user has swapped two titles, or added a second heading with the same title.
         ("* A\nx\n1\n* B\ny\n2\n", body("A", "x", "y"), "* B\ny\n1\n* A\ny\n2\n"),
         ("* P\n** A\nx\n* Q\n", body("P/A", "x", "y"), "* P\n** A\ny\n** A\ny\n* Q\n"),
         (with_id, delete("B"), "* A\n:PROPERTIES:\n:ID: b\n:END:\n"),
-        // The restored end would close the user's block, and leave its own end alone.
+        // The restored `#+end_quote` would close the user's block, and leave the user's own
+        // unmatched.
         (
             &format!("* A\n1\n{quote}\n2\n"),
             body("A", &format!("{quote}\n"), ""),
@@ -150,7 +152,7 @@ fn an_id_that_another_file_has() {
     let text = format!("* A\n{entry}");
     let notes = Notes::new(&[("n.org", &text), ("m.org", entry)]);
     let mut client = notes.client();
-    // It was there all along.
+    // The other file had the ID before the deletion, so the undo adds no new duplicate.
     let change = first_of(&mut client, vec![delete("B")]);
     undo_gives(&notes, &mut client, &change, Some(&text));
 
@@ -160,7 +162,7 @@ fn an_id_that_another_file_has() {
     notes.write("n.org", "* A\ntyped\n");
     undo_gives(&notes, &mut client, &change, None);
 
-    // The undo of another deletion has brought it back there.
+    // Here the other file gets the ID back through the undo of another deletion.
     notes.write("n.org", &text);
     let other = client
         .ok("org-delete-subtree", json!({"uri": "org-headline://m.org#B", "current_title": "B"}));
@@ -169,7 +171,7 @@ fn an_id_that_another_file_has() {
     undo_gives(&notes, &mut client, &change, None);
 }
 
-/// A crash and a failed rollback both leave a record with no mark.
+/// A crash or a failed rollback leaves a record that is marked neither as kept nor as dropped.
 #[test]
 fn a_change_that_only_some_files_hold() {
     let names = ["n.org", "m.org"];
@@ -202,7 +204,8 @@ fn a_change_that_only_some_files_hold() {
             "{result}"
         );
     }
-    // The moved entry has been edited, so its file must not pass for one that the change never reached.
+    // The moved entry has since been edited. The undo must report a conflict in that file, and not
+    // assume that the change never reached it.
     let result = half_made(0, |text| text.replace("more\n** Item\ntext", "less\n** Item\nmine"));
     assert!(result["error"]["message"].as_str().unwrap().contains("m.org"), "{result}");
 }

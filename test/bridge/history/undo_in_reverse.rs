@@ -1,4 +1,4 @@
-//! Random sequences of every write tool, undone in reverse, give back the first bytes.
+//! Undoing a random sequence of writes in reverse order restores the original bytes.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -25,7 +25,7 @@ const INIT: &str = r#"(setq org-log-done 'time org-log-into-drawer t org-log-ref
                             org-capture-templates '(("t" "T" entry (file+olp+datetree "~/notes/b.org") "* TODO %?\n%U")))"#;
 const KINDS: usize = 15;
 
-/// The call of one `kind`, aimed by `picks` at headings that exist now.
+/// Returns a call of the given `kind`. `picks` choose its targets among the current headings.
 fn choose(
     client: &mut Client,
     changes: &[Value],

@@ -1,4 +1,4 @@
-//! What Rust says of each headline, beside what Org says.
+//! These tests compare what our parser says of each headline with what Org says.
 
 use org_mcp::document::{Document, Format};
 use org_mcp::org::Config;
@@ -116,7 +116,7 @@ fn what_orgize_alone_gets_wrong() {
     );
 }
 
-/// Documents made of the pieces on which scanners go wrong.
+/// Generates documents from the pieces that scanners most often get wrong.
 pub fn documents() -> impl Strategy<Value = String> {
     let pick = |choices: &'static [&'static str]| proptest::sample::select(choices);
     let word = pick(&[

@@ -1,4 +1,4 @@
-//! What holds for any note, on notes put together from awkward pieces.
+//! These tests check what must hold for any patch, on notes generated from awkward pieces.
 
 use std::cell::RefCell;
 

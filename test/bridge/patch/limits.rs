@@ -1,4 +1,4 @@
-//! Long listings, hostile notes and slow patterns.
+//! These tests give the patch tools long listings, hostile notes and slow patterns.
 
 use serde_json::json;
 

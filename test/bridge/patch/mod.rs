@@ -1,4 +1,4 @@
-//! Structure queries and patches.
+//! These tests check structure queries and patches.
 
 mod generated_notes;
 mod limits;

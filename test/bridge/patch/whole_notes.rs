@@ -1,4 +1,4 @@
-//! Querying and then patching whole notes, as people really save them.
+//! These tests query and then patch whole notes, in the forms in which people really save them.
 
 use serde_json::{Value, json};
 
@@ -11,13 +11,14 @@ pub fn listed(client: &mut Client, file: &str, key: &str) -> Vec<Value> {
     pages.iter().flat_map(|page| page[key].as_array().unwrap().clone()).collect()
 }
 
-/// Appends to each heading in turn. The line must land in its own text, and be all that changes.
+/// Appends a line to each heading in turn, and returns the number of headings. The line must land
+/// in that heading's own text, and nothing else may change.
 pub fn append_to_every_heading(notes: &Notes, client: &mut Client, name: &str) -> usize {
     let (file, original) = (notes.path(name), notes.bytes(name));
     let headings = listed(client, &file, "headings");
     let lines: Vec<usize> = headings.iter().map(|h| h["line"].as_u64().unwrap() as usize).collect();
     let mut expected: Vec<&[u8]> = original.split(|&byte| byte == b'\n').collect();
-    // Going upwards keeps the line numbers that the query gave.
+    // Working from the last heading upwards keeps the query's line numbers valid.
     for (index, heading) in headings.iter().enumerate().rev() {
         let target = json!({"path": heading["path"], "occurrence": heading["occurrence"]});
         let location = json!({"type": "heading", "heading": target, "position": "end"});

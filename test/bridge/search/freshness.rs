@@ -35,7 +35,7 @@ fn changes_from_outside_and_unsaved_buffers() {
 
     notes.write("new/b.org", entry("Two"));
     assert_finds(&mut client, &["One", "Two"]);
-    // As a sync tool does it: the same size, and the old time put back.
+    // A sync tool can leave a changed file with the same size and modification time.
     let modified = fs::metadata(notes.path("a.org")).unwrap().modified().unwrap();
     notes.write("a.org", entry("Uno"));
     fs::File::options()

@@ -1,4 +1,4 @@
-//! Replies that take many pages, and notes made to stall a scanner.
+//! These tests search when the reply takes many pages, and in notes made to stall a scanner.
 
 use serde_json::{Value, json};
 

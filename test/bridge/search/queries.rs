@@ -1,4 +1,4 @@
-//! `org-query` against `org-map-entries`, and against Org's list of stuck projects.
+//! These tests compare `org-query` with `org-map-entries`, and with Org's list of stuck projects.
 
 use serde_json::{Value, json};
 
@@ -17,7 +17,8 @@ fn headings(client: &mut Client, mut query: Value) -> Vec<String> {
     items.filter(|item| item["path"] != json!([])).map(line).collect()
 }
 
-/// Checks each query against its match string, under the user's `settings`. Gives how many found anything.
+/// Checks each query against its match string, under the user's `settings`. Returns the number of
+/// queries that found anything.
 fn compare(notes: &Notes, settings: &str, queries: &[(Value, String)]) -> usize {
     let matches = lisp_list(queries.iter().map(|(_, text)| text));
     let question = format!(r#"{settings} (test-matching-entries "~/notes" {matches})"#);
@@ -64,7 +65,7 @@ fn generated_files() {
     }
 }
 
-/// For the commonest of their tags and keywords.
+/// Queries the tags and keywords that are commonest in the real files.
 #[test]
 fn real_files() {
     let notes = Notes::new(&[]);

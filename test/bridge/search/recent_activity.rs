@@ -1,4 +1,4 @@
-//! A weekly review, as a client would lead one.
+//! A client can find what was closed recently, what has been idle, and which projects are stuck.
 
 use serde_json::json;
 

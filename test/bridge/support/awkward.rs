@@ -1,8 +1,9 @@
-//! Input on which parsers overflow their stack or take quadratic time.
+//! These notes make careless parsers overflow their stack or take quadratic time.
 
 use serde_json::{Value, json};
 
-/// Each kind's name and a note with it. All have `* A` with a box and the word `needle`, and then `* B`.
+/// Returns a description and a note for each kind of input. Every note has a heading `A` with a
+/// checkbox and the word `needle`, and ends with a heading `B`.
 pub fn notes() -> Vec<(&'static str, String)> {
     let body = |text: String| format!("* A [0/1]\n- [ ] needle\n\n\n{text}\n* B\n");
     let headline = |text: String| format!("* A [0/1]\n- [ ] needle\n** TODO {text} :t:\n* B\n");
@@ -24,7 +25,7 @@ pub fn notes() -> Vec<(&'static str, String)> {
     ]
 }
 
-/// Calls that must all succeed, in order, on one of [`notes`] saved as `file`.
+/// Returns calls that must all succeed, in order, on any of [`notes`] saved as `file`.
 pub fn calls(file: &str) -> Vec<(&'static str, Value)> {
     let uri = format!("org-headline://{file}#A");
     vec![

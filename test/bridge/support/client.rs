@@ -1,4 +1,4 @@
-//! A small MCP client that speaks to the bridge over its standard streams.
+//! This small MCP client speaks to the bridge over its standard streams.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -14,7 +14,7 @@ pub struct Client {
     last_id: u64,
 }
 
-/// The error code in a tool's result; empty if it succeeded.
+/// Returns the error code in a tool's result, or the empty string if the tool succeeded.
 pub fn code(result: &Value) -> &str {
     result["error"]["code"].as_str().unwrap_or_default()
 }
@@ -62,7 +62,7 @@ impl Client {
         self.write(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
-    /// Sends a request without waiting, and gives its ID.
+    /// Sends a request without waiting, and returns its ID.
     pub fn send(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.write(
@@ -84,7 +84,7 @@ impl Client {
         self.input.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
     }
 
-    /// The next message, whatever it answers.
+    /// Returns the next message from the bridge, whichever request it answers.
     pub fn next_message(&mut self) -> Value {
         serde_json::from_str(
             &self.lines.recv_timeout(Duration::from_secs(120)).expect("a reply from the bridge"),
@@ -92,7 +92,7 @@ impl Client {
         .unwrap()
     }
 
-    /// The whole response to request `id`. Earlier ones are passed over.
+    /// Returns the whole response to request `id`, and discards any message before it.
     pub fn response(&mut self, id: u64) -> Value {
         std::iter::repeat_with(|| self.next_message()).find(|message| message["id"] == id).unwrap()
     }
@@ -107,8 +107,8 @@ impl Client {
         self.result(id)
     }
 
-    /// A tool's result or failure, checked against what holds for every reply.
-    /// Raw text comes as `{"text", "next_cursor"}`.
+    /// Returns a tool's result or failure, after checking the rules that hold for every reply. A
+    /// reply of raw text is returned as `{"text", "next_cursor"}`.
     pub fn result(&mut self, id: u64) -> Value {
         let response = self.response(id);
         let result = &response["result"];
@@ -127,7 +127,7 @@ impl Client {
         structured.clone()
     }
 
-    /// The result of a call that must succeed.
+    /// Makes a call that must succeed, and returns its result.
     #[track_caller]
     pub fn ok(&mut self, tool: &str, arguments: Value) -> Value {
         let result = self.call(tool, arguments.clone());
@@ -135,7 +135,7 @@ impl Client {
         result
     }
 
-    /// The `error` of a call that must fail with `expected`.
+    /// Makes a call that must fail with the code `expected`, and returns its `error`.
     #[track_caller]
     pub fn fails(&mut self, expected: &str, tool: &str, arguments: Value) -> Value {
         let result = self.call(tool, arguments.clone());
@@ -143,7 +143,7 @@ impl Client {
         result["error"].clone()
     }
 
-    /// Every page of a call's result.
+    /// Makes a call, follows its cursors, and returns every page.
     #[track_caller]
     pub fn pages(&mut self, tool: &str, mut arguments: Value) -> Vec<Value> {
         let mut pages = vec![self.ok(tool, arguments.clone())];
@@ -159,7 +159,7 @@ impl Client {
     }
 }
 
-/// Hangs up as a client does, and waits for the bridge to go.
+/// Hangs up as a client does, and waits for the bridge to exit.
 impl Drop for Client {
     fn drop(&mut self) {
         self.hang_up();

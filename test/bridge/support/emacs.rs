@@ -1,4 +1,4 @@
-//! An Emacs that stands for the user's, and one that answers questions about Org.
+//! Tests start two kinds of Emacs. One plays the user's, and the other answers questions about Org.
 
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ pub fn emacs_program() -> PathBuf {
     std::env::var_os("EMACS").map_or("emacs".into(), PathBuf::from)
 }
 
-/// `text` as a Lisp string literal.
+/// Returns `text` as a Lisp string literal.
 pub fn lisp_string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
@@ -28,7 +28,7 @@ pub fn oracle(name: &str) -> String {
     format!("(load {} nil t t)", lisp_string(&format!("{ROOT}/test/oracle/{name}.el")))
 }
 
-/// An Emacs with org-mcp enabled on the default socket, and the notes allowed.
+/// This Emacs has org-mcp enabled on the default socket, with the notes folder allowed.
 pub struct Emacs<'a> {
     pub(super) notes: &'a Notes,
     pub process: Child,
@@ -42,12 +42,13 @@ impl Notes {
         self.start_emacs(command, init)
     }
 
-    /// Where the user's Emacs listens for `emacsclient`.
+    /// Returns the socket on which the user's Emacs listens for `emacsclient`.
     fn server_socket(&self) -> PathBuf {
         self.home.join("server-socket")
     }
 
-    /// Runs `command` as the user's Emacs. It must start its server after its command line has run.
+    /// Runs `command` as the user's Emacs, and waits for its server. The server must start only
+    /// after the command line has been processed, because that is the sign that Emacs is ready.
     pub(super) fn start_emacs(&self, mut command: Command, init: &str) -> Emacs<'_> {
         let socket = self.server_socket();
         let _ = std::fs::remove_file(&socket);
@@ -68,12 +69,13 @@ impl Notes {
         emacs
     }
 
-    /// A client of whichever Emacs listens on the default socket.
+    /// Starts a client of whichever Emacs listens on the default socket.
     pub fn socket_client(&self) -> Client {
         Client::start(self.command(BRIDGE))
     }
 
-    /// The value of the last form in `lisp`, by way of JSON, from a batch Emacs that has only Org.
+    /// Evaluates `lisp` in a batch Emacs that has only Org, and returns the last form's value as
+    /// JSON.
     pub fn ask_org(&self, lisp: &str) -> Value {
         let (program, answer) = self.question(&format!(
             "(require 'org) (require 'json) (prefer-coding-system 'utf-8) {lisp}"
@@ -93,7 +95,7 @@ impl Notes {
         self.ask_org(&format!("{} {lisp}", oracle(name)))
     }
 
-    /// A Lisp file that evaluates `lisp`, and the file that it writes the value to.
+    /// Returns a Lisp file that evaluates `lisp`, and the file to which it will write the value.
     fn question(&self, lisp: &str) -> (PathBuf, PathBuf) {
         let answer = self.lisp_file("").with_extension("json");
         let program = format!(
@@ -106,7 +108,7 @@ impl Notes {
 }
 
 impl Emacs<'_> {
-    /// The value of the last form in `lisp`, by way of JSON.
+    /// Evaluates `lisp`, and returns the last form's value as JSON.
     #[track_caller]
     pub fn eval(&self, lisp: &str) -> Value {
         let (program, answer) = self.notes.question(lisp);
@@ -129,7 +131,7 @@ impl Emacs<'_> {
         serde_json::from_slice(&std::fs::read(answer).unwrap()).unwrap()
     }
 
-    /// [`Self::eval`] in the buffer of the note `name`.
+    /// Does what [`Self::eval`] does, in the buffer of the note `name`.
     #[track_caller]
     pub fn eval_in(&self, name: &str, lisp: &str) -> Value {
         let file = lisp_string(&self.notes.path(name));

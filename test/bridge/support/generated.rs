@@ -1,11 +1,11 @@
-//! Seeded Org files, dense with what queries and agendas must get right.
+//! This module generates seeded Org files, full of what queries and agendas must get right.
 
 use std::fmt::Write;
 
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
-/// The day that the dates gather around.
+/// The generated dates are spread around this day.
 pub const TODAY: Date = date(2031, 3, 5);
 
 struct Dice(u64);
@@ -16,7 +16,7 @@ impl Dice {
         (xxhash_rust::xxh3::xxh3_64(&self.0.to_le_bytes()) % limit as u64) as usize
     }
 
-    /// One of the `choices`, which bars part.
+    /// Returns one of the `choices`, which are separated by `|`.
     fn pick(&mut self, choices: &'static str) -> &'static str {
         choices.split('|').nth(self.below(choices.split('|').count())).unwrap()
     }
@@ -34,7 +34,7 @@ impl Dice {
     }
 }
 
-/// A file of `entries` headings, whose titles all differ.
+/// Returns a file of `entries` headings, whose titles all differ.
 pub fn org(seed: u64, entries: usize) -> String {
     let mut dice = Dice(seed << 32);
     let mut text = String::from(match seed % 3 {

@@ -1,10 +1,10 @@
-//! The init files in `test/init`, and the Debian packages that some of them need.
+//! These functions load the files in `test/init`, and the Debian packages that some of them need.
 
 use super::{ROOT, lisp_string, skip};
 
 const PACKAGE_SOURCES: &str = "/usr/share/emacs/site-lisp/elpa-src";
 
-/// Whether every Emacs that serves is to load `heavy.el` first.
+/// Returns whether every Emacs that serves must load `heavy.el` first.
 pub fn is_heavy() -> bool {
     std::env::var_os("ORG_MCP_HEAVY").is_some_and(|value| value == "1")
 }
@@ -13,7 +13,7 @@ pub fn path(name: &str) -> String {
     format!("{ROOT}/test/init/{name}.el")
 }
 
-/// Lisp that loads the init file `name`.
+/// Returns Lisp that loads the init file `name`.
 pub fn load(name: &str) -> String {
     format!("(load {} nil t t)", lisp_string(&path(name)))
 }
@@ -23,8 +23,8 @@ pub fn load_and(name: &str, form: &str) -> String {
     format!("{} {form}", load(name))
 }
 
-/// Lisp that loads Debian's package `name`. If that is not installed, this says that the test is
-/// skipped and gives nothing, except in CI, where it fails.
+/// Returns Lisp that loads Debian's package `name`. If the package is missing, this says that the
+/// test is skipped and returns `None`. In CI it fails instead.
 pub fn package(name: &str) -> Option<String> {
     let mut folders = std::fs::read_dir(PACKAGE_SOURCES).into_iter().flatten();
     if folders.any(|folder| folder.unwrap().path().join(format!("{name}.el")).exists()) {

@@ -1,4 +1,4 @@
-//! A scratch home with notes in it, and the programs that work on them.
+//! This module gives each test a scratch home with notes in it, and starts programs in that home.
 
 pub mod awkward;
 pub mod calls;
@@ -24,7 +24,7 @@ pub use terminal::Terminal;
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BRIDGE: &str = env!("CARGO_BIN_EXE_org-mcp");
 
-/// A throw-away HOME whose `notes` folder is the allowed one.
+/// This is a temporary home directory, whose `notes` folder is the only allowed one.
 pub struct Notes {
     pub home: PathBuf,
     pub dir: PathBuf,
@@ -33,7 +33,8 @@ pub struct Notes {
 
 impl Notes {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        // Short and private, because the folder of Emacs's server socket must be.
+        // Emacs's server socket will be in this folder, so its path must be short and its mode
+        // private.
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let guard =
             tempfile::Builder::new().prefix("om").permissions(private).tempdir_in("/tmp").unwrap();
@@ -48,7 +49,7 @@ impl Notes {
         self.dir.join(name).to_str().unwrap().into()
     }
 
-    /// The address of `fragment` in the file `name`.
+    /// Returns the address of the heading path `fragment` in the file `name`.
     pub fn uri(&self, name: &str, fragment: &str) -> String {
         format!("org-headline://{}#{fragment}", self.path(name))
     }
@@ -67,7 +68,7 @@ impl Notes {
         String::from_utf8(self.bytes(name)).unwrap()
     }
 
-    /// Everything in the notes folder, lock files and other litter included.
+    /// Returns every file in the notes folder, including lock files and backups.
     pub fn snapshot(&self) -> BTreeMap<String, Vec<u8>> {
         let entries = walkdir::WalkDir::new(&self.dir).into_iter().map(Result::unwrap);
         let file = |entry: walkdir::DirEntry| {
@@ -77,7 +78,7 @@ impl Notes {
         entries.filter(|entry| !entry.file_type().is_dir()).map(file).collect()
     }
 
-    /// `program` with no more of an environment than a client gives it.
+    /// Returns a command that runs `program` with as bare an environment as a client gives it.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let library = format!("liborg_mcp{}", std::env::consts::DLL_SUFFIX);
         let mut command = Command::new(program);
@@ -93,7 +94,7 @@ impl Notes {
         command
     }
 
-    /// The bridge, headless over the notes folder, with `init` as the user's Lisp.
+    /// Returns a command that runs a headless bridge on the notes, with `init` as the user's Lisp.
     pub fn headless(&self, init: &str) -> Command {
         let mut command = self.command(BRIDGE);
         command.arg("--headless").arg("--allow").arg(&self.dir);
@@ -186,7 +187,7 @@ pub fn eventually(what: &str, mut done: impl FnMut() -> bool) {
     }
 }
 
-/// A runner of `cases` property-test cases that are the same every time.
+/// Returns a property-test runner that tries the same `cases` inputs on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
     use proptest::test_runner::{Config, RngSeed, TestRunner};
     TestRunner::new(Config {
@@ -198,7 +199,7 @@ pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
     })
 }
 
-/// Lisp that tells the test, through [`Notes::await_signal`], that Emacs has got so far.
+/// Returns Lisp that tells the test, through [`Notes::await_signal`], that Emacs has reached it.
 pub fn signal_file(name: &str) -> String {
     format!(
         "(let (file-name-handler-alist) (write-region (format \"%d\\n\" (emacs-pid)) nil \"~/{name}\" nil 'silent))"
@@ -206,7 +207,7 @@ pub fn signal_file(name: &str) -> String {
 }
 
 impl Notes {
-    /// Waits for an Emacs to run [`signal_file`], and gives its process ID.
+    /// Waits for an Emacs to run [`signal_file`], and returns its process ID.
     pub fn await_signal(&self, name: &str) -> i32 {
         let read =
             || std::fs::read_to_string(self.home.join(name)).ok()?.strip_suffix('\n')?.parse().ok();
@@ -217,13 +218,13 @@ impl Notes {
     }
 }
 
-/// `kill -9` of a process that the test has started.
+/// Sends SIGKILL to a process that the test has started.
 pub fn kill(pid: i32) {
-    // SAFETY: a plain system call.
+    // SAFETY: this system call has no preconditions.
     unsafe { libc::kill(pid, libc::SIGKILL) };
 }
 
-/// Whether `pid` exists and is no zombie.
+/// Returns whether the process `pid` exists and is not a zombie.
 pub fn is_running(pid: i32) -> bool {
     let state =
         Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;

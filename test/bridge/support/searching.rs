@@ -1,20 +1,20 @@
-//! Search, queries, the agenda and links.
+//! The tests of searches and of agendas share these helpers.
 
 use serde_json::Value;
 
 use super::{Notes, init, lisp_string, real_files};
 
-/// Lisp that stops the clock at noon on `day`, for Org and for the module alike.
+/// Returns Lisp that stops the clock at noon on `day`, both for Org and for the module.
 pub fn frozen(day: &str) -> String {
     init::load_and("agenda", &format!("(test-stop-clock {})", lisp_string(day)))
 }
 
-/// The value of `key` in each of `items`.
+/// Returns the value of `key` in each of `items`.
 pub fn column<'a>(items: &'a Value, key: &str) -> Vec<&'a str> {
     items.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }
 
-/// Copies the real Org files to `notes`, and gives their names.
+/// Copies the real Org files to `notes`, and returns their names.
 pub fn copy_real_files(notes: &Notes) -> Vec<String> {
     let copy = |file: std::path::PathBuf| {
         let name = file.file_name().unwrap().to_str().unwrap().to_owned();
@@ -24,7 +24,7 @@ pub fn copy_real_files(notes: &Notes) -> Vec<String> {
     real_files("org").into_iter().map(copy).collect()
 }
 
-/// Fails with what only one of two lists has, if they differ by more than their order.
+/// Checks that two lists hold the same lines in any order, and shows the lines that only one has.
 #[track_caller]
 pub fn assert_same(mut ours: Vec<String>, orgs: &Value, what: &str) {
     let mut orgs: Vec<String> = serde_json::from_value(orgs.clone()).unwrap();

@@ -1,7 +1,7 @@
-//! The user's Emacs in a terminal of the test's own, where real keys are pressed.
+//! This module runs the user's Emacs in a pseudo-terminal, and presses real keys in it.
 //!
-//! Prompts, recursive edits and the command loop behave there as they do for a person, which they
-//! do not in a daemon without a frame.
+//! Prompts, recursive edits and the command loop behave there as they do for a person. In a daemon
+//! without a frame they do not.
 
 use std::fs::File;
 use std::io::Write;
@@ -11,10 +11,10 @@ use std::ptr::null_mut;
 
 use super::{Emacs, Notes, emacs_program, init, signal_file};
 
-/// `C-^`, which is sent after each run of keys. Emacs signals when it has read that far.
+/// This key, `C-^`, is sent after each run of keys. Emacs signals when it has read that far.
 const END_OF_KEYS: u8 = 0x1e;
 
-/// It can be asked whatever an [`Emacs`] can, even while it is at a prompt.
+/// A terminal answers every question that an [`Emacs`] does, even while it shows a prompt.
 pub struct Terminal<'a> {
     emacs: Emacs<'a>,
     keyboard: File,
@@ -23,7 +23,7 @@ pub struct Terminal<'a> {
 impl Notes {
     pub fn terminal(&self, init: &str) -> Terminal<'_> {
         let (keyboard, device) = open_pty();
-        // Emacs would stop once the terminal's output buffer is full.
+        // The output must be read, or Emacs would block once the terminal's buffer is full.
         let mut screen = keyboard.try_clone().unwrap();
         std::thread::spawn(move || std::io::copy(&mut screen, &mut std::io::sink()));
 
@@ -76,7 +76,7 @@ impl<'a> std::ops::Deref for Terminal<'a> {
     }
 }
 
-/// What a terminal sends for one key, or for a word that is typed as it stands.
+/// Returns the bytes that a terminal sends for one key, or for a word that is typed literally.
 fn key_bytes(key: &str) -> Vec<u8> {
     match key.as_bytes() {
         b"RET" => vec![b'\r'],
@@ -87,7 +87,7 @@ fn key_bytes(key: &str) -> Vec<u8> {
     }
 }
 
-/// A new pseudo-terminal: the test's end, and the device for Emacs.
+/// Opens a pseudo-terminal, and returns the test's end and the device for Emacs.
 fn open_pty() -> (File, File) {
     let (mut ours, mut device) = (0, 0);
     let mut size = libc::winsize { ws_row: 50, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };

@@ -1,4 +1,4 @@
-//! `org-capture`: its listing, its refusals, and that the caller's text is only ever text.
+//! `org-capture` lists templates, refuses what it cannot do, and never expands the caller's text.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! The task tools through the bridge.
+//! A clock outlives the Emacs that started it, and counts real minutes across a change of time.
 
 use serde_json::json;
 

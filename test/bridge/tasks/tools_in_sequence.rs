@@ -1,4 +1,5 @@
-//! Whole jobs, done as a client would do them: each step uses what the last one returned.
+//! These tests combine the task tools as a client would. Each call uses what an earlier one
+//! returned.
 
 use serde_json::{Value, json};
 

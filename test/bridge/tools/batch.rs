@@ -1,4 +1,4 @@
-//! Several writes as one change.
+//! A batch makes several writes as one change.
 
 use serde_json::json;
 

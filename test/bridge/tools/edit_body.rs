@@ -1,4 +1,4 @@
-//! `org-edit-body` through the bridge.
+//! `org-edit-body` changes nothing but its match, whatever the file's encoding, mode and links.
 
 use std::cell::RefCell;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -71,7 +71,8 @@ fn an_edit_changes_no_byte_outside_its_match() {
     let inputs = (documents(), any::<[Index; 3]>(), new, select(&["\n", "\r\n"][..]));
     seeded(250)
         .run(&inputs, |(text, [heading, from, length], new, ends)| {
-            // A cookie would rightly change with a checkbox.
+            // Cookies are removed, because editing a checkbox rightly changes a cookie outside the
+            // match.
             let text = text.replace("[1/2]", "one");
             let document = Document::new(text.as_str(), Format::Org);
             let index = heading.index(document.outline.headings.len());

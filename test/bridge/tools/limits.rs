@@ -1,4 +1,5 @@
-//! Stated limits, and input that is awkward without being large. `make bench` times both.
+//! These tests reach each stated limit, and try input that is awkward without being large. `make
+//! bench` measures the time that both take.
 
 use serde_json::{Value, json};
 
@@ -54,7 +55,7 @@ fn awkward_notes_stay_readable_and_editable() {
 
 #[test]
 fn a_change_too_large_to_record() {
-    // JSON takes six bytes for each of these.
+    // JSON takes six bytes for each of these control characters.
     let notes = Notes::new(&[("n.org", &format!("* A\nx{}\n", "\u{1}".repeat(3 << 20)))]);
     let before = notes.snapshot();
     notes.client().fails(

@@ -1,4 +1,4 @@
-//! The read tools, their addresses and pages, and the resources.
+//! These tests check the reading tools, their addresses and pages, and the MCP resources.
 
 use serde_json::{Value, json};
 
@@ -22,7 +22,7 @@ fn mixed_line_ends_are_named_as_the_cause() {
     }
 }
 
-/// The nodes of an outline's pages, in the order they stand there.
+/// Adds each of `headings` and its descendants to `out`, in document order.
 fn flattened(headings: &Value, out: &mut Vec<Value>) {
     for heading in headings.as_array().unwrap() {
         out.push(heading.clone());
@@ -121,7 +121,7 @@ fn pages_add_up_to_the_whole() {
 fn a_change_from_outside_shows_at_once() {
     let notes = Notes::new(&[]);
     let mut client = notes.client();
-    // The same size, and often within one tick of the file's clock.
+    // Each version has the same size, and often the same modification time as the one before.
     for round in 10..60 {
         notes.write("n.org", format!("* A\n:PROPERTIES:\n:ID: x\n:END:\n{round}\n"));
         assert!(

@@ -1,6 +1,7 @@
-//! `kill -9` in the middle of writes.
+//! These tests kill Emacs or the bridge in the middle of a write.
 //!
-//! What happens on disk sets off each kill, so a busy machine does not move it out of the write.
+//! Each kill is triggered by an event on disk and not by a delay, so it still falls inside the
+//! write on a busy machine.
 
 #![cfg(target_os = "linux")]
 
@@ -17,7 +18,7 @@ const WRITES: u64 = 200;
 const KILL_EVERY: u64 = 5;
 const JOURNAL: &str = ".local/state/org-mcp/journal.jsonl";
 
-/// A read lease on a note. While it is held, whoever opens the note for writing has to wait.
+/// While this read lease on a note is held, any process that opens the note for writing must wait.
 struct Lease(File);
 
 impl Lease {
@@ -25,7 +26,8 @@ impl Lease {
         let lease = Self(File::open(notes.path(name)).unwrap());
         // This fails while any process has the note open for writing.
         eventually("the lease is granted", || lease.control(libc::F_SETLEASE, libc::F_RDLCK) == 0);
-        // Otherwise the system would announce a writer with a signal that ends the tests.
+        // The lease gets no owner, or the system would announce a writer with a signal that ends
+        // the tests.
         assert_eq!(lease.control(libc::F_SETOWN, 0), 0);
         lease
     }
@@ -48,13 +50,13 @@ fn journal_len(notes: &Notes) -> u64 {
     notes.home.join(JOURNAL).metadata().map_or(0, |metadata| metadata.len())
 }
 
-/// Whether the journal ends in a change that is marked neither as kept nor as dropped.
+/// Returns whether the journal ends in a change that is marked neither as kept nor as dropped.
 fn is_cut_short(notes: &Notes) -> bool {
     let last = journal(notes).lines().last().unwrap().parse::<Value>();
     last.is_ok_and(|last| last.get("kept").is_none() && last.get("dropped").is_none())
 }
 
-/// Waits until the journal is longer than `len`. It looks far more often than [`eventually`] does.
+/// Waits until the journal is longer than `len`. It polls far more often than [`eventually`] does.
 fn await_record(notes: &Notes, len: u64) {
     let started = Instant::now();
     while journal_len(notes) == len {
@@ -82,7 +84,7 @@ fn item(number: u64) -> String {
     )
 }
 
-/// The two files as the model has them: a counter, and the items in each.
+/// The model says what each of the two files should hold: a counter and some items.
 #[derive(Clone)]
 struct Model {
     counts: [u64; 2],
@@ -108,7 +110,7 @@ fn at_random_moments_of_200_writes() {
     let read = || NAMES.map(|name| notes.read(name));
     let mut client = notes.client_with(&signal_file("pid"));
     let mut emacs = notes.await_signal("pid");
-    // How long a write takes from its record to its reply.
+    // This is how long the latest write took from its journal record to its reply.
     let mut usual = Duration::ZERO;
     let (mut inside, mut before_saves, mut between_saves) = (0, 0, 0);
 

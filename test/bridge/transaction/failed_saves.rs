@@ -1,4 +1,4 @@
-//! Saves that fail leave file and buffer as they were.
+//! A save that fails leaves the file and its buffer as they were.
 
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -23,7 +23,7 @@ fn a_failing_save_hook() {
     let before = notes.snapshot();
     let emacs = notes.emacs("");
     let mut client = notes.socket_client();
-    // It also changes the buffer behind the undo list's back.
+    // Before it fails, the hook changes the buffer without recording that in the undo list.
     let hook = r#"(list (lambda () (let ((buffer-undo-list t) (inhibit-modification-hooks t)) (goto-char 1) (insert "hook\n"))
                           (when (equal (buffer-name) "b.org") (error "Out of tea"))))"#;
     for name in ["before-save-hook", "after-save-hook"] {

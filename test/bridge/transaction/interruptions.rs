@@ -1,4 +1,4 @@
-//! A request that nobody waits for any more does not write.
+//! A request writes nothing once its client has stopped waiting for it.
 
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::support::{BRIDGE, Client, Notes, code, eventually, is_running, signal
 const NOTE: &[(&str, &str)] = &[("n.org", "* A\nx\n")];
 const URI: &str = "org-headline://n.org#A";
 
-/// Lisp that keeps Emacs from reading any input until the file `~/go` appears.
+/// Returns Lisp that keeps Emacs from reading any input until the file `~/go` appears.
 fn busy() -> String {
     format!(
         "{} (while (not (file-exists-p \"~/go\")) (call-process \"sleep\" nil nil nil \"0.02\"))",
@@ -20,7 +20,8 @@ fn release(notes: &Notes) {
     notes.write("../go", "");
 }
 
-/// Requests take turns, so once this is answered every earlier one has ended.
+/// Checks that nothing was written. Requests are served in order, so every earlier one has ended by
+/// the time that these are answered.
 fn assert_unchanged(notes: &Notes, client: &mut Client) {
     assert_eq!(client.ok("org-read-file", json!({"file": "n.org"}))["text"], NOTE[0].1);
     assert_eq!(notes.read("n.org"), NOTE[0].1);
@@ -86,7 +87,7 @@ fn a_stuck_child_is_replaced() {
 #[test]
 fn the_user_quits() {
     let notes = Notes::new(NOTE);
-    // Setting `quit-flag' is all that C-g does; the loop ends only if quitting is allowed here.
+    // Setting `quit-flag` is all that C-g does. The loop ends only if quitting is allowed here.
     let emacs = notes
         .emacs("(add-hook 'before-save-hook (lambda () (setq quit-flag t) (while t (ignore))))");
     let mut client = notes.socket_client();

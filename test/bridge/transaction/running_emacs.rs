@@ -1,4 +1,4 @@
-//! Editing in an Emacs that somebody is using.
+//! These tests edit notes in an Emacs that has the user's buffers, windows and unsaved text.
 
 use serde_json::json;
 
@@ -117,7 +117,7 @@ fn a_change_on_one_side_is_followed_and_on_both_is_a_conflict() {
     let emacs = notes.emacs("");
     let mut client = notes.socket_client();
     emacs.eval_in("n.org", "nil");
-    // As a sync tool does it: the same size and the same time.
+    // A sync tool can leave a changed file with the same size and modification time.
     let time = notes.dir.join("n.org").metadata().unwrap().modified().unwrap();
     notes.write("n.org", NOTE.replace("two", "TWO"));
     std::fs::File::options()
@@ -140,7 +140,7 @@ fn a_change_on_one_side_is_followed_and_on_both_is_a_conflict() {
 fn nothing_prompts_evaluates_or_fetches() {
     let evaluates = "(write-region \"\" nil \"~/evaluated\")";
     let notes = Notes::new(&[("secret.org.gpg", "not a cipher")]);
-    // A server of the test's own, which must never be called.
+    // The test listens on a port of its own, to which Emacs must never connect.
     let web = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     web.set_nonblocking(true).unwrap();
     let emacs = notes.emacs(

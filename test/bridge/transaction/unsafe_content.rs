@@ -14,7 +14,8 @@ fn pieces(text: &str) -> Vec<code::Piece> {
     code::scan(text, 0..text.len(), &Config::default(), true).pieces
 }
 
-/// Each is live in every version of Org. `RUN` is a harmless form that leaves a mark.
+/// Every version of Org evaluates the code in these texts. `RUN` stands for a harmless form that
+/// records that it was evaluated.
 const LIVE: &[&str] = &[
     "%%RUN",
     "&%%RUN text",
@@ -71,14 +72,14 @@ const LIVE: &[&str] = &[
     "#+orgtbl: SEND t ran-it\n| 1 |",
 ];
 
-/// Each is live in some versions of Org only.
+/// Only some versions of Org evaluate the code in these texts.
 const SOMETIMES: &[&str] = &[
     "#+begin_src text\n%%RUN\n#+end_src",
     "#+begin_example\n#+title: (eval RUN)\n#+end_example\n{{{title}}}",
     "#+link: l %(ran-it)\n[[l:x]]",
 ];
 
-/// None is live in any version.
+/// No version of Org evaluates the code in these texts without asking.
 const INERT: &[&str] = &[
     "Text RUN, 100%% RUN and (a) 'b'",
     " %%RUN",

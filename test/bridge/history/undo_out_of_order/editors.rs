@@ -1,4 +1,5 @@
-//! Two ways to make and undo the test's changes: by real calls, and many more of them in memory.
+//! The test makes and undoes its changes in two ways. Real calls check the whole product, and
+//! changes in memory are fast enough to try thousands.
 
 use org_mcp::document::{Document, Format};
 use org_mcp::history::journal::{Change, Entry, FileChange};
@@ -16,13 +17,14 @@ pub trait Editor {
     fn takes_spaced_notes(&self) -> bool;
     fn can(&self, root: &Item, action: &Action) -> bool;
     fn begin(&mut self, format: Format, text: &str);
-    /// Changes the note as its user would, with no record.
+    /// Changes the note as its user would, without a record in the journal.
     fn overwrite(&mut self, text: &str);
-    /// Does `action`, which makes `new` of `old` and gives `text`. Returns the change's ID.
+    /// Performs `action`, which turns the tree `old` into `new` and the note into `text`. Returns
+    /// the change's ID.
     fn change(&mut self, action: &Action, old: &Item, new: &Item, text: &str) -> String;
-    /// The text after undoing `change`, or nothing for a conflict.
+    /// Undoes `change` and returns the new text, or `None` if there is a conflict.
     fn undo(&mut self, change: &str) -> Option<String>;
-    /// Learns that the undo made `new` of `old`.
+    /// Records that undoing `change` turned the tree `old` into `new`.
     fn record_undo(&mut self, _change: &str, _old: &Item, _new: &Item) {}
 }
 
@@ -30,7 +32,7 @@ pub struct InMemory {
     knows_kept: bool,
     note: Document,
     undone: String,
-    /// Newest first.
+    /// The newest entry comes first.
     journal: Vec<Entry>,
 }
 
@@ -45,7 +47,7 @@ impl InMemory {
     }
 
     fn record(&mut self, old: &Item, new: &Item, text: &str, undoes: Option<&str>) -> String {
-        // A heading has stayed if it has the same slots all the way up.
+        // A heading has stayed in place if it and all its ancestors have the same slots as before.
         fn places(node: &Item, above: &[usize]) -> Vec<Vec<usize>> {
             let with_children = |child: &Item| {
                 let place = [above, &[child.slot]].concat();
@@ -209,7 +211,7 @@ impl ThroughTools {
     }
 }
 
-/// The place of the heading `id` in the text, from 1; 0 for the file.
+/// Returns the number of the heading `id` in the text, counting from 1. The file itself is 0.
 fn number(root: &Item, id: usize) -> usize {
     root.nodes(0).iter().position(|(node, _)| node.id == id).unwrap()
 }
@@ -227,7 +229,8 @@ impl Editor for ThroughTools {
         false
     }
 
-    /// An entry is added in front of a sibling, and only Org has tools to delete, rename and refile one.
+    /// The tools add an entry only in front of a sibling, and delete, rename or refile one only in
+    /// Org.
     fn can(&self, root: &Item, action: &Action) -> bool {
         let spot = spot_of(action);
         let siblings = root.nodes(0)[number(root, spot.node)].0.lists[CHILDREN].len();

@@ -1,4 +1,5 @@
-//! Random changes to notes full of look-alikes, undone in random order: each undo is right or refused.
+//! These tests make random changes to notes full of similar lines, and undo them in random order.
+//! Each undo must give a correct result or be refused.
 
 mod editors;
 mod oracle;
@@ -11,7 +12,7 @@ const TITLES: [&str; 4] = ["Mon", "Tue", "Wed", "Notes"];
 const TEXTS: [&str; 4] = ["- [ ] run", "- [X] run", "- [ ] read", "- [X] read"];
 const STEPS: usize = 12;
 
-/// Seeded choices, and fresh identities.
+/// The dice make seeded choices, and give each new item an identity of its own.
 struct Dice {
     seed: u64,
     rolls: usize,
@@ -37,7 +38,8 @@ impl Dice {
         }
     }
 
-    /// An entry with up to `depth` levels below it. Half of all entries have the same lines.
+    /// Returns an entry with up to `depth` levels below it. Half of all entries have the same
+    /// lines.
     fn entry(&mut self, depth: usize) -> Item {
         let title = self.text(CHILDREN);
         let mut entry = self.item(&title);
@@ -67,7 +69,7 @@ impl Dice {
         root
     }
 
-    /// An action on `root`, unless the dice chose one that cannot be done.
+    /// Returns a random action on `root`, or `None` if the chosen one is impossible.
     fn action(&mut self, root: &Item) -> Option<Action> {
         let nodes = root.nodes(0);
         let list = [PROPERTIES, LINES, LINES, CHILDREN, CHILDREN][self.below(5)];
@@ -104,7 +106,7 @@ impl Dice {
     }
 }
 
-/// How many undos in a changed text succeeded, and how many were refused.
+/// A tally counts the undos that succeeded in a text that had changed, and those that were refused.
 #[derive(Debug, Default)]
 struct Tally {
     undone: usize,
@@ -116,7 +118,8 @@ fn play(editor: &mut dyn Editor, format: Format, seed: u64, tally: &mut Tally) {
     let mut dice = Dice { seed, rolls: 0, format };
     let spaced = editor.takes_spaced_notes() && seed.is_multiple_of(2);
     let render = |world: &World| world.root.render(0, format, spaced);
-    // Equal lines can leave open which is which. Every reading that fits the texts so far is kept.
+    // When lines are equal, the text does not show which of them an undo touched. Each world is one
+    // possibility that fits all the texts so far.
     let mut worlds = vec![World::new(dice.note())];
     editor.begin(format, &render(&worlds[0]));
     let (mut open, mut actions, mut story) = (Vec::new(), 0, render(&worlds[0]));
@@ -174,7 +177,8 @@ fn play(editor: &mut dyn Editor, format: Format, seed: u64, tally: &mut Tally) {
             .filter(|world| render(world) == after)
             .collect();
         if before == result {
-            // The very text that the change left is undone, however it came about.
+            // If the text is exactly as the change left it, the undo must restore the original,
+            // whatever happened in between.
             assert_eq!(after, original, "seed {seed}\n{story}");
             if worlds.is_empty() {
                 return;

@@ -1,7 +1,7 @@
-//! A note as a tree in which every heading, line and property has a hidden identity.
+//! The oracle models a note as a tree in which every heading, line and property has an identity.
 //!
-//! It knows nothing of diffs. It remembers what each change did to which item,
-//! and so can list every text that a right undo may give.
+//! It uses no diffs. It remembers what each change did to which item, and so can list every text
+//! that a correct undo may give.
 
 use std::collections::BTreeSet;
 
@@ -11,17 +11,17 @@ pub const PROPERTIES: usize = 0;
 pub const LINES: usize = 1;
 pub const CHILDREN: usize = 2;
 
-/// A heading, a line, or a property such as `K 1`. The file is the heading with identity 0.
+/// An item is a heading, a line, or a property such as `K 1`. The file is the heading with ID 0.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Item {
     pub id: usize,
-    /// The identity of its place, which it loses when it is moved.
+    /// The slot identifies the item's place. A moved item keeps its ID but gets a new slot.
     pub slot: usize,
     pub text: String,
     pub lists: [Vec<Item>; 3],
 }
 
-/// A position in one list of a heading.
+/// A spot is a position in one of a heading's three lists.
 #[derive(Clone, Copy, Debug)]
 pub struct Spot {
     pub node: usize,
@@ -34,11 +34,11 @@ pub enum Action {
     Insert(Spot, Item),
     Remove(Spot),
     Reword(Spot, String),
-    /// The second spot is counted without the moved heading.
+    /// The index of the destination is counted after the moved heading has been taken out.
     Move(Spot, Spot),
 }
 
-/// An action, with the item as it was before.
+/// This records an action, and the item as it was before that action.
 #[derive(Clone, Debug)]
 struct Done(Action, Item);
 
@@ -46,7 +46,7 @@ struct Done(Action, Item);
 pub struct World {
     pub root: Item,
     history: Vec<Done>,
-    /// The pairs of slots that have been seen in this order.
+    /// A pair is in this set if its first slot has been seen above its second.
     order: BTreeSet<(usize, usize)>,
 }
 
@@ -55,13 +55,13 @@ impl Item {
         self.text.split(' ').next().unwrap()
     }
 
-    /// This heading and all below it, in the order of the text, with their levels.
+    /// Returns this heading and all below it, in the order of the text, with their levels.
     pub fn nodes(&self, level: usize) -> Vec<(&Item, usize)> {
         let below = self.lists[CHILDREN].iter().flat_map(|child| child.nodes(level + 1));
         std::iter::once((self, level)).chain(below).collect()
     }
 
-    /// With `spaced`, there is an empty line before each heading.
+    /// Returns the note's text. If `spaced` is true, an empty line precedes each heading.
     pub fn render(&self, level: usize, format: Format, spaced: bool) -> String {
         let mut text = String::new();
         let (mark, first, last) = match format {
@@ -147,7 +147,8 @@ impl World {
         self.history.push(Done(action.clone(), item));
     }
 
-    /// Every world that undoing action `number` may rightly lead to. None means that it must be refused.
+    /// Returns every world that a correct undo of action `number` may lead to. If there is none,
+    /// the undo must be refused.
     pub fn undone(&self, number: usize) -> Vec<World> {
         let Done(action, was) = &self.history[number];
         let mut world = self.clone();
@@ -170,7 +171,8 @@ impl World {
         }
     }
 
-    /// `item` back in the list of `from`, at each index that keeps its order with the items that it knew.
+    /// Returns a world for each index at which `item` can go back into the list of `from`. It must
+    /// keep its order relative to the items that were in that list when it was taken out.
     fn restored(mut self, from: Spot, item: Item) -> Vec<World> {
         let Some(node) = self.root.node(from.node) else { return Vec::new() };
         let list = node.lists[from.list].clone();

@@ -1,10 +1,10 @@
-//! The lines of an open agenda keep leading to their own entries.
+//! Each line of an open agenda still leads to its own entry after a write.
 
 use serde_json::json;
 
 use super::{A, B, Call, assert_files, refile, two_files, undo, uri};
 
-/// Completes the task on the agenda's line for Report, and saves.
+/// These keys complete the task on the agenda's line for Report, and save.
 const COMPLETE_REPORT: &str = "M-< C-s Report RET t s";
 
 #[test]

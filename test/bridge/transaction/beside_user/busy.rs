@@ -1,11 +1,13 @@
-//! While the user has something open on a file, a write to it waits, and is then `BUSY`.
+//! While the user is in the middle of a command on a file, a write to that file waits, and then
+//! fails with `BUSY`.
 
 use serde_json::json;
 
 use super::{A, B, Call, add, assert_files, edit, failing_after, read, refile_inbox, two_files};
 use crate::support::{Client, Notes, code, eventually};
 
-/// Checks that `a.org` is held by `what`, and that all else goes on.
+/// Checks that a write to `a.org` is refused because of `what`, and that reads, dry runs and writes
+/// to another file still work.
 #[track_caller]
 fn assert_held(notes: &Notes, client: &mut Client, what: &str) {
     let (on_disk, text) = (notes.read("a.org"), read("a.org").ok(client));
@@ -54,7 +56,7 @@ fn a_capture() {
     let mut client = notes.socket_client();
     user.press("C-c c t Bre");
     assert_held(&notes, &mut client, "capture");
-    // The file is held as a destination too.
+    // A refile into the file is refused too.
     super::refile("b.org#Later", "a.org#Work").fails("BUSY", &mut client);
     user.press("ad C-c C-c");
     assert_eq!(notes.read("a.org"), A.replace("* Work", "** TODO Bread\n* Work"));

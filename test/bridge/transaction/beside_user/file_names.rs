@@ -1,4 +1,5 @@
-//! A buffer is found, and read alike, whatever the user's settings make of names and bytes.
+//! org-mcp finds a file's buffer and reads the same text from it, however the user's Emacs encodes
+//! file names and contents.
 
 use super::{edit, read};
 use crate::support::{Emacs, Notes};
@@ -31,8 +32,9 @@ fn an_accented_name() {
     assert_one_buffer(&notes, &emacs, "~/notes/caf\u{e9}.org", "cafe\u{301}.org");
 }
 
-/// Where case is ignored, two spellings lead to one inode with one link, and `file-truename` keeps
-/// the spelling that it is given. A link to the folder that Emacs does not resolve does the same.
+/// On a file system that ignores case, two spellings lead to one file, and `file-truename` keeps
+/// the spelling that it is given. The test imitates this with a link to the folder, which it stops
+/// Emacs from resolving.
 #[test]
 fn a_name_in_another_letter_case() {
     let notes = Notes::new(&[("n.org", NOTE)]);
@@ -47,7 +49,7 @@ fn a_name_in_another_letter_case() {
     assert_one_buffer(&notes, &emacs, "~/NOTES/n.org", "n.org");
 }
 
-/// Such an Emacs may take the file for Latin-1. Either reading will do, if all tools have the same.
+/// Such an Emacs may take a UTF-8 file for Latin-1. Either reading is fine if all tools agree.
 #[test]
 fn reads_and_edits_agree_in_a_latin_1_language_environment() {
     for visited in [false, true] {

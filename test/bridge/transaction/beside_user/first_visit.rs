@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{A, B, Call, TEMPLATE, batch, edit, every_write, two_files, undo, uri};
 use crate::support::{Notes, Terminal};
 
-/// A note that asks to be folded, and to have a form evaluated that [`TRUST`] allows.
+/// This note asks to be folded, and to have a form evaluated that [`TRUST`] allows.
 const NOTE: &str =
     "# -*- eval: (setq-local greeted t) -*-\n#+startup: overview\n* TODO Plan\nfolded\n";
 const TRUST: &str = "(setq safe-local-variable-values '((eval setq-local greeted t)))";
@@ -27,7 +27,7 @@ fn no_buffer_recent_file_or_saved_place_is_left() {
     let notes = two_files();
     let emacs = notes.emacs(&format!("{TEMPLATE} (recentf-mode) (save-place-mode)"));
     let mut client = notes.socket_client();
-    // A running clock needs its buffer.
+    // Clocking in is left out, because a running clock needs its buffer.
     for call in every_write().into_iter().filter(|call| call.0 != "org-clock") {
         let result = call.ok(&mut client);
         undo(&result).ok(&mut client);
@@ -105,7 +105,7 @@ fn a_newer_auto_save_file_can_still_be_recovered() {
     let emacs = notes.emacs("");
     let result = edit("a.org#Milk", "whole", "skimmed").ok(&mut notes.socket_client());
     assert_eq!(notes.read("#a.org#"), unsaved);
-    // This is what `recover-file' asks.
+    // `recover-file` offers the auto-save file only if this is true.
     assert_eq!(emacs.eval(r#"(file-newer-than-file-p "~/notes/#a.org#" "~/notes/a.org")"#), true);
     assert!(result["warnings"].to_string().contains("auto-save"), "{result}");
 }

@@ -1,4 +1,5 @@
-//! Writes under ordinary modes and hooks that insert, lock, ask or rename.
+//! Writes still work under modes and hooks that insert text, lock it, ask questions or rename
+//! files.
 
 use serde_json::json;
 

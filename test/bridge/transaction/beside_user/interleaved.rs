@@ -1,7 +1,7 @@
-//! A seeded session in which the user's keys, a saving timer and a client's calls take turns.
+//! The user's keys, a saving timer and a client's calls take turns in a seeded order.
 //!
-//! Each piece of text holds a word that is used only once. At the end, every word that the user
-//! kept or the client was told was written must be in the files once, and no other word at all.
+//! Each piece of text holds a word that is used only once. At the end, the files must hold each
+//! word that the user kept or that a successful call wrote, exactly once, and no other word.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ const FILES: [(&str, &str); 2] = [
     ("a.org", "* Inbox\n* Record\n* Anchor\n* Diary\n"),
     ("b.org", "* Later\nsome day\n* Record\n* Anchor\n* Diary\n"),
 ];
-/// The heading under which each file has its tasks.
+/// Each file keeps its tasks under this heading.
 const TASKS: [&str; 2] = ["a.org#Inbox", "b.org#Later"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,10 +69,10 @@ struct Task {
     done: bool,
 }
 
-/// A write, and what it does if it is made.
+/// A plan holds a write, and the effects that it has if it succeeds.
 struct Plan {
     call: Call,
-    /// The files that it writes, as indexes into [`FILES`].
+    /// The call writes these files, which are given as indexes into [`FILES`].
     files: Vec<usize>,
     new_task: Option<Task>,
     new_line: Option<String>,
@@ -85,15 +85,15 @@ struct Session<'a> {
     client: Client,
     draws: u64,
     words: usize,
-    /// The lines that the files must have, apart from those of the `tasks`.
+    /// The files must have these lines, besides those of the `tasks`.
     lines: Vec<String>,
     tasks: Vec<Task>,
-    /// Each call of the client's, with what the user was in the middle of.
+    /// This records each of the client's calls, and what the user was doing at the time.
     calls: Vec<(Activity, Write, Outcome)>,
 }
 
 impl Session<'_> {
-    /// The next number of the seeded sequence, below `limit`.
+    /// Returns the next number of the seeded sequence, below `limit`.
     fn draw(&mut self, limit: usize) -> usize {
         self.draws += 1;
         (xxh3_64_with_seed(&self.draws.to_le_bytes(), SEED) % limit as u64) as usize
@@ -156,21 +156,22 @@ impl Session<'_> {
         }
     }
 
-    /// Types the `rest` of a capture or note, and then keeps it or aborts it. Gives `keep`.
+    /// Types the `rest` of a capture or note, and then keeps it or aborts it. Returns `keep`.
     fn finish(&self, rest: &str, keep: bool) -> bool {
         self.user.press(&format!("{rest} C-c {}", if keep { "C-c" } else { "C-k" }));
         keep
     }
 
-    /// Makes four calls, while the user's `activity` may hold one of the files.
+    /// Makes four calls during the user's `activity`. `held` is the file that it keeps busy, if
+    /// any.
     fn make_calls(&mut self, activity: Activity, held: Option<usize>) {
         for wanted in
             self.shuffled(&[Outcome::Written, Outcome::Written, Outcome::DryRun, Outcome::Failed])
         {
             let write = WRITES[self.draw(WRITES.len())];
             let plan = self.plan(write);
-            // To wait for `BUSY` takes two seconds, so only the first call that may do so in each
-            // kind of activity is real. The later ones are dry runs.
+            // A call waits two seconds before it fails with `BUSY`. To save time, only the first
+            // blocked call in each kind of activity is real, and the later ones are dry runs.
             let is_first =
                 |outcome| !self.calls.iter().any(|call| (call.0, call.2) == (activity, outcome));
             let blocked = held.is_some_and(|file| plan.files.contains(&file));

@@ -1,4 +1,4 @@
-//! Writes beside a user who is at work, and under a real init file.
+//! These tests write while a user is at work in the same Emacs, with realistic hooks and packages.
 
 mod agenda;
 mod busy;
@@ -20,11 +20,11 @@ const A: &str =
     "* Inbox\n** TODO Milk\nwhole\n* Work\n** TODO Report\ndraft\n** TODO Slides\nten\n";
 const B: &str = "* Later\nsome day\n";
 
-/// The two files once [`refile_inbox`] has been called.
+/// The two files have these texts after [`refile_inbox`].
 const A_REFILED: &str = "* Work\n** TODO Report\ndraft\n** TODO Slides\nten\n";
 const B_REFILED: &str = "* Later\nsome day\n** Inbox\n*** TODO Milk\nwhole\n";
 
-/// Notes with [`A`] and [`B`] as `a.org` and `b.org`.
+/// Returns notes that hold [`A`] and [`B`] as `a.org` and `b.org`.
 fn two_files() -> Notes {
     Notes::new(&[("a.org", A), ("b.org", B)])
 }
@@ -34,12 +34,12 @@ fn assert_files(notes: &Notes, a: &str, b: &str) {
     assert_eq!([notes.read("a.org"), notes.read("b.org")], [a, b]);
 }
 
-/// The address of `place`, which is written as `a.org#Heading`.
+/// Returns the address of `place`, which is written as `a.org#Heading`.
 fn uri(place: &str) -> String {
     format!("org-headline://{place}")
 }
 
-/// A tool and its arguments, to be called alone or in a batch.
+/// A call is a tool and its arguments. It can be sent alone or in a batch.
 #[derive(Clone, Debug)]
 struct Call(&'static str, Value);
 
@@ -99,7 +99,8 @@ fn batch(calls: impl IntoIterator<Item = Call>) -> Call {
     Call("org-batch", json!({"calls": calls.collect::<Vec<_>>()}))
 }
 
-/// A batch that makes `call`, which may be a batch itself, and then fails with `TEXT_NOT_FOUND`.
+/// Returns a batch that makes `call`, which may itself be a batch, and then fails with
+/// `TEXT_NOT_FOUND`.
 fn failing_after(call: Call) -> Call {
     let mut whole = if call.0 == "org-batch" { call } else { batch([call]) };
     let Call(tool, arguments) = edit("b.org#Later", "no such text", "x");
@@ -107,7 +108,7 @@ fn failing_after(call: Call) -> Call {
     whole
 }
 
-/// A call of each tool that writes, any one of which succeeds on [`two_files`].
+/// Returns a call of each tool that writes. Any one of them succeeds on [`two_files`].
 fn every_write() -> Vec<Call> {
     let milk = uri("a.org#Milk");
     vec![
@@ -133,10 +134,10 @@ fn every_write() -> Vec<Call> {
     ]
 }
 
-/// The setting that the capture in [`every_write`] needs.
+/// The capture in [`every_write`] needs this setting.
 const TEMPLATE: &str = r#"(setq org-capture-templates '(("t" "Task" entry (file+headline "~/notes/a.org" "Inbox") "* TODO %?")))"#;
 
-/// The changes that `org-undo` lists, latest first.
+/// Returns the changes that `org-undo` lists, latest first.
 fn listed_changes(client: &mut Client) -> Vec<Value> {
     client.ok("org-undo", json!({}))["changes"].as_array().unwrap().clone()
 }

@@ -9,7 +9,8 @@ use crate::support::{code, oracle};
 
 const STATE: &str = "(test-furnished-state)";
 
-/// Makes each call, which must end with `expected`, once `prepare` has run in the buffer of `a.org`.
+/// Runs `prepare` in the buffer of `a.org`, and then makes each call. Each must give the error code
+/// `expected`, and leave the files and the buffer as they were.
 fn assert_no_trace(prepare: &str, expected: &str, calls: impl IntoIterator<Item = Call>) {
     let notes = two_files();
     let emacs = notes.emacs(&format!("{TEMPLATE} {}", oracle("user-state")));

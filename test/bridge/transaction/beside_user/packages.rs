@@ -1,4 +1,5 @@
-//! Writes under packages that keep their own record of a file: undo-tree, ws-butler and org-roam.
+//! Writes keep undo-tree, ws-butler and org-roam correct, although each has its own record of a
+//! file.
 
 use serde_json::json;
 

@@ -1,11 +1,12 @@
-//! A write that cannot be rolled back stays undoable, and a write from a hook keeps its own terms.
+//! A write that cannot be rolled back can still be undone later. A write that a hook makes is kept
+//! only if the outer write is kept, and never if it is a dry run.
 
 use super::{
     A, B, assert_files, complete, edit, failing_after, listed_changes, read, two_files, undo,
 };
 use crate::support::{Notes, eventually, init, lisp_string};
 
-/// Lisp for an `after-save-hook` that runs the shell `command` and then fails, the first time only.
+/// Returns an init whose `after-save-hook` runs the shell `command` and then fails, once only.
 fn fail_after(command: &str) -> String {
     init::load_and("hooks", &format!("(test-fail-after-next-save {})", lisp_string(command)))
 }
@@ -42,7 +43,7 @@ fn a_file_that_cannot_be_put_back_can_be_undone_later() {
 const HOOKS: [&str; 3] =
     ["org-after-todo-state-change-hook", "before-save-hook", "after-save-hook"];
 
-/// Lisp by which `hook` edits `b.org` with `options`, the first time that it runs.
+/// Returns an init in which `hook` edits `b.org` with `options`, the first time that it runs.
 fn nested_edit(hook: &str, options: &str) -> String {
     init::load_and("hooks", &format!("(test-edit-from-hook '{hook} '({options}))"))
 }
@@ -78,7 +79,7 @@ fn a_write_from_a_hook_goes_with_a_change_that_fails() {
     let mut client = notes.socket_client();
     failing_after(complete("a.org#Milk")).fails("TEXT_NOT_FOUND", &mut client);
     assert_eq!(emacs.eval("test-hook-has-edited"), true);
-    // Nor is it left waiting for the next change.
+    // The hook's write must not be saved along with the next change either.
     edit("a.org#Milk", "whole", "skimmed").ok(&mut client);
     assert_eq!(read("b.org").ok(&mut client)["text"], B);
     assert_files(&notes, &A.replace("whole", "skimmed"), B);

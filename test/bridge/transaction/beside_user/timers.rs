@@ -1,4 +1,5 @@
-//! Nothing that runs while a write waits can put half of it, or a dry run, on disk.
+//! Timers and hooks that save while a write is under way cannot put half of it, or a dry run, on
+//! disk.
 
 use serde_json::json;
 
@@ -60,7 +61,7 @@ fn a_saving_timer_saves_no_dry_run_or_failure() {
     assert_files(&notes, A, B);
 }
 
-/// Refiles while `hook` runs `save`, and checks what was on disk just after it had.
+/// Refiles while `hook` calls the Lisp function `save`, and checks that those saves wrote nothing.
 fn assert_saves_nothing_early(hook: &str, save: &str) {
     let notes = two_files();
     let emacs =

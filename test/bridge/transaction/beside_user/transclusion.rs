@@ -1,4 +1,4 @@
-//! Text that org-transclusion shows in a buffer is no part of the note.
+//! Text that org-transclusion shows in a buffer is not treated as part of the note.
 
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::support::{Emacs, Notes, init};
 const NOTE: &str =
     "* A\none\n* TODO B\nabove\n#+transclude: [[file:../private.org]]\nbelow\n* C\ntwo\n";
 
-/// The user's Emacs, showing `n.org` with the text of a file that is not allowed.
+/// Starts the user's Emacs, in which `n.org` transcludes a file that is not allowed.
 fn transcluding(notes: &Notes) -> Emacs<'_> {
     notes.write("n.org", NOTE);
     notes.write("../private.org", "The PIN is swordfish.\n");
