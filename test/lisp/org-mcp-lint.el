@@ -4,9 +4,9 @@
 
 ;;; Commentary:
 
-;; The byte compiler with warnings as errors, checkdoc and package-lint,
-;; over the files named on the command line, and a search among them for
-;; a name that is defined twice.
+;; This runs the byte compiler with warnings as errors, checkdoc and
+;; package-lint on the files named on the command line.  It also reports any
+;; name that those files define twice.
 
 ;;; Code:
 
@@ -81,7 +81,9 @@ Lisp has one name space, and the last file to be loaded wins in silence."
                         (mapcan (lambda (file)
                                   (append (org-mcp-lint--compile file)
                                           (org-mcp-lint--checkdoc file)
-                                          (org-mcp-lint--package file)))
+                                          ;; Init files and oracles are not part of a package.
+                                          (and (string-prefix-p "org-mcp" (file-name-nondirectory file))
+                                               (org-mcp-lint--package file))))
                                 command-line-args-left))))
     (dolist (fault faults)
       (message "%s" fault))

@@ -4,7 +4,9 @@
 
 ;;; Commentary:
 
-;; A function that Org has renamed would silently stop being replaced.
+;; The package temporarily replaces some functions of Org and Emacs.  If one
+;; of them were renamed, the replacement would silently stop working, so
+;; these tests check that each still exists.
 
 ;;; Code:
 
@@ -29,6 +31,7 @@
 
 (ert-deftest org-mcp-overrides-test-each-exists-and-has-a-reason ()
   (load "userlock" nil t)
+  (should org-mcp--overrides)
   (pcase-dolist (`(,name ,reason . ,options) org-mcp--overrides)
     (ert-info ((symbol-name name))
       (should (string-suffix-p "." reason))

@@ -1,8 +1,8 @@
-//! Long listings, hostile notes and slow patterns.
+//! These tests give the patch tools long listings, hostile notes and slow patterns.
 
 use serde_json::json;
 
-use super::workflow::listed;
+use super::whole_notes::listed;
 use crate::support::{Notes, code};
 
 #[test]

@@ -1,12 +1,10 @@
-//! The init files in `test/init`, and the Debian packages that some of them need.
+//! These functions load the files in `test/init`, and the Debian packages that some of them need.
 
-use std::io::Write;
-
-use super::{ROOT, lisp_string};
+use super::{ROOT, lisp_string, skip};
 
 const PACKAGE_SOURCES: &str = "/usr/share/emacs/site-lisp/elpa-src";
 
-/// Whether every Emacs that serves is to load `heavy.el` first.
+/// Returns whether every Emacs that serves must load `heavy.el` first.
 pub fn is_heavy() -> bool {
     std::env::var_os("ORG_MCP_HEAVY").is_some_and(|value| value == "1")
 }
@@ -15,21 +13,24 @@ pub fn path(name: &str) -> String {
     format!("{ROOT}/test/init/{name}.el")
 }
 
-/// Lisp that loads the init file `name`.
+/// Returns Lisp that loads the init file `name`.
 pub fn load(name: &str) -> String {
     format!("(load {} nil t t)", lisp_string(&path(name)))
 }
 
-/// Lisp that loads Debian's package `name`. If that is not installed, this says that the test is
-/// skipped and gives nothing, except in CI, where it fails.
+/// Returns Lisp that loads the init file `name`, and then evaluates `form`.
+pub fn load_and(name: &str, form: &str) -> String {
+    format!("{} {form}", load(name))
+}
+
+/// Returns Lisp that loads Debian's package `name`. If the package is missing, this says that the
+/// test is skipped and returns `None`. In CI it fails instead.
 pub fn package(name: &str) -> Option<String> {
     let mut folders = std::fs::read_dir(PACKAGE_SOURCES).into_iter().flatten();
     if folders.any(|folder| folder.unwrap().path().join(format!("{name}.el")).exists()) {
         return Some(format!("{} (require '{name})", load("packages")));
     }
     assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "elpa-{name} is not installed");
-    // The test harness hides what `eprintln!` prints in a test that passes.
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "{test} is skipped: elpa-{name} is not installed").unwrap();
+    skip(&format!("elpa-{name} is not installed"));
     None
 }

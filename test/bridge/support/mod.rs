@@ -1,25 +1,30 @@
-//! A scratch home with notes in it, and the programs that work on them.
+//! This module gives each test a scratch home with notes in it, and starts programs in that home.
 
 pub mod awkward;
+pub mod calls;
 pub mod cases;
 mod client;
 mod emacs;
+pub mod generated;
 pub mod init;
+pub mod searching;
 mod terminal;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use client::{Client, code};
-pub use emacs::{Emacs, emacs_program, lisp_string};
+pub use client::{Client, code, holds};
+pub use emacs::{Emacs, emacs_program, lisp_list, lisp_string, oracle};
 pub use terminal::Terminal;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BRIDGE: &str = env!("CARGO_BIN_EXE_org-mcp");
 
-/// A throw-away HOME whose `notes` folder is the allowed one.
+/// This is a temporary home directory, whose `notes` folder is the only allowed one.
 pub struct Notes {
     pub home: PathBuf,
     pub dir: PathBuf,
@@ -28,7 +33,8 @@ pub struct Notes {
 
 impl Notes {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        // Short and private, because the folder of Emacs's server socket must be.
+        // Emacs's server socket will be in this folder, so its path must be short and its mode
+        // private.
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let guard =
             tempfile::Builder::new().prefix("om").permissions(private).tempdir_in("/tmp").unwrap();
@@ -43,7 +49,7 @@ impl Notes {
         self.dir.join(name).to_str().unwrap().into()
     }
 
-    /// The address of `fragment` in the file `name`.
+    /// Returns the address of the heading path `fragment` in the file `name`.
     pub fn uri(&self, name: &str, fragment: &str) -> String {
         format!("org-headline://{}#{fragment}", self.path(name))
     }
@@ -62,7 +68,7 @@ impl Notes {
         String::from_utf8(self.bytes(name)).unwrap()
     }
 
-    /// Everything in the notes folder, lock files and other litter included.
+    /// Returns every file in the notes folder, including lock files and backups.
     pub fn snapshot(&self) -> BTreeMap<String, Vec<u8>> {
         let entries = walkdir::WalkDir::new(&self.dir).into_iter().map(Result::unwrap);
         let file = |entry: walkdir::DirEntry| {
@@ -72,7 +78,7 @@ impl Notes {
         entries.filter(|entry| !entry.file_type().is_dir()).map(file).collect()
     }
 
-    /// `program` with no more of an environment than a client gives it.
+    /// Returns a command that runs `program` with as bare an environment as a client gives it.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let library = format!("liborg_mcp{}", std::env::consts::DLL_SUFFIX);
         let mut command = Command::new(program);
@@ -88,7 +94,7 @@ impl Notes {
         command
     }
 
-    /// The bridge, headless over the notes folder, with `init` as the user's Lisp.
+    /// Returns a command that runs a headless bridge on the notes, with `init` as the user's Lisp.
     pub fn headless(&self, init: &str) -> Command {
         let mut command = self.command(BRIDGE);
         command.arg("--headless").arg("--allow").arg(&self.dir);
@@ -119,18 +125,57 @@ impl Notes {
     }
 }
 
-/// The files of `kind` (`org` or `markdown`) under `$ORG_MCP_REAL`, and the examples of that kind.
+/// Returns the notes of `kind` (`org` or `markdown`) under `$ORG_MCP_REAL`, and the examples of that
+/// kind. If there are only the examples, it says that the test is skipped for real notes.
 pub fn real_files(kind: &str) -> Vec<PathBuf> {
     let extension = if kind == "org" { "org" } else { "md" };
-    let outside = std::env::var_os("ORG_MCP_REAL")
-        .filter(|real| !real.is_empty())
-        .map(|real| Path::new(&real).join(kind));
-    let folders = outside.into_iter().chain([Path::new(ROOT).join("examples")]);
-    let entries = folders.flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
+    let mut files = Vec::new();
+    if let Some(real) = std::env::var_os("ORG_MCP_REAL").filter(|real| !real.is_empty()) {
+        let real = PathBuf::from(real);
+        assert!(real.is_dir(), "ORG_MCP_REAL names {real:?}, which is not a folder");
+        if real.join(kind).exists() {
+            files = files_under(&real.join(kind), extension);
+        }
+    }
+    if files.is_empty() {
+        skip(&format!("ORG_MCP_REAL gives no {kind} files, so only the examples are tried"));
+    }
+    files.extend(files_under(&Path::new(ROOT).join("examples"), extension));
+    files
+}
+
+fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
     entries
         .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
+}
+
+/// Says that the current test is skipped, and why.
+pub fn skip(reason: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    // The test harness hides what `eprintln!` prints in a test that passes.
+    std::io::stderr().write_all(format!("{test} is skipped: {reason}\n").as_bytes()).unwrap();
+}
+
+/// Counts the inputs that reach the assertions of a generated test.
+///
+/// A test that passes over unsuitable inputs would otherwise still pass when all are unsuitable.
+#[derive(Default)]
+pub struct Tried(Cell<usize>);
+
+impl Tried {
+    pub fn add(&self, count: usize) {
+        self.0.set(self.0.get() + count);
+    }
+
+    #[track_caller]
+    pub fn assert_at_least(&self, least: usize, what: &str) {
+        let count = self.0.get();
+        println!("{count} {what}");
+        assert!(count >= least, "only {count} {what}, and there should be {least}");
+    }
 }
 
 /// Waits for something that another process is about to do.
@@ -142,7 +187,7 @@ pub fn eventually(what: &str, mut done: impl FnMut() -> bool) {
     }
 }
 
-/// A runner of `cases` property-test cases that are the same every time.
+/// Returns a property-test runner that tries the same `cases` inputs on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
     use proptest::test_runner::{Config, RngSeed, TestRunner};
     TestRunner::new(Config {
@@ -154,7 +199,7 @@ pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
     })
 }
 
-/// Lisp that tells the test, through [`Notes::await_signal`], that Emacs has got so far.
+/// Returns Lisp that tells the test, through [`Notes::await_signal`], that Emacs has reached it.
 pub fn signal_file(name: &str) -> String {
     format!(
         "(let (file-name-handler-alist) (write-region (format \"%d\\n\" (emacs-pid)) nil \"~/{name}\" nil 'silent))"
@@ -162,7 +207,7 @@ pub fn signal_file(name: &str) -> String {
 }
 
 impl Notes {
-    /// Waits for an Emacs to run [`signal_file`], and gives its process ID.
+    /// Waits for an Emacs to run [`signal_file`], and returns its process ID.
     pub fn await_signal(&self, name: &str) -> i32 {
         let read =
             || std::fs::read_to_string(self.home.join(name)).ok()?.strip_suffix('\n')?.parse().ok();
@@ -173,13 +218,13 @@ impl Notes {
     }
 }
 
-/// `kill -9` of a process that the test has started.
+/// Sends SIGKILL to a process that the test has started.
 pub fn kill(pid: i32) {
-    // SAFETY: a plain system call.
+    // SAFETY: this system call has no preconditions.
     unsafe { libc::kill(pid, libc::SIGKILL) };
 }
 
-/// Whether `pid` exists and is no zombie.
+/// Returns whether the process `pid` exists and is not a zombie.
 pub fn is_running(pid: i32) -> bool {
     let state =
         Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
