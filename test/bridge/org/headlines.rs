@@ -7,17 +7,18 @@ use proptest::strategy::ValueTree;
 use serde_json::{Value, json};
 
 use crate::support::{Notes, lisp_list, real_files, seeded};
+use org_mcp::text::NodeIndex;
 
-fn ours(document: &Document, index: usize) -> Value {
+fn ours(document: &Document, index: NodeIndex) -> Value {
     let (heading, headline, planning) =
-        (document.heading(Some(index)), document.headline(index), document.planning(Some(index)));
+        (document.heading(index), document.headline(index), document.planning(index));
     json!([
         heading.level,
         headline.keyword,
         headline.priority,
         headline.title,
         headline.tags().collect::<Vec<_>>(),
-        document.id(Some(index)),
+        document.id(index),
         [planning.scheduled, planning.deadline, planning.closed],
         document.position(heading.body),
         document.position(heading.own_end),
@@ -35,13 +36,13 @@ fn compare(notes: &Notes, init: &str, config: &Config, files: &[String]) -> usiz
         let document =
             Document::parse(answer[0].as_str().unwrap().into(), Format::Org, config, &mut ());
         let entries = answer[1].as_array().unwrap();
-        assert_eq!(document.outline.headings.len(), entries.len(), "{:.500}", document.text);
-        for (index, theirs) in entries.iter().enumerate() {
+        assert_eq!(document.outline.headings().len(), entries.len(), "{:.500}", document.text);
+        for (index, theirs) in document.outline.headings().zip(entries) {
             count += 1;
             if ours(&document, index) != *theirs {
                 differences.push(format!(
                     "{:.300?}\n  ours {}\n  Org  {theirs}",
-                    document.own_text(Some(index)),
+                    document.own_text(index),
                     ours(&document, index)
                 ));
             }

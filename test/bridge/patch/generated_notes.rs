@@ -6,7 +6,7 @@ use org_mcp::document::{Document, Format, verify};
 use org_mcp::patch::front_matter::{self, Changes};
 use org_mcp::patch::pattern::Pattern;
 use org_mcp::patch::{Placement, Plan, block, line, replace, section};
-use org_mcp::text;
+use org_mcp::text::{self, NodeIndex};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Map, Value, json};
@@ -61,15 +61,16 @@ fn any_plan_for_any_text_can_be_applied_and_checked() {
         let outcome = seeded(1_000).run(&inputs, |(text, content, position)| {
             let document = Document::new(text, format);
             let pattern = Pattern { text: "t".into(), ..Pattern::default() };
-            let missing = section::Missing { parent: None, titles: &["N".into()], level: None };
+            let missing =
+                section::Missing { parent: NodeIndex::FILE, titles: &["N".into()], level: None };
             let mut plans = vec![
                 section::create(&document, &missing, position, &content),
-                replace::plan(&document, None, &pattern, &content, None),
+                replace::plan(&document, NodeIndex::FILE, &pattern, &content, None),
                 line::at_start(&document, &content),
                 line::at_end(&document, &content),
                 front_matter::plan_field(&document, "date", position, &content),
             ];
-            for index in 0..document.outline.headings.len() {
+            for index in document.outline.headings() {
                 plans.push(section::plan(&document, index, position, &content, true));
             }
             for found in block::list(&document) {
@@ -84,7 +85,8 @@ fn any_plan_for_any_text_can_be_applied_and_checked() {
                 if let Ok(removed) = verify::check(&document, &after, &plan.edits, plan.headings) {
                     tried.add(1);
                     prop_assert!(
-                        after.outline.headings.len() + removed >= document.outline.headings.len()
+                        after.outline.headings().len() + removed
+                            >= document.outline.headings().len()
                     );
                 }
             }

@@ -75,15 +75,19 @@ fn an_edit_changes_no_byte_outside_its_match() {
             // match.
             let text = text.replace("[1/2]", "one");
             let document = Document::new(text.as_str(), Format::Org);
-            let index = heading.index(document.outline.headings.len());
-            let (body, start) = (document.body(Some(index)), document.heading(Some(index)).body);
+            let index = document
+                .outline
+                .headings()
+                .nth(heading.index(document.outline.headings().len()))
+                .unwrap();
+            let (body, start) = (document.body(index), document.heading(index).body);
             let from = body.floor_char_boundary(from.index(body.len() + 1));
             let old = &body[from..body.ceil_char_boundary(from + 1 + length.index(20))];
             prop_assume!(!old.is_empty());
 
             notes.write("n.org", text.replace('\n', ends));
             let path = document.path(index).into_iter().map(Into::into).collect();
-            let address = org_mcp::index::address::Address::Path {
+            let address = org_mcp::workspace::address::Address::Path {
                 file: "n.org".into(),
                 path,
                 occurrence: Some(document.occurrence(index).0),

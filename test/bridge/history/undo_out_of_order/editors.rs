@@ -2,11 +2,11 @@
 //! changes in memory are fast enough to try thousands.
 
 use org_mcp::document::{Document, Format};
-use org_mcp::history::journal::{Change, Record, FileChange};
+use org_mcp::history::journal::{Change, FileChange, Record};
 use org_mcp::history::later::Later;
 use org_mcp::history::reverse_patch::{Reversal, ReversePatch};
 use org_mcp::history::undo_checks;
-use org_mcp::text;
+use org_mcp::text::{self, NodeIndex};
 use serde_json::{Value, json};
 
 use super::oracle::{Action, CHILDREN, Item, LINES, PROPERTIES, Spot};
@@ -57,7 +57,8 @@ impl InMemory {
         }
         let (old, new) = (places(old, &[]), places(new, &[]));
         let pair = |index: usize| Some((index, new.iter().position(|place| *place == old[index])?));
-        let kept: Vec<(usize, usize)> = (0..old.len()).filter_map(pair).collect();
+        let nodes = |(old, new)| (NodeIndex::FIRST_HEADING + old, NodeIndex::FIRST_HEADING + new);
+        let kept: Vec<_> = (0..old.len()).filter_map(pair).map(nodes).collect();
         let after = Document::new(text, self.note.format());
         let edits = ReversePatch::between(&self.note, &after, self.knows_kept.then_some(&kept));
         let id = self.journal.len().to_string();
