@@ -49,7 +49,8 @@
 
 (ert-deftest org-mcp-overrides-test-one-must-be-listed-and-take-further-arguments ()
   (let ((today (symbol-function 'org-today)))
-    (should (equal (org-mcp--overriding ((org-today (lambda (_ &rest arguments) arguments))) (funcall 'org-today 1 2))
+    (should (equal (org-mcp--overriding ((org-today (lambda (_ &rest arguments) arguments)))
+                   (funcall (symbol-function 'org-today) 1 2))
                    '(1 2)))
     (should-error (org-mcp--overriding ((org-today (lambda (_) 0))) nil))
     (should-error (org-mcp--overriding ((org-today #'ignore) (org-version #'ignore)) nil))
