@@ -11,6 +11,7 @@
 ;;; Code:
 
 (require 'org-capture)
+(require 'org-mcp-core)
 (require 'org-refile)
 (require 'org-src)
 
@@ -87,11 +88,44 @@ current :buffer, and whether one of them is at a :prompt."
            (or (in-buffer-p (window-buffer))
                (and (overlayp replace-overlay) (in-buffer-p (overlay-buffer replace-overlay)))))
       "a query-replace")
+     ((seq-some (lambda (other) (and (buffer-local-value 'isearch-mode other) (in-buffer-p other))) (buffer-list))
+      "an incremental search")
+     ((with-current-buffer buffer
+        (and (bound-and-true-p evil-insert-vcount) (eq (bound-and-true-p evil-state) 'insert)))
+      "a block insertion")
+     ((seq-some (lambda (overlay) (in-buffer-p (overlay-buffer overlay))) (bound-and-true-p text-clone-overlays))
+      "a live sync")
      ;; Which buffer is being saved cannot be told, but a save is soon over.
      ((org-mcp--interrupted-in-p 'basic-save-buffer)
       "a save")
      ((and (plist-get org-mcp--interrupted :prompt) (seq-some #'in-buffer-p (org-mcp--prompt-places)))
       "a command's prompt"))))
+
+;;;; Typing
+
+(defvar org-mcp--typing-pause 1.5
+  "Seconds without a key after which the user counts as no longer typing.
+It is shorter than the time for which the bridge repeats a write.")
+
+(defvar-local org-mcp--typing-interrupted nil
+  "Non-nil if a write would have moved the entry that the user is typing in.")
+
+(defun org-mcp--typing-p ()
+  "Return non-nil if the user is typing in the current buffer."
+  (and (eq (org-mcp--base-buffer (window-buffer)) (current-buffer))
+       ;; Each command that inserts or deletes text at point has this property.
+       (symbolp last-command)
+       (get last-command 'delete-selection)
+       (time-less-p (or (current-idle-time) 0) org-mcp--typing-pause)))
+
+(defun org-mcp--check-not-busy (file)
+  "Fail with BUSY if the user is at work in the current buffer, which has FILE."
+  (setq org-mcp--typing-interrupted (and org-mcp--typing-interrupted (org-mcp--typing-p)))
+  (when-let* ((activity (org-mcp--activity (current-buffer)))
+              (message (format "The user has %s open on %s" activity file)))
+    (org-mcp--fail "BUSY" message "Try again when they have finished it"))
+  (when org-mcp--typing-interrupted
+    (org-mcp--fail "BUSY" (concat "The user is typing in an entry that would leave " file) "Try again in a moment")))
 
 (provide 'org-mcp-busy)
 ;;; org-mcp-busy.el ends here

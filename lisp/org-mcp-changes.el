@@ -14,6 +14,8 @@
 (require 'org-macs)
 (require 'subr-x)
 
+(defvar evil-undo-list-pointer)
+
 ;;;; Edits
 
 (defun org-mcp--make-edits (edits)
@@ -133,7 +135,12 @@ Return nil if a hook has replaced the undo list."
   (if (eq (org-mcp--checkpoint-undo-list checkpoint) t)
       (setq buffer-undo-list t)
     (when-let* ((entries (org-mcp--undo-entries-since checkpoint)))
-      (setq buffer-undo-list (cons nil (nconc entries (org-mcp--checkpoint-undo-tail checkpoint)))))))
+      (setq buffer-undo-list (nconc entries (org-mcp--checkpoint-undo-tail checkpoint)))
+      ;; The user's next character would remove a boundary that was only pushed.
+      (undo-boundary)
+      ;; evil makes one step of all that comes after this place in the list.
+      (when (bound-and-true-p evil-undo-list-pointer)
+        (setq evil-undo-list-pointer buffer-undo-list)))))
 
 (defun org-mcp--undo-entries (entries)
   "Undo ENTRIES of the current buffer's undo list.

@@ -149,7 +149,7 @@ Org and hooks then find the copy, however they look for a file's buffer."
 (defun org-mcp--unattended (body)
   "Call BODY with Org kept from saving, folding, decrypting and its table of IDs."
   (org-mcp--overriding
-      ((save-some-buffers #'ignore)
+      ((save-some-buffers (lambda (save &optional all &rest more) (and all (apply save all more))))
        (find-file-noselect (lambda (visit name &rest options)
                              (or (org-mcp--copy-visiting name) (apply visit name options))))
        (org-id-add-location (lambda (add &rest arguments)

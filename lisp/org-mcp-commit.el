@@ -31,6 +31,18 @@
               (not (seq-some #'buffer-modified-p (remq (org-mcp--file-copy file) (org-mcp--file-buffers name)))))
       (org-mcp--fail "CONFLICT" (concat name " changed in Emacs during the edit") "Read it again, then retry"))))
 
+(defun org-mcp--follow-with-point (name moves shifts)
+  "Make MOVES, from `org-mcp--plan-point-moves', if the write is kept.
+The current buffer is that of the file NAME, and has SHIFTS.  Fail
+with BUSY if the user is typing in an entry that leaves this file."
+  (dolist (move moves)
+    (let ((place (pcase (cdr move)
+                   (`(,(pred (equal name)) ,position) (copy-marker (org-mcp--shifted position shifts))))))
+      (when (and (not place) (eq (car move) (selected-window)))
+        (setq org-mcp--typing-interrupted t)
+        (org-mcp--check-not-busy name))
+      (org-mcp--on-keep (lambda () (org-mcp--move-point (car move) place))))))
+
 (cl-defun org-mcp--update-buffer (file &key refresh utf-8 preparations edits shifts-before shifts-after
                                        departures old-settings settings)
   "Make PREPARATIONS and then EDITS in the user's buffer of FILE.
@@ -40,7 +52,8 @@ buffer's.  The headings of DEPARTURES leave it, and its OLD-SETTINGS
 become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
   (with-current-buffer (org-mcp--file-buffer file)
     (let ((clone (org-mcp--file-copy file))
-          (moves (and preparations (org-mcp--plan-marker-moves nil preparations nil))))
+          (moves (and preparations (org-mcp--plan-marker-moves nil preparations nil)))
+          points)
       (org-mcp--make-multibyte)
       (setf (org-mcp--file-checkpoint file) (org-mcp--set-checkpoint))
       (if (not refresh)
@@ -49,8 +62,10 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
           (org-mcp--make-edits preparations)
           (setq buffer-file-coding-system (org-mcp--file-coding (org-mcp--file-name file) utf-8))
           (org-mcp--mark-saved)))
-      (setq moves (nconc (org-mcp--plan-marker-moves departures edits shifts-before) moves))
+      (setq moves (nconc (org-mcp--plan-marker-moves departures edits shifts-before) moves)
+            points (org-mcp--plan-point-moves departures shifts-before))
       (org-mcp--make-edits edits)
+      (org-mcp--follow-with-point (org-mcp--file-name file) points shifts-after)
       (when clone
         (org-mcp--move-clock clone (current-buffer) shifts-after)
         (org-mcp--kill-private clone)
@@ -61,6 +76,8 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
            (with-current-buffer buffer
              (when (or clone refresh (not (equal settings old-settings)))
                (org-mcp--follow-settings settings old-settings))
+             (when edits
+               (org-mcp--forget-agenda-undo buffer))
              ;; Taking back a clock-in removes the line of the running clock.
              (when (eq (marker-buffer org-clock-marker) buffer)
                (org-mcp--drop-lost-clock))))))
@@ -192,6 +209,8 @@ whether it was :restored on disk."
         (org-mcp--kill-private (current-buffer)))
        ((org-mcp--file-buffer file))
        ((or (org-mcp--file-needed file) (org-mcp--clock-markers (current-buffer)) (and changed (not saved)))
+        (when (and changed (not saved))
+          (org-mcp--save-along-with (delq nil (mapcar #'org-mcp--file-buffer (org-mcp--write-files org-mcp--write)))))
         (org-mcp--hand-over)
         (setf (org-mcp--file-copy file) nil))
        ((and saved (equal (org-mcp--true-name (current-buffer)) name)

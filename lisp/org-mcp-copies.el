@@ -104,9 +104,13 @@ local variables apply, since their save hooks come from those."
     (org-mcp--read-visited-file name utf-8)
     (let ((tick (buffer-chars-modified-tick)))
       (org-mcp--reading-quietly
-        (normal-mode t)
-        (when (and org (not (derived-mode-p 'org-mode)))
-          (org-mode))
+        ;; A -*- line that nests deeply enough overflows the stack of Lisp's reader.
+        (let ((inhibit-local-variables-regexps (if (> (or (save-excursion (set-auto-mode-1)) 0) 10000)
+                                                   '("")
+                                                 inhibit-local-variables-regexps)))
+          (normal-mode t)
+          (when (and org (not (derived-mode-p 'org-mode)))
+            (org-mode)))
         (run-hook-wrapped 'find-file-hook
                           (lambda (function) (ignore (with-demoted-errors "org-mcp: %S" (funcall function))))))
       (widen)
@@ -214,6 +218,20 @@ The rest of a visit may ask questions, so it waits for the user."
   (push (current-buffer) org-mcp--unfinished)
   (advice-add 'find-file-noselect :filter-return #'org-mcp--finish-visit)
   (add-hook 'post-command-hook #'org-mcp--finish-shown-visits))
+
+(defun org-mcp--save-along-with (buffers)
+  "Have the current buffer saved with the next of the user's BUFFERS that is saved.
+It has the other half of a change to those, and the user does not
+know of it.  Once they have seen it, saving it is left to them."
+  (let ((companion (current-buffer)))
+    (dolist (buffer buffers)
+      (letrec ((save (lambda ()
+                       (unless org-mcp--in-request
+                         (remove-hook 'before-save-hook save t)
+                         (when (and (memq companion org-mcp--unfinished) (buffer-live-p companion))
+                           (with-current-buffer companion (save-buffer)))))))
+        (with-current-buffer buffer
+          (add-hook 'before-save-hook save nil t))))))
 
 (defun org-mcp--finish-visit (buffer)
   "Set BUFFER up as a visit by the user would, if that is still to do; return it."

@@ -87,7 +87,9 @@ Emacs's own may differ, as it does for accents on macOS."
 
 (defun org-mcp--local-name (file)
   "Return Emacs's spelling of FILE, a name from the module."
-  (decode-coding-string (encode-coding-string file 'utf-8-unix) (org-mcp--file-name-coding)))
+  (let ((bytes (encode-coding-string file 'utf-8-unix)))
+    ;; An ASCII name stays unibyte.  EmacSQL 3.1 would put a byte order mark before any other.
+    (if (= (length bytes) (length file)) bytes (decode-coding-string bytes (org-mcp--file-name-coding)))))
 
 ;;;; Settings
 

@@ -7,10 +7,14 @@
 ;; Org keeps its clock and its agendas in markers.  The clock's go into a
 ;; private copy while Org works there, and come back at the commit.  An
 ;; agenda's follow an entry that moves, and never slip onto another one.
+;; So does the user's point, as long as the entry stays in its file.
 
 ;;; Code:
 
 (require 'org-clock)
+
+(defvar org-agenda-pending-undo-list)
+(defvar org-agenda-undo-list)
 
 ;;;; The clock
 
@@ -101,6 +105,12 @@ HEADLINE marks its entry, and ITEM what it lists there, such as a date."
       (with-silent-modifications
         (remove-list-of-text-properties (point) (line-beginning-position 2) '(org-marker org-hd-marker))))))
 
+(defun org-mcp--forget-agenda-undo (buffer)
+  "Stop an agenda's undo from taking back a client's change to BUFFER."
+  (when (boundp 'org-agenda-undo-list)
+    (setq org-agenda-undo-list (seq-take-while (lambda (step) (not (memq buffer step))) org-agenda-undo-list)
+          org-agenda-pending-undo-list nil)))
+
 (defun org-mcp--erased-p (marker edits)
   "Return non-nil if one of EDITS removes the character at MARKER."
   (seq-some (pcase-lambda (`(,start ,end . ,_)) (and (<= start marker) (< marker end))) edits))
@@ -115,9 +125,9 @@ That is (FILE POSITION), `deleted', or nil if its heading stays."
            return (pcase (plist-get departure :to)
                     ('nil 'deleted)
                     (`(,file (,new-start ,new-line-end ,new-end))
-                     (list file (if (< marker line-end)
+                     (list file (if (= marker start)
                                     new-start
-                                  (min (+ new-line-end (- marker line-end)) (1- new-end))))))))
+                                  (max new-start (min (+ new-line-end (- marker line-end)) (1- new-end)))))))))
 
 (defun org-mcp--plan-marker-moves (departures edits shifts)
   "Say what must become of Org's markers in the current buffer after EDITS.
@@ -140,6 +150,35 @@ and of agenda lines that are `deleted'."
       (when-let* ((destination (org-mcp--destination marker departures shifts))
                   ((consp destination)))
         (push (cons marker destination) moves)))))
+
+;;;; The user's point
+
+(defun org-mcp--views ()
+  "Return the current buffer, its indirect buffers, and their windows."
+  (let ((base (current-buffer)))
+    (mapcan (lambda (buffer)
+              (and (eq (or (buffer-base-buffer buffer) buffer) base)
+                   (cons buffer (get-buffer-window-list buffer nil t))))
+            (buffer-list))))
+
+(defun org-mcp--plan-point-moves (departures shifts)
+  "Return the views whose point DEPARTURES take away, with its destination.
+A view is one of `org-mcp--views'.
+SHIFTS is as for `org-mcp--destination'."
+  (cl-loop for view in (and departures (org-mcp--views))
+           for point = (if (windowp view) (window-point view) (with-current-buffer view (point)))
+           for destination = (org-mcp--destination point departures shifts)
+           when destination collect (cons view destination)))
+
+(defun org-mcp--move-point (view place)
+  "Move the point of VIEW, a buffer or a window, to the marker PLACE, if any.
+If VIEW was narrowed to the text that has left, widen it."
+  (with-current-buffer (if (windowp view) (window-buffer view) view)
+    (when (or (= (point-min) (point-max)) (and place (not (<= (point-min) place (point-max)))))
+      (widen))
+    (cond ((not place))
+          ((windowp view) (set-window-point view (marker-position place)))
+          (t (goto-char (marker-position place))))))
 
 (provide 'org-mcp-markers)
 ;;; org-mcp-markers.el ends here

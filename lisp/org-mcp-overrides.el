@@ -31,7 +31,7 @@
     (org-file-contents "A setup file is read only if it is a plain local file.")
     (org-collect-keywords "It would connect to the host of a remote setup file.")
     ;; In Org's commands.
-    (save-some-buffers "Many users have `org-save-all-org-buffers' follow a refile, which may yet fail.")
+    (save-some-buffers "A hook may save all buffers, but may not ask about each.")
     (find-file-noselect "It asks questions about a private copy whose file does not exist yet.")
     (org-id-add-location "Org's table of IDs must not hear of a change that is not kept.")
     (org-save-markers-in-region "The marker of a command's headline must move with it.")

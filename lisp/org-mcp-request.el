@@ -124,7 +124,8 @@ Quitting waits, except in the functions that the module calls."
                                    (let ((file-name-handler-alist nil))
                                      (apply collect arguments)))))
         (save-match-data
-          (save-current-buffer
+          ;; The user's current buffer may have values of its own for any setting.
+          (with-temp-buffer
             (org-mcp--postponing-timers body)))))))
 
 (defun org-mcp--call-module (function &rest arguments)

@@ -46,6 +46,25 @@ It defaults to the current buffer's."
                               file (coding-system-base coding) (char-after at))
                       "Write it another way, or ask the user to save the file as UTF-8")))))
 
+(defun org-mcp--check-rereading (file coding)
+  "Fail if the buffer's text, saved as FILE in CODING, would be misread.
+A line that names an encoding could otherwise turn harmless text
+into code, or an encrypted entry into text that is shown."
+  (let ((text (buffer-string)))
+    (encode-coding-region (point-min) (point-max) coding)
+    ;; In a UTF-8 buffer, Emacs would pass over an XML declaration of UTF-7.
+    (setq buffer-file-coding-system 'raw-text)
+    (unless (and (ignore-errors
+                   (org-mcp--reading-quietly
+                     (with-coding-priority '(utf-8)
+                       (decode-coding-inserted-region (point-min) (point-max) (org-mcp--local-name file) t)))
+                   t)
+                 (equal (string-to-multibyte (buffer-string)) text))
+      (org-mcp--fail "UNENCODABLE"
+                     (format "%s is saved in %s, but with this text Emacs would read it in another encoding"
+                             file (coding-system-base coding))
+                     "Leave out the line that names an encoding"))))
+
 ;;;; Hooks
 
 (defun org-mcp--run-save-hook (file hook)

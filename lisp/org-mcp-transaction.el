@@ -71,9 +71,10 @@ which the user can recover it."
 (defun org-mcp--open-buffer (file known dry-run)
   "Check the current buffer, the user's of FILE, and describe it to the module.
 KNOWN and DRY-RUN are as for `org-mcp--open-file'."
-  (when-let* ((activity (and (not dry-run) (org-mcp--activity (current-buffer)))))
-    (org-mcp--fail "BUSY" (format "The user has %s open on %s" activity file)
-                   "Try again when they have finished it"))
+  (unless dry-run
+    (org-mcp--check-not-busy file))
+  (when (derived-mode-p 'hexl-mode)
+    (org-mcp--fail "CONFLICT" (concat file " is open in Emacs as hexadecimal") "Ask the user to leave hexl-mode"))
   (when (and (not (file-exists-p buffer-file-name)) (not (buffer-modified-p))
              buffer-display-time (> (buffer-size) 0))
     (org-mcp--fail "CONFLICT" (concat file " was deleted, and its buffer may be the last copy")
@@ -105,15 +106,18 @@ user's buffer is left out if its version is KNOWN."
                                   :version (and buffer (with-current-buffer buffer (org-mcp--buffer-version))))
               (org-mcp--write-files org-mcp--write))))))
 
-(defun org-mcp--check-file-encodable (file text)
-  "Fail if the encoding of FILE cannot hold TEXT."
+(defun org-mcp--check-file-encodable (file text reread)
+  "Fail if the encoding of FILE cannot hold TEXT.
+If REREAD, fail too if a visit would decode it as another text."
   (let* ((buffer (org-mcp--file-buffer (org-mcp--find-file file)))
          (coding (org-mcp--coding (if buffer
                                       (buffer-local-value 'buffer-file-coding-system buffer)
-                                    (org-mcp--file-coding file)))))
+                                    (org-mcp--file-coding file (not (file-exists-p (org-mcp--local-name file))))))))
     (with-temp-buffer
       (insert text)
-      (org-mcp--check-encodable file coding))))
+      (org-mcp--check-encodable file coding)
+      (when reread
+        (org-mcp--check-rereading file coding)))))
 
 ;;;; Private copies
 

@@ -27,7 +27,7 @@ pub mod writing;
 
 use std::path::Path;
 
-pub use reading::{BufferText, Context, Settings, UnsavedBuffer, Version};
+pub use reading::{BufferText, Context, Settings, UnsavedBuffer, Version, lone_tag};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 

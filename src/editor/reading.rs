@@ -58,11 +58,16 @@ pub struct CodeSettings {
 }
 
 impl Settings {
-    /// The crypt matcher's tag, if it is no more than a tag. Any other matcher is Org's to apply.
+    /// The crypt matcher's tag, if it is only a tag. Org must apply any other matcher.
     pub fn crypt_tag(&self) -> Option<&str> {
-        let tag = self.crypt_matcher.strip_prefix('+').unwrap_or(&self.crypt_matcher);
-        tag.chars().all(org::is_tag_char).then_some(tag)
+        lone_tag(&self.crypt_matcher)
     }
+}
+
+/// The tag that Org's match string `matcher` asks for, if it asks for nothing else.
+pub fn lone_tag(matcher: &str) -> Option<&str> {
+    let tag = matcher.strip_prefix('+').unwrap_or(matcher);
+    tag.chars().all(org::is_tag_char).then_some(tag)
 }
 
 /// A buffer with unsaved changes, which is read instead of its file.

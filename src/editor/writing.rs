@@ -11,8 +11,8 @@ functions! {
     /// Fails if Emacs's state bars a write to `file`, and otherwise describes the user's buffer of it.
     /// That buffer's text is left out if its version is `known`.
     fn open_file(file: &Path, known: Option<Version>, dry_run: bool) -> OpenedFile = "org-mcp--open-file";
-    /// Fails if the encoding of `file` cannot hold `text`.
-    fn check_encodable(file: &Path, text: &str) -> () = "org-mcp--check-file-encodable";
+    /// Fails if the encoding of `file` cannot hold `text`, or with `reread`, if a visit would read it otherwise.
+    fn check_encodable(file: &Path, text: &str, reread: bool) -> () = "org-mcp--check-file-encodable";
     /// Makes the change in the buffers and, if they are to be saved, runs `before-save-hook` there.
     fn apply_updates(updates: &[Update], save: bool) -> Vec<Updated> = "org-mcp--apply-updates";
     /// Fails if the client has stopped waiting.

@@ -33,9 +33,24 @@ impl<'a> Diff<'a> {
         for _ in 0..CONTEXT_LINES {
             (start, end) = (line_start(old, start.saturating_sub(1)), line_end(old, end));
         }
-        let new: Vec<&str> =
-            new[start..new.len() - (old.len() - end)].split_inclusive('\n').collect();
-        let old: Vec<&str> = old[start..end].split_inclusive('\n').collect();
+        let new = &new[start..new.len() - (old.len() - end)];
+        let [old, new] = [&old[start..end], new].map(|text| text.split_inclusive('\n').collect());
+        Self::of_parts(start, old, new)
+    }
+
+    /// Compares words and the blanks between them, where [`Self::new`] compares lines.
+    pub fn of_words(old: &'a str, new: &'a str) -> Self {
+        let split = |word: &'a str| <[_; 2]>::from(word.split_at(word.trim_ascii_end().len()));
+        let words = |text: &'a str| {
+            text.split_inclusive([' ', '\n'])
+                .flat_map(split)
+                .filter(|part| !part.is_empty())
+                .collect()
+        };
+        Self::of_parts(0, words(old), words(new))
+    }
+
+    fn of_parts(start: usize, old: Vec<&'a str>, new: Vec<&'a str>) -> Self {
         let mut offsets = vec![start];
         for line in &old {
             offsets.push(offsets[offsets.len() - 1] + line.len());

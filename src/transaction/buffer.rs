@@ -5,6 +5,7 @@
 //! in the buffer, and the edits go around them. Offsets here are in a file's real text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::document::{Document, verify};
 use crate::editor::BufferText;
@@ -14,6 +15,8 @@ use crate::text::{self, Edit, NodeIndex, Position, Ruler};
 
 /// Each edit costs Emacs a run of the change hooks, so more than this many are joined.
 const MOST_EDITS: usize = 500;
+/// Longer runs of changed lines are not compared word by word.
+const WORD_DIFF_BYTES: usize = 2_000;
 
 /// The edits from `before` to `after`. `unmoved` pairs the indices of the headings that both have.
 pub(super) fn edits_between(
@@ -29,13 +32,8 @@ pub(super) fn edits_between(
         if old != new {
             // A fold begins at the end of the heading's line, and an edit across that would open it.
             let [old, new] = [old, new].map(|text| text.split_at(text::line_end(text, 0)));
-            for (start, old, new) in [(offset, old.0, new.0), (offset + old.0.len(), old.1, new.1)]
-            {
-                edits.extend(line_edits(old, new).into_iter().map(|edit| {
-                    let Edit { range, text } = edit.trimmed(old);
-                    Edit::replace(start + range.start..start + range.end, text)
-                }));
-            }
+            edits.extend(word_edits(offset, old.0, new.0));
+            edits.extend(word_edits(offset + old.0.len(), old.1, new.1));
         }
         offset += old.len();
 
@@ -43,7 +41,12 @@ pub(super) fn edits_between(
             (nodes.0 + 1).until(next_old).map(|node| before.real_own_text(node).len()).sum();
         let added: String =
             (nodes.1 + 1).until(next_new).map(|node| after.real_own_text(node)).collect();
-        if removed > 0 || !added.is_empty() {
+        // Org moves an empty line below a new heading. Point may be on that line, so it must stay.
+        let took_empty_line =
+            |edit: &mut Edit| *edit == Edit::replace(offset.saturating_sub(1)..offset, "");
+        if removed == 0 && added.ends_with("\n\n") && edits.pop_if(took_empty_line).is_some() {
+            edits.push(Edit::insert(offset - 1, &added[..added.len() - 1]));
+        } else if removed > 0 || !added.is_empty() {
             edits.push(Edit::replace(offset..offset + removed, added));
         }
         offset += removed;
@@ -54,6 +57,23 @@ pub(super) fn edits_between(
 
 fn line_edits(old: &str, new: &str) -> Vec<Edit> {
     Diff::new(old, new).edits()
+}
+
+/// The edits from `old`, which is at `offset`, to `new`. Changed lines are compared word by word,
+/// so that point and markers stay in the words that are unchanged.
+fn word_edits(offset: usize, old: &str, new: &str) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for Edit { range, text } in line_edits(old, new) {
+        let (start, old) = (offset + range.start, &old[range]);
+        let parts = match old.len().max(text.len()) <= WORD_DIFF_BYTES {
+            true => Diff::of_words(old, &text).edits(),
+            false => vec![Edit::replace(0..old.len(), text)],
+        };
+        for Edit { range, text } in parts.iter().map(|part| part.trimmed(old)) {
+            edits.push(Edit::replace(start + range.start..start + range.end, text));
+        }
+    }
+    edits
 }
 
 fn joined(before: &str, edits: &[Edit]) -> Vec<Edit> {
@@ -136,8 +156,18 @@ impl Differences {
             return Merged { edits: in_positions(file, edits), ..Merged::default() };
         }
         let is_touched = |extra: &Edit| {
+            let Range { start, end } = extra.range;
             edits.iter().any(|edit| {
-                edit.range.start < extra.range.end && extra.range.start < edit.range.end
+                // Texts that meet inside a line would run together.
+                let ends_in_line = match edit.text.chars().next_back() {
+                    Some(last) => last != '\n',
+                    None => text::line_start(file, edit.range.start) < edit.range.start,
+                };
+                (edit.range.start < end && start < edit.range.end)
+                    || (edit.range.end == start && ends_in_line)
+                    || (edit.range.start == end
+                        && !extra.text.is_empty()
+                        && !extra.text.ends_with('\n'))
             })
         };
         let undo_extras = inverse(file, &self.extras).into_iter().zip(&self.extras);
@@ -177,10 +207,14 @@ impl Differences {
 
     /// Whether `saved`, the buffer's text after the save hooks, still has one of these differences from the `draft`.
     pub fn remain_in(&self, file: &str, draft: &str, saved: &str) -> bool {
-        self.extras.iter().any(|extra| {
-            let (own, shown) = (&file[extra.range.clone()], extra.text.as_str());
-            (saved.contains(shown) && !draft.contains(shown))
-                || (draft.contains(own) && !saved.contains(own))
+        let edits = line_edits(draft, saved);
+        let mut changes = edits.iter().map(|edit| (&draft[edit.range.clone()], &edit.text));
+        changes.any(|(old, new)| {
+            self.extras.iter().any(|extra| {
+                let (own, shown) = (&file[extra.range.clone()], extra.text.as_str());
+                (new.contains(shown) && !old.contains(shown))
+                    || (old.contains(own) && !new.contains(own))
+            })
         })
     }
 }

@@ -11,7 +11,7 @@ use super::buffer::{self, Merged};
 use super::draft::{Draft, UserBuffer};
 use super::editing::changed_text;
 use super::headings::HeadingId;
-use super::{Transaction, protection, unsafe_content};
+use super::{Transaction, awaiting, protection, unsafe_content};
 use crate::disk::atomic_write;
 use crate::document::Document;
 use crate::editor::writing::{BufferUpdate, Departure, Kept, Original, Section, Update, Updated};
@@ -20,6 +20,7 @@ use crate::history::journal::{Change, FileChange, Journal};
 use crate::history::reverse_patch::ReversePatch;
 use crate::text::diff::Diff;
 use crate::text::{self, NodeIndex, line_start};
+use crate::workspace::local_variables::names_an_encoding;
 use crate::workspace::{Note, Workspace};
 
 /// A longer diff is shortened.
@@ -199,9 +200,13 @@ impl Transaction<'_> {
         let removed_code = unsafe_content::check(self, &notes, &self.restorable)?;
         for draft in changed {
             let is_utf_8 = draft.buffer.as_ref().map_or(draft.utf_8, |buffer| buffer.utf_8);
-            // A real write checks this later, when the hooks have had their say.
-            if self.dry_run && !is_utf_8 {
-                self.editor.check_encodable(draft.path(), &draft.now.note.document.real_text())?;
+            let text = draft.now.note.document.real_text();
+            // Emacs would take a text whose only line ends are CRs for a classic Mac file.
+            let may_be_misread =
+                names_an_encoding(&text) || (text.contains('\r') && !text.contains('\n'));
+            // A real write checks the encoding later, after the hooks have run.
+            if may_be_misread || (self.dry_run && !is_utf_8) {
+                self.editor.check_encodable(draft.path(), &text, may_be_misread)?;
             }
         }
         Ok(removed_code)
@@ -227,7 +232,12 @@ impl Transaction<'_> {
                     .map(|buffer| self.buffer_update(draft, buffer, changed, &places)),
             });
         }
-        let updated = self.editor.apply_updates(&updates, save)?;
+        let updated =
+            self.editor.apply_updates(&updates, save).map_err(|error| match changed.last() {
+                // The source of a move is saved last, and the user may be typing in it.
+                Some(source) => awaiting(error, source.path()),
+                None => error,
+            })?;
         changed
             .iter()
             .zip(updated)

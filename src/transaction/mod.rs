@@ -27,10 +27,8 @@ pub use patcher::{Patched, Patcher};
 pub use undo::undo;
 
 use crate::disk::{FileStat, atomic_write, locks};
-use crate::editor::Version;
 use crate::editor::commands::Location;
-use crate::editor::writing::OpenedFile;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::text::NodeIndex;
 use crate::workspace::address::Address;
 use crate::workspace::{Node, Note, Workspace, allowed};
@@ -59,6 +57,14 @@ pub struct Transaction<'a> {
     warnings: Vec<String>,
 }
 
+/// Names `file` in an error that may pass by itself. The bridge then tries again for a moment.
+fn awaiting(error: Error, file: &Path) -> Error {
+    match error.code {
+        Code::Busy | Code::FileLocked => error.detail("file", file.to_string_lossy()),
+        _ => error,
+    }
+}
+
 /// A transaction reads as a workspace does, and sees its own changes.
 impl<'a> Deref for Transaction<'a> {
     type Target = Workspace<'a>;
@@ -85,15 +91,11 @@ impl<'a> Transaction<'a> {
 
     /// Fails if the user, or another Emacs, is still working on `file`.
     pub fn ensure_free(&self, file: &Path) -> Result<()> {
-        self.ask_editor_to_open(file, self.known_buffer(file).map(|(version, _)| version)).map(drop)
-    }
-
-    /// An error that may pass by itself names the file, and the bridge then tries again for a moment.
-    fn ask_editor_to_open(&self, path: &Path, known: Option<Version>) -> Result<OpenedFile> {
-        self.editor.open_file(path, known, self.dry_run).map_err(|error| match error.code {
-            Code::Busy | Code::FileLocked => error.detail("file", path.to_string_lossy()),
-            _ => error,
-        })
+        let version = self.known_buffer(file).map(|(version, _)| version);
+        self.editor
+            .open_file(file, version, self.dry_run)
+            .map(drop)
+            .map_err(|error| awaiting(error, file))
     }
 
     /// The true name of `file`, if it may be written with these `options`.
@@ -114,7 +116,10 @@ impl<'a> Transaction<'a> {
         // The stat is taken before the file is read, so that any change from here on stops the save.
         let stat = FileStat::of(path);
         let (version, known) = self.known_buffer(path).unzip();
-        let opened = self.ask_editor_to_open(path, version)?;
+        let opened = self
+            .editor
+            .open_file(path, version, self.dry_run)
+            .map_err(|error| awaiting(error, path))?;
         let unsaved = opened.buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
         if stat.is_none() && !options.create && !unsaved {
             return Err(self.allowed.not_found(path));

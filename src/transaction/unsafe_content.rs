@@ -8,17 +8,14 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::error::{Code, Error, Result};
 use crate::org::code::{self, Found, Import, Kind, Piece};
 use crate::text::{self, BLANKS};
-use crate::workspace::{Note, Workspace, allowed, setup};
+use crate::workspace::{Note, Workspace, allowed, local_variables, setup};
 
-/// A longer date is not shown to Lisp's reader, which recurses.
-const DATE_BYTES: usize = 1_000;
+/// Lisp's reader recurses, so it is given no longer text than this.
+const LISP_BYTES: usize = 1_000;
 
 /// One piece of code, and the place in a note that makes it live.
 struct Live<'a> {
@@ -32,6 +29,8 @@ struct Live<'a> {
 enum Source<'a> {
     /// The note's own text.
     Own(Kind, &'a str),
+    /// A local variable that calls a mode.
+    Mode,
     /// A file that the note names.
     Imported(Kind),
     /// A file that the note names, and that cannot be checked.
@@ -52,6 +51,8 @@ pub fn check(
     let (mut old, mut new, mut imports_differ) = (Vec::new(), Vec::new(), false);
     for &(before, after) in changed {
         let texts = [before, after].map(|note| note.document.text.as_str());
+        old.extend(mode_calls(before));
+        new.extend(mode_calls(after));
         let is_org = [before, after].map(opens_as_org);
         if is_org == [false; 2] && !code::may_change_imports(texts[0], texts[1]) {
             continue;
@@ -111,22 +112,37 @@ pub fn own_code(workspace: &Workspace, note: &Note) -> Vec<u64> {
     let text = &note.document.text;
     let found = code::scan(text, 0..text.len(), &workspace.settings.org, true);
     let pieces = found.pieces.iter().filter(|_| opens_as_org(note));
-    pieces.flat_map(|piece| own(note, piece)).map(|live| live.hash).collect()
+    pieces
+        .flat_map(|piece| own(note, piece))
+        .chain(mode_calls(note))
+        .map(|live| live.hash)
+        .collect()
+}
+
+/// The local variables of `note` by which a visit calls a mode, other than one for notes.
+/// A `-*-` line that is too long to check counts as one, since it can overflow Lisp's reader.
+fn mode_calls(note: &Note) -> impl Iterator<Item = Live<'_>> {
+    let text = &note.document.text;
+    let mut calls = local_variables::values(text, "mode");
+    calls.retain(|mode| !["org", "markdown", "gfm", "text"].contains(&&*mode.to_lowercase()));
+    // Emacs asks before it evaluates any other form, and a form may go on in the next line.
+    let forms = local_variables::values(text, "eval").into_iter();
+    calls.extend(
+        forms.filter(|form| form.contains("-mode") || form.contains('\\') || !form.ends_with(')')),
+    );
+    calls.extend(
+        local_variables::parts(text).into_iter().take(1).filter(|line| line.len() > LISP_BYTES),
+    );
+    calls.into_iter().map(move |call| {
+        let offset = text::range_in(text, call).start;
+        Live { hash: identity("mode", call), note, offset, source: Source::Mode }
+    })
 }
 
 /// Whether Emacs visits `note` in Org mode, which a file's local variables can ask for.
 fn opens_as_org(note: &Note) -> bool {
-    static FIRST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)-\*-(?:[ -~]*mode:)?[ \t]*org[ \t]*(?:;|-\*-)").expect("a constant")
-    });
-    static LAST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u:local variables:)(?s:.*)(?i-u:mode:[ \t]*org\b)").expect("a constant")
-    });
-    let text = note.document.text.trim_ascii_start();
-    note.document.org().is_some()
-        || FIRST.is_match(&text[..text::line_end(text, text::line_end(text, 0))])
-        // Emacs looks in the last 3,000 characters.
-        || LAST.is_match(&text[text.floor_char_boundary(text.len().saturating_sub(12_000))..])
+    let modes = || local_variables::values(&note.document.text, "mode");
+    note.document.org().is_some() || modes().iter().any(|mode| mode.eq_ignore_ascii_case("org"))
 }
 
 /// A hash of `code` that indentation does not change. Journals keep it, so it must stay as it is.
@@ -193,7 +209,7 @@ fn first_unsafe<'a>(workspace: &Workspace, added: &'a [Live<'a>]) -> Result<Opti
     let mut dates = Vec::new();
     for live in added {
         match live.source {
-            Source::Own(Kind::Date, date) if date.len() <= DATE_BYTES => dates.push(date),
+            Source::Own(Kind::Date, date) if date.len() <= LISP_BYTES => dates.push(date),
             _ => return Ok(Some(live)),
         }
     }
@@ -232,6 +248,9 @@ fn refusal(live: &Live) -> Error {
             format!("{}, from the file that this line names", what(kind)),
             "Keep Lisp out of setup files and included files, and name none that has any",
         ),
+        Source::Mode => {
+            ("a local variable that turns a mode on".into(), "Leave the `mode:` or `eval:` out")
+        }
         Source::Unknown => (
             "a setup file or included file that cannot be checked".into(),
             "Name a local, unencrypted file of up to 1 MB",

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Note;
+use super::{Note, local_variables};
 use crate::disk::FileStat;
 use crate::editor::{Settings, Version};
 use crate::error::{Code, Result};
@@ -128,15 +128,9 @@ impl Cache {
     }
 }
 
-/// Whether Emacs would show this valid UTF-8 unchanged: it has no byte order
-/// mark, CR or escape sequence, and no `coding:` where Emacs looks for one.
+/// Whether Emacs would show this valid UTF-8 unchanged.
 pub fn reads_as_is(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    let first_lines = &bytes[..text::line_end(text, text::line_end(text, 0))];
-    let last_page = &bytes[bytes.len().saturating_sub(3072)..];
     !text.starts_with('\u{feff}')
-        && memchr::memchr2(b'\r', 0x1b, bytes).is_none()
-        && [first_lines, last_page]
-            .iter()
-            .all(|part| memchr::memmem::find(part, b"coding:").is_none())
+        && !text.contains('\r')
+        && !local_variables::names_an_encoding(text)
 }

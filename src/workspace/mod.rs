@@ -4,6 +4,7 @@ pub mod address;
 pub mod allowed;
 mod cache;
 pub mod inheritance;
+pub mod local_variables;
 mod locate;
 mod node;
 mod note;

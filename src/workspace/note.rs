@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::{allowed, setup};
+use super::{allowed, local_variables, setup};
 use crate::disk::FileStat;
 use crate::document::{Document, Format};
-use crate::editor::{Editor, Settings};
+use crate::editor::{Editor, Settings, lone_tag};
 use crate::error::{Code, Result, invalid};
 use crate::org::{self, SetupReader};
 use crate::text::{self, NodeIndex};
@@ -139,13 +139,24 @@ fn encrypted_headings(
     let Some(org) = document.org().filter(|_| !document.outline.headings().is_empty()) else {
         return Ok(Vec::new());
     };
-    if let Some(tag) = settings.crypt_tag() {
-        return Ok(document.selected_by(tag, &settings.tag_groups.members(&org.settings, tag)));
-    }
     let unknown = |reason: String| {
         Code::Encrypted
             .error(format!("Org cannot tell which entries org-crypt-tag-matcher selects: {reason}"))
     };
+    let tagged = |tag| document.selected_by(tag, &settings.tag_groups.members(&org.settings, tag));
+    // The file's own matcher counts beside the user's, whether or not Emacs trusts it.
+    let mut selected = Vec::new();
+    for own in local_variables::values(&document.text, "org-crypt-tag-matcher") {
+        let tag = lone_tag(own.trim_matches('"'));
+        selected.extend(tagged(
+            tag.ok_or_else(|| unknown("this file's own is more than a tag".into()))?,
+        ));
+    }
+    if let Some(tag) = settings.crypt_tag() {
+        selected.extend(tagged(tag));
+        selected.sort_unstable();
+        return Ok(selected);
+    }
     let editor = editor.ok_or_else(|| unknown("Emacs was not asked".into()))?;
     let file_tags: Vec<&str> = org.settings.file_tags().collect();
     let tag_lines: Vec<&str> = org.settings.values("TAGS").collect();
@@ -153,7 +164,9 @@ fn encrypted_headings(
         .encrypted_positions(&document.text, &file_tags, &tag_lines)
         .map_err(|error| unknown(error.message))?;
     let nodes = positions.into_iter().map(|at| document.outline.node_at(document.offset(at)));
-    Ok(nodes.filter(|node| node.is_heading()).collect())
+    selected.extend(nodes.filter(|node| node.is_heading()));
+    selected.sort_unstable();
+    Ok(selected)
 }
 
 /// Reads local setup files, and remembers which it tried.

@@ -217,3 +217,21 @@ fn no_write_takes_an_entry_out_of_the_group() {
         client.ok("patch_content_v2", replace("inner.org", "]", "] home"));
     }
 }
+
+#[test]
+fn a_matcher_that_one_file_sets_counts_in_that_file_alone() {
+    let own = "# -*- org-crypt-tag-matcher: \"private\" -*-\n* V :private:\nswordfish\n* Open\n";
+    let complex = "# -*- org-crypt-tag-matcher: \"a+b\" -*-\n* C :a:b:\nswordfish\n";
+    let notes =
+        Notes::new(&[("v.org", own), ("k.org", "* K :crypt:\nswordfish\n"), ("c.org", complex)]);
+    let user = notes.terminal("(put 'org-crypt-tag-matcher 'safe-local-variable #'stringp)");
+    let mut client = notes.socket_client();
+    for (current, word) in [("v.org", "V"), ("k.org", "K")] {
+        user.go_to(current, word);
+        for file in ["v.org", "k.org"] {
+            let text = client.ok("org-read-file", json!({"file": file})).to_string();
+            assert!(text.contains("(encrypted entry)") && !text.contains("swordfish"), "{text}");
+        }
+    }
+    client.fails("ENCRYPTED", "org-read-file", json!({"file": "c.org"}));
+}

@@ -109,3 +109,40 @@ fn stuck_projects() {
         assert_eq!(by_org["total"], expected.as_array().unwrap().len());
     }
 }
+
+/// Org places each date, and the query and the agenda must read the same words as the same day.
+#[test]
+fn a_date_means_what_it_does_to_org_in_every_tool() {
+    let notes = Notes::new(&[("n.org", "* TODO A\n")]);
+    let mut client = notes.client_with("(setq org-log-done 'time)");
+    let weekdays = ["mon", "tue", "wed", "thu", "Friday", "sat", "sun"];
+    for date in
+        ["tomorrow", "+2w", "+13m", "+1y", "+2tue", "+fri 9:00", "2031-3-4"].iter().chain(&weekdays)
+    {
+        let planned = client
+            .ok("org-set-planning", json!({"uri": notes.uri("n.org", "A"), "scheduled": date}));
+        let found = client.ok("org-query", json!({"scheduled": {"from": date, "to": date}}));
+        assert_eq!(found["total"], 1, "{date}");
+        let agenda = client.ok("org-get-agenda", json!({"view": "day", "date": date}));
+        assert_eq!(agenda["start_day"], planned["scheduled"].as_str().unwrap()[1..11], "{date}");
+    }
+    for (from, to) in [("0001-01-01", "9999-12-31"), ("-100y", "+99999d"), ("20200101", "+1000m")] {
+        assert_eq!(
+            client.ok("org-query", json!({"scheduled": {"from": from, "to": to}}))["total"],
+            1
+        );
+    }
+    // What is over lies in the past, so there a weekday is the latest one.
+    for date in weekdays {
+        notes.write("n.org", "* TODO A\n");
+        client.ok(
+            "org-update-todo-state",
+            json!({"uri": notes.uri("n.org", "A"), "new_state": "DONE", "at": date}),
+        );
+        assert_eq!(
+            client.ok("org-query", json!({"closed": {"from": date, "to": date}}))["total"],
+            1,
+            "{date}"
+        );
+    }
+}

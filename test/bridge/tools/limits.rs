@@ -90,6 +90,19 @@ fn references_that_expand_a_batch_past_the_size_of_a_request() {
     assert_eq!(notes.snapshot(), before);
 }
 
+#[test]
+fn local_variables_that_nest_400_000_deep() {
+    let line = format!("# -*- x: {}{} -*-\n", "(".repeat(400_000), ")".repeat(400_000));
+    let notes = Notes::new(&[("n.org", &format!("{line}* A\n")), ("plain.org", "text\n")]);
+    let mut client = notes.client();
+    client.ok("org-edit-headline", json!({"uri": notes.uri("n.org", "A"), "priority": "A"}));
+    client.fails(
+        "UNSAFE_CONTENT",
+        "org-edit-body",
+        edit("org-headline://plain.org", "text", &line),
+    );
+}
+
 // Each of the following inputs is large enough that quadratic work would outlast the bridge's timeout.
 
 #[test]

@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::{A, B, Call, add, assert_files, edit, failing_after, read, refile_inbox, two_files};
-use crate::support::{Client, Notes, code, eventually};
+use crate::support::{Client, Notes, code, eventually, init};
 
 /// Checks that a write to `a.org` is refused because of `what`, and that reads, dry runs and writes
 /// to another file still work.
@@ -191,4 +191,42 @@ fn the_prompt_of_m_x_holds_nothing() {
     user.press("do RET C-x C-s");
     let expected = A.replace("whole", "two litres,\nskimmed").replace("TODO Report", "DONE Report");
     assert_eq!(notes.read("a.org"), expected);
+}
+
+#[test]
+fn an_incremental_search() {
+    let notes = two_files();
+    let user = notes.terminal("");
+    let mut client = notes.socket_client();
+    user.go_to("a.org", "ten");
+    user.press("C-r Rep");
+    assert_held(&notes, &mut client, "search");
+    user.press("RET");
+    assert_released(&mut client);
+}
+
+#[test]
+fn a_block_insertion_in_evil() {
+    let Some(package) = init::package("evil") else { return };
+    let notes = two_files();
+    let user = notes.terminal(&format!("{package} (evil-mode)"));
+    let mut client = notes.socket_client();
+    user.go_to("a.org", "draft");
+    user.eval_in("a.org", "(evil-normal-state) nil");
+    user.press("$ C-v j A Z");
+    assert_held(&notes, &mut client, "block insertion");
+    user.press("M-x evil-normal-state RET");
+    assert_released(&mut client);
+}
+
+/// org-transclusion's live sync joins two texts with these overlays, which copy each change across.
+#[test]
+fn a_live_sync() {
+    let notes = two_files();
+    let emacs = notes.emacs("");
+    let mut client = notes.socket_client();
+    emacs.eval_in("a.org", "(setq text-clone-overlays (list (make-overlay 1 9))) nil");
+    assert_held(&notes, &mut client, "live sync");
+    emacs.eval("(mapc #'delete-overlay text-clone-overlays) nil");
+    assert_released(&mut client);
 }

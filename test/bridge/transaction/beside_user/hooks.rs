@@ -92,6 +92,29 @@ fn an_after_save_hook_that_saves_every_buffer_finds_both_files_saved() {
 }
 
 #[test]
+fn an_entry_that_a_hook_refiles_and_saves_is_on_disk() {
+    let notes = two_files();
+    let mut client = notes.client_with(
+        r#"(defun file-away ()
+             (org-refile nil nil (list "Later" (expand-file-name "~/notes/b.org") nil 1))
+             (org-save-all-org-buffers))
+           (add-hook 'org-after-todo-state-change-hook #'file-away)"#,
+    );
+    super::complete("a.org#Milk").ok(&mut client);
+    let milk = "** TODO Milk\nwhole\n";
+    assert_files(&notes, &A.replace(milk, ""), &format!("{B}{}", milk.replace("TODO", "DONE")));
+}
+
+#[test]
+fn a_buffer_that_shows_its_file_as_hexadecimal_is_left_alone() {
+    let notes = two_files();
+    let emacs = notes.emacs("");
+    emacs.eval_in("a.org", "(hexl-mode) nil");
+    edit("a.org#Milk", "whole", "skimmed").fails("CONFLICT", &mut notes.socket_client());
+    assert_files(&notes, A, B);
+}
+
+#[test]
 fn a_note_that_is_renamed_on_save() {
     let (old, new) = ("20310303T090000--tides.org", "20310303T090000--waves.org");
     for visited in [false, true] {

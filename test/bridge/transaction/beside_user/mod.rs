@@ -6,6 +6,7 @@ mod file_names;
 mod first_visit;
 mod hooks;
 mod interleaved;
+mod next_keys;
 mod no_trace;
 mod packages;
 mod rollback;

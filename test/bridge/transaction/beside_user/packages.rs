@@ -49,6 +49,22 @@ fn ws_butler_trims_no_untouched_line() {
     assert_eq!(notes.read("n.org"), synced.replace('x', "y"));
 }
 
+#[test]
+fn spaces_that_ws_butler_keeps_only_in_the_buffer_indent_no_new_line() {
+    let Some(package) = init::package("ws-butler") else { return };
+    let append = json!({"filepath": "n.org", "operation": "append", "target_type": "heading", "target": "A", "content": "- two"});
+    for (call, added) in
+        [(Call("patch_content", append), "\n- two\n"), (super::add("n.org", "B"), "\n* TODO B\n")]
+    {
+        let notes = Notes::new(&[("n.org", "* A\n- one\n  more\n")]);
+        let emacs = notes.emacs(&format!("{package} (ws-butler-global-mode)"));
+        let typed = r#"(goto-char (point-max)) (insert "  x\n  ") (save-buffer) (buffer-string)"#;
+        assert!(emacs.eval_in("n.org", typed).as_str().unwrap().ends_with("x\n  "));
+        call.ok(&mut notes.socket_client());
+        assert!(notes.read("n.org").contains(&format!("  x{added}")), "{}", notes.read("n.org"));
+    }
+}
+
 /// A save waits in org-roam's hook, and a request can arrive just then. Afterwards ws-butler moves
 /// point to the column that it had in the latest `before-save-hook`.
 #[test]
