@@ -5,11 +5,14 @@ CARGO ?= cargo
 # Extra words for the test or bench program: `make test-rust ONLY=edit_body`.
 ONLY ?=
 PREFIX ?= $(HOME)/.local
+# All targets share one build. With PROFILE=dev, tests compile the dependencies again, but each later edit sooner.
+PROFILE ?= release
 export EMACS CARGO ONLY
 
 SUFFIX := $(if $(filter Darwin,$(shell uname)),dylib,so)
 # The program finds the Lisp from target/, so $CARGO_TARGET_DIR must not move it.
-CARGO_FLAGS := --locked --target-dir target
+CARGO_FLAGS := --locked --target-dir target --profile $(PROFILE)
+export ORG_MCP_BUILD := $(CURDIR)/target/$(PROFILE:dev=debug)
 LISP := $(filter-out %-autoloads.el,$(wildcard lisp/*.el))
 LISP_TESTS := $(wildcard test/lisp/*-test.el)
 # No Emacs started here reads or writes the real home.
@@ -19,7 +22,7 @@ BATCH = scripts/scratch-home $(EMACS) -Q --batch --eval '(setq load-prefer-newer
   lint lint-rust lint-lisp lint-scripts bench clean
 
 all: lisp ## Build target/release/org-mcp and the module, and compile the Lisp
-	$(CARGO) build --release $(CARGO_FLAGS)
+	$(CARGO) build $(CARGO_FLAGS)
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -62,9 +65,8 @@ test-heavy: lisp ## Run the bridge tests and cases under an init with org-roam, 
 	$(BATCH) -l test/init/packages.el -f test-packages-compile
 	ORG_MCP_HEAVY=1 $(CARGO) test $(CARGO_FLAGS) --test bridge --test cases -- $(ONLY)
 
-test-lisp: lisp
-	$(CARGO) build $(CARGO_FLAGS)
-	ORG_MCP_MODULE="$(CURDIR)/target/debug/liborg_mcp.$(SUFFIX)" $(BATCH) -L test/lisp \
+test-lisp: all
+	ORG_MCP_MODULE="$(ORG_MCP_BUILD)/liborg_mcp.$(SUFFIX)" $(BATCH) -L test/lisp \
 	  $(addprefix -l ,$(LISP_TESTS)) --eval '(ert-run-tests-batch-and-exit (getenv "ONLY"))'
 
 target/venv/ready: test/sdk/requirements.txt
@@ -72,8 +74,7 @@ target/venv/ready: test/sdk/requirements.txt
 	target/venv/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-test-sdk: lisp target/venv/ready ## Drive the bridge with the official MCP SDK for Python
-	$(CARGO) build $(CARGO_FLAGS)
+test-sdk: all target/venv/ready ## Drive the bridge with the official MCP SDK for Python
 	target/venv/bin/python -B -m unittest discover -s test/sdk
 
 test-install: all ## Install in every supported way into scratch homes, and edit a note; needs git

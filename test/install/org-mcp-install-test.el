@@ -180,10 +180,9 @@ Then edit it after a restart, and with no Emacs running."
 
 (ert-deftest org-mcp-install-test-cargo-install ()
   (org-mcp-install-test--with-home
-   ;; A debug build will do, since it differs only in speed.
    (org-mcp-test--shell
     (concat (string-trim (org-mcp-install-test--example "docs/installing.org" "cargo-install"))
-            " --debug --root cargo"))
+            " --root cargo"))
    (should (string-search "run M-x org-mcp-setup"
                           (cadr (should-error (org-mcp-install-test--headless "cargo/bin/org-mcp")))))
    (org-mcp-test--shell (concat (org-mcp-install-test--backdate "org-mcp") "; make -C org-mcp install"))

@@ -18,7 +18,7 @@
   "Return the output of SCRIPT in a home that has the examples and the program."
   (org-mcp-test--with-files nil
     (let* ((default-directory org-mcp-test--dir)
-           (programs (expand-file-name "target/debug" org-mcp-test--root))
+           (programs (file-name-directory (getenv "ORG_MCP_MODULE")))
            (process-environment (append (list (concat "HOME=" default-directory)
                                               (concat "PATH=" programs ":" (getenv "PATH")))
                                         process-environment)))

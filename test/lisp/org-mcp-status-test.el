@@ -39,8 +39,7 @@
      (should (length= mode-line-misc-info (1+ (length before))))
      (should-not (org-mcp-status-test--lighter))
      (let ((bridge (make-process :name "bridge" :connection-type 'pipe :sentinel #'ignore
-                                 :command (list (expand-file-name "../target/debug/org-mcp"
-                                                                  org-mcp--lisp-directory)
+                                 :command (list (concat (file-name-directory (getenv "ORG_MCP_MODULE")) "org-mcp")
                                                 "--socket" org-mcp-socket))))
        (unwind-protect (org-mcp-status-test--await "MCP ")
          (delete-process bridge))

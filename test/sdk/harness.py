@@ -9,7 +9,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 ROOT = Path(__file__).resolve().parents[2]
-BRIDGE = ROOT / "target/debug/org-mcp"
+BRIDGE = Path(os.environ.get("ORG_MCP_BUILD", ROOT / "target/release")) / "org-mcp"
 PACK = "org-headline://tasks.org#Trip to Lisbon/Pack"
 
 

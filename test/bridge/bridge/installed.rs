@@ -8,7 +8,7 @@ use crate::support::{BRIDGE, Notes, ROOT};
 
 const LISP: &str = "prefix/share/org-mcp/lisp";
 
-/// Puts the debug build into a prefix in the home of `notes`, and returns the program's path.
+/// Puts the build under test into a prefix in the home of `notes`, and returns the program's path.
 pub fn install(notes: &Notes) -> PathBuf {
     // The program is copied, because it would follow a link back to the checkout.
     let script = format!(
