@@ -2,21 +2,18 @@
 //!
 //! Org takes anything that it cannot read for today, so only what passes here may reach it.
 
-use std::sync::LazyLock;
-
 use jiff::Span;
 use jiff::civil::{self, DateTime, Weekday};
 use jiff::tz::TimeZone;
-use regex::Regex;
 
 use crate::error::{Error, Result, invalid};
-use crate::text::clip;
+use crate::text::{LazyRegex, clip, lazy_regex};
 
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// It is matched against the text in lower case, with a space after each word.
-static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
+static GRAMMAR: LazyRegex = lazy_regex!({
     let time = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?|\d{1,2} ?[ap]m";
     let iso = r"(?<iso>\d{4}-\d\d?-\d\d?|\d{8})(?:t| (?:(?<name>[^ 0-9+.-][^ 0-9]*) )?)";
     let relative = r"(?:(?<sign>\+\+?|--?)(?<count>\d{1,7})?)?(?<word>[a-z]+|\.)? ";
@@ -24,7 +21,7 @@ static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
     let times = format!("(?<time>{time})(?:--?(?<until>{time}))? ");
     let pattern =
         format!("^(?:{iso}|{relative})?(?:{times})?(?<cookies>(?:(?:{cookie}) ){{0,2}})$");
-    Regex::new(&pattern.replace(r"\d", "[0-9]")).expect("a valid pattern")
+    pattern.replace(r"\d", "[0-9]")
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,15 +2,14 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::Item;
 use super::sexps::Sexps;
 use crate::editor::agenda::{Choice, Habits, Options};
 use crate::org::dates::{Dated, Role, When};
 use crate::org::timestamp::{Day, Interval, Time, Timestamp};
+use crate::text::{LazyRegex, lazy_regex};
 use crate::workspace::{Node, Note};
 
 /// How much of a title is searched for a time of day. The search is made for each of its dates.
@@ -211,7 +210,7 @@ impl Rules<'_> {
     /// For how many days before `due` a deadline is announced.
     fn warning(&self, task: &Task, stamp: Option<Timestamp>, due: Day) -> i64 {
         let Options { warning_days, skip_warning, caps_leads, .. } = self.options;
-        let usual = match stamp.and_then(|stamp| stamp.lead) {
+        let usual = match stamp.and_then(|stamp| stamp.warning_or_delay) {
             Some(lead) if *warning_days > 0 => lead.days(),
             _ => warning_days.abs(),
         };
@@ -230,10 +229,10 @@ impl Rules<'_> {
     /// For how many days after `due` a scheduled entry stays out of sight.
     fn delay(&self, task: &Task, stamp: Option<Timestamp>, due: Day) -> i64 {
         let Options { delay_days, skip_delay, caps_leads, .. } = self.options;
-        if stamp.is_some_and(|stamp| stamp.leads_once && due > stamp.day) {
+        if stamp.is_some_and(|stamp| stamp.delays_once && due > stamp.day) {
             return 0;
         }
-        let own = stamp.and_then(|stamp| stamp.lead).map(Interval::days);
+        let own = stamp.and_then(|stamp| stamp.warning_or_delay).map(Interval::days);
         let usual = if *delay_days < 0 { -delay_days } else { own.unwrap_or(*delay_days) };
         let shortened = match (skip_delay, stamp_of(task.deadline)) {
             (Choice::Off, _) => return usual,
@@ -321,10 +320,9 @@ fn within_range((first, last): (Timestamp, Timestamp), day: Day) -> Option<Reaso
 /// A time of day, or a span, in the words of a title: `14:30`, `9:30am-1pm`.
 /// A time inside a time stamp does not count.
 fn written_time(text: &str) -> Option<(Time, Option<Time>)> {
-    static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
+    static WRITTEN: LazyRegex = lazy_regex!({
         let time = r"([012]?[0-9])(?::([0-5][0-9])([aApP][mM])?|([aApP][mM]))(?-u:\b)";
-        Regex::new(&format!(r"[<\[][^<>\[\]]*[>\]]|(?-u:\b){time}(?:--?{time})?"))
-            .expect("a valid pattern")
+        format!(r"[<\[][^<>\[\]]*[>\]]|(?-u:\b){time}(?:--?{time})?")
     });
     let text = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
     let found = WRITTEN.captures_iter(text).find(|found| found.get(1).is_some())?;

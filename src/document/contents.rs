@@ -1,4 +1,4 @@
-//! The tags, properties, names, links and dates of a document, asked for alike in either format.
+//! The tags, properties, names, links and dates of a document, in either format.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -10,17 +10,17 @@ use crate::markdown::front_matter::{items, scalar_text};
 use crate::markdown::links::{self, Inline};
 use crate::org;
 use crate::org::dates::{self, Dated};
-use crate::org::logbook::{self, Event};
+use crate::org::logbook::{self, LogEvent};
 use crate::text::link::Link;
 use crate::text::{self, NodeIndex};
 
-/// How much of a line an excerpt has, and how much of that comes before the place of interest.
+/// The length of an excerpt, and how much of it comes before the offset that it shows.
 pub const EXCERPT_BYTES: usize = 240;
 const EXCERPT_LEAD_BYTES: usize = 80;
 /// The work on a document with more nodes than this is shared among the cores.
 pub const NODES_PER_TASK: usize = 256;
 
-/// The items of `all`, which is in order of node, that belong to `node`.
+/// The items of `all` that belong to `node`. `all` must be sorted by node.
 fn of_node<T>(all: &[T], node: NodeIndex, node_of: fn(&T) -> NodeIndex) -> &[T] {
     let rest = &all[all.partition_point(|item| node_of(item) < node)..];
     &rest[..rest.partition_point(|item| node_of(item) == node)]
@@ -35,12 +35,10 @@ impl Document {
 
     /// The links that can lead to a note, in order.
     pub fn links(&self) -> &[Link] {
-        match self.inline() {
-            Some(inline) => &inline.links,
-            None => {
-                self.scans.org_links.get_or_init(|| org::links::scan(&self.text, &self.outline))
-            }
+        if let Some(inline) = self.inline() {
+            return &inline.links;
         }
+        self.scans.org_links.get_or_init(|| org::links::scan(&self.text, &self.outline))
     }
 
     /// A node's own tags, without inherited ones.
@@ -58,26 +56,29 @@ impl Document {
         self.scans.tags.get_or_init(|| {
             let nodes = (0..self.outline.end().0).into_par_iter().with_min_len(NODES_PER_TASK);
             if self.org().is_some() && nodes.len() > NODES_PER_TASK {
-                // Each headline is parsed once and remembered, so this shares that work out.
+                // Parse the headlines in parallel first. The loop below finds them cached.
                 nodes.for_each(|node| _ = self.headline(NodeIndex(node)));
             }
             let mut index: BTreeMap<&str, Vec<NodeIndex>> = BTreeMap::new();
             for node in self.outline.nodes() {
-                self.tags(node)
-                    .into_iter()
-                    .for_each(|tag| index.entry(tag).or_default().push(node));
+                for tag in self.tags(node) {
+                    index.entry(tag).or_default().push(node);
+                }
             }
             index.into_iter().map(|(tag, nodes)| (tag.into(), nodes)).collect()
         })
     }
 
-    /// A node's own properties. Org's have upper-case keys, and a Markdown file's are its front matter.
+    /// A node's own properties. In Org the keys are in upper case. In Markdown only the file has
+    /// properties, which are its front matter.
     pub fn properties(&self, node: NodeIndex) -> Vec<(String, String)> {
         if let Some(org) = self.org() {
             return org.meta(node).properties(&self.text);
         }
-        let details = self.markdown().filter(|_| !node.is_heading());
-        let fields = details.and_then(|details| details.fields(&self.text).ok());
+        let fields = match self.markdown() {
+            Some(details) if !node.is_heading() => details.fields(&self.text).ok(),
+            _ => None,
+        };
         let joined =
             |value| items(value).iter().filter_map(scalar_text).collect::<Vec<_>>().join(", ");
         fields.into_iter().flatten().map(|(key, value)| (key.clone(), joined(value))).collect()
@@ -110,9 +111,11 @@ impl Document {
     }
 
     /// When a heading was worked on or completed, by its CLOSED stamp, clock lines and log.
-    pub fn events(&self, node: NodeIndex) -> Vec<Event> {
-        let org = self.org().filter(|_| node.is_heading());
-        org.map(|org| logbook::events(&self.text, &self.outline, org, node)).unwrap_or_default()
+    pub fn events(&self, node: NodeIndex) -> Vec<LogEvent> {
+        match self.org() {
+            Some(org) if node.is_heading() => logbook::events(&self.text, &self.outline, org, node),
+            _ => Vec::new(),
+        }
     }
 
     /// The line that holds `offset` or, of a long line, the part around it.

@@ -1,8 +1,7 @@
-//! A note's text with its outline, the same to its users in either format.
+//! A note's text with its outline, behind one interface for Org and Markdown.
 //!
-//! `text` never holds an encrypted entry: each is one placeholder line there,
-//! so no reader, search, diff or journal can give one away. Positions and
-//! line numbers are those of the real file.
+//! `text` never holds an encrypted entry. Each is replaced by one placeholder line, so no reader,
+//! search, diff or journal can reveal one. Positions and line numbers are those of the real file.
 
 mod contents;
 mod resolve;
@@ -10,20 +9,20 @@ mod secrets;
 pub mod verify;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
 
 pub use contents::{EXCERPT_BYTES, NODES_PER_TASK};
-use resolve::Occurrences;
 pub use resolve::{Nesting, loose_title};
-use secrets::Secret;
 
 use crate::markdown;
 use crate::org::dates::Dated;
 use crate::org::meta::Planning;
 use crate::org::{self, Headline, SetupReader};
 use crate::text::link::Link;
-use crate::text::{self, Heading, NodeIndex, Outline, Position, Ruler};
+use crate::text::{self, Heading, NodeIndex, Outline, Position, PositionIndex};
 
 /// A longer title is shown cut, with a hash that keeps its address unique.
 const TITLE_BYTES: usize = 1_000;
@@ -36,15 +35,14 @@ pub enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> Self {
-        let named = |name: &str| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(name))
-        };
-        if named("md") || named("markdown") { Self::Markdown } else { Self::Org }
+        let extension = path.extension().and_then(|extension| extension.to_str());
+        let is_markdown = text::is_one_of(extension.unwrap_or_default(), &["md", "markdown"]);
+        if is_markdown { Self::Markdown } else { Self::Org }
     }
 }
 
 #[derive(Debug)]
-pub enum Syntax {
+enum Syntax {
     Org(org::Details),
     Markdown(markdown::Details),
 }
@@ -53,16 +51,31 @@ pub enum Syntax {
 pub struct Document {
     pub text: String,
     pub outline: Outline,
-    pub syntax: Syntax,
+    syntax: Syntax,
     secrets: Vec<Secret>,
-    ruler: OnceLock<Ruler>,
-    occurrences: Occurrences,
     scans: Scans,
 }
 
-/// What has been scanned for so far. Each scan is made when its result is first needed.
+/// An encrypted entry that has been taken out of the text.
+#[derive(Debug)]
+struct Secret {
+    /// The placeholder line in the document's text.
+    placeholder: Range<usize>,
+    /// How much longer the file is than the text, up to the end of this entry.
+    extra_chars: isize,
+    extra_lines: usize,
+    title: String,
+    ids: Vec<String>,
+    real: String,
+}
+
+/// What is derived from the text. Each part is computed when it is first needed.
 #[derive(Debug, Default)]
 struct Scans {
+    positions: OnceLock<PositionIndex>,
+    /// [`Document::occurrence`] for every heading, and how often that has been called.
+    occurrences: OnceLock<Vec<(u32, u32)>>,
+    occurrence_calls: AtomicUsize,
     org_links: OnceLock<Vec<Link>>,
     markdown: OnceLock<Box<markdown::links::Inline>>,
     dates: OnceLock<Vec<Dated>>,
@@ -94,8 +107,7 @@ impl Document {
                 (outline, Syntax::Markdown(details))
             }
         };
-        let (ruler, occurrences, scans) = Default::default();
-        Self { text, outline, syntax, secrets: Vec::new(), ruler, occurrences, scans }
+        Self { text, outline, syntax, secrets: Vec::new(), scans: Scans::default() }
     }
 
     pub fn format(&self) -> Format {
@@ -134,7 +146,7 @@ impl Document {
         }
     }
 
-    /// The title as replies and addresses have it.
+    /// The title as it appears in replies and addresses. A very long one is shortened.
     pub fn title(&self, index: NodeIndex) -> Cow<'_, str> {
         shown_title(self.headline(index).title)
     }
@@ -186,16 +198,15 @@ impl Document {
         text::short_hash(self.own_text(node).trim_end_matches('\n'))
     }
 
-    /// Like [`Self::rev`], but of the node with all below it. It differs from that even for a node without children.
+    /// Like [`Self::rev`], but of the whole subtree. Its prefix makes it differ from the `rev` even
+    /// for a node without children.
     pub fn subtree_rev(&self, node: NodeIndex) -> String {
-        let heading = self.heading(node);
-        format!(
-            "s{}",
-            text::short_hash(self.text[heading.start..heading.end].trim_end_matches('\n'))
-        )
+        let subtree = &self.text[self.heading(node).start..self.heading(node).end];
+        format!("s{}", text::short_hash(subtree.trim_end_matches('\n')))
     }
 
-    /// A caller's `text` with CRLF as LF, unless this is a file of mixed line ends, whose CRs are text.
+    /// Converts CRLF to LF in a caller's `text`. A file with mixed line ends has its CRs as
+    /// ordinary text, so for such a file nothing is converted.
     pub fn with_own_line_ends<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if text.contains("\r\n") && !self.text.contains("\r\n") {
             text.replace("\r\n", "\n").into()
@@ -228,24 +239,24 @@ impl Document {
         low
     }
 
-    /// The offset of a buffer's `position`; the placeholder's, if it is in an encrypted entry.
+    /// The offset of a buffer's `position`. One inside an encrypted entry maps to its placeholder.
     pub fn offset(&self, position: Position) -> usize {
-        let passed =
-            self.secrets.partition_point(|secret| self.position(secret.shown.end).0 <= position.0);
+        let is_passed = |secret: &Secret| self.position(secret.placeholder.end).0 <= position.0;
+        let passed = self.secrets.partition_point(is_passed);
         let hidden = self.secrets[..passed].last().map_or(0, |last| last.extra_chars);
         let chars = position.0.saturating_sub(1).saturating_add_signed(-hidden);
-        let offset = self.ruler().offset(&self.text, chars);
-        self.secrets.get(passed).map_or(offset, |next| offset.min(next.shown.start))
+        let offset = self.positions().offset(&self.text, chars);
+        self.secrets.get(passed).map_or(offset, |next| offset.min(next.placeholder.start))
     }
 
-    fn ruler(&self) -> &Ruler {
-        self.ruler.get_or_init(|| Ruler::new(&self.text))
+    fn positions(&self) -> &PositionIndex {
+        self.scans.positions.get_or_init(|| PositionIndex::new(&self.text))
     }
 
     /// The characters and the newlines of the real file before `offset`.
     fn before(&self, offset: usize) -> (usize, usize) {
-        let (chars, newlines) = self.ruler().before(&self.text, offset);
-        let passed = self.secrets.partition_point(|secret| secret.shown.end <= offset);
+        let (chars, newlines) = self.positions().before(&self.text, offset);
+        let passed = self.secrets.partition_point(|secret| secret.placeholder.end <= offset);
         let Some(last) = self.secrets[..passed].last() else { return (chars, newlines) };
         (chars.wrapping_add_signed(last.extra_chars), newlines + last.extra_lines)
     }

@@ -1,19 +1,18 @@
-//! From a path of titles to the headings that it names.
+//! Finding the headings that a path of titles names.
 //!
-//! The strictest reading that finds anything wins: the exact path from the
-//! top level, then from any depth, then with titles compared loosely.
+//! Three readings are tried, and the first that finds anything wins: the exact path from the top
+//! level, then the exact path from any depth, then the path with its titles compared loosely.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::atomic::Ordering;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Document, secrets, shown_title};
 use crate::error::Result;
 use crate::org::checkbox::COOKIE;
-use crate::text::{NodeIndex, near};
+use crate::text::{LazyRegex, NodeIndex, lazy_regex, near, single_spaced};
 
 /// How each title of a path relates to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,67 +22,61 @@ pub enum Nesting {
     Descendant,
 }
 
-/// A look-up reads a heading's siblings, and the table every title. So the table is
-/// made only once this many headings have been asked about, as for a listing.
+/// One call of [`Document::occurrence`] reads only a heading's siblings, but a table for all
+/// headings reads every title. So the table is built only after this many calls, as in a listing.
 const LOOKUPS_BEFORE_TABLE: usize = 16;
 
-/// [`Document::occurrence`] for every heading.
-#[derive(Debug, Default)]
-pub(super) struct Occurrences {
-    lookups: AtomicUsize,
-    table: OnceLock<Vec<(u32, u32)>>,
-}
-
 /// `[[target][text]]`, `[[target|text]]`, `[[target]]` and `[text](target)`.
-static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[\[(?:[^\[\]]*\]\[|[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)")
-        .expect("a valid pattern")
-});
+static LINK: LazyRegex =
+    lazy_regex!(r"\[\[(?:[^\[\]]*\]\[|[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)");
 
-/// A title without case, Unicode form, statistics cookies, link markup and extra spaces.
+/// A title in a form for loose comparison, which ignores case, Unicode normalization, statistics
+/// cookies, link markup and extra spaces.
 pub fn loose_title(title: &str) -> String {
     let title = COOKIE.replace_all(title, "");
     let title = LINK.replace_all(&title, |link: &Captures| {
         link.get(1).or(link.get(2)).map_or("", |text| text.as_str()).to_owned()
     });
-    let words = title.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = single_spaced(&title);
     if words.is_ascii() {
         return words.to_ascii_lowercase();
     }
-    // By way of upper case, so that ß meets ss and ς meets σ.
+    // Converting to upper case first makes ß equal to ss, and ς equal to σ.
     words.to_uppercase().to_lowercase().nfkc().filter(|&c| c != '\u{fe0f}').collect()
 }
 
 impl Document {
-    /// The headings that `path` names, in order. Fails if it leads to an encrypted entry alone.
+    /// The headings that `path` names, in order. Fails with `ENCRYPTED` if all of them are
+    /// encrypted, or if there are none and the path mentions the title of an encrypted entry.
     pub fn find<S: AsRef<str>>(&self, path: &[S], nesting: Nesting) -> Result<Vec<NodeIndex>> {
         let path: Vec<_> = path.iter().map(|title| shown_title(title.as_ref())).collect();
+        let loose: Vec<String> = path.iter().map(|title| loose_title(title)).collect();
+        let matches_loosely =
+            |index, nth: usize| loose_title(&self.true_title(index)) == loose[nth];
         let mut found = self.exactly(&path);
         if found.is_empty() {
-            found = self
-                .anywhere(path.len(), nesting, |index, step| self.is_titled(index, &path[step]));
+            found =
+                self.anywhere(path.len(), nesting, |index, nth| self.is_titled(index, &path[nth]));
         }
-        let loose: Vec<String> = path.iter().map(|title| loose_title(title)).collect();
-        let like =
-            |index: NodeIndex, step: usize| loose_title(&self.true_title(index)) == loose[step];
         if found.is_empty() {
-            found = self.anywhere(path.len(), nesting, like);
+            found = self.anywhere(path.len(), nesting, matches_loosely);
         }
         let encrypted = |index: &NodeIndex| self.is_encrypted(*index);
         let refused = if found.is_empty() {
             (self.outline.headings())
                 .filter(encrypted)
-                .any(|index| (0..path.len()).any(|step| like(index, step)))
+                .any(|index| (0..path.len()).any(|nth| matches_loosely(index, nth)))
         } else {
             found.iter().all(encrypted)
         };
         if refused { Err(secrets::refusal()) } else { Ok(found) }
     }
 
-    /// Which of the headings with its path the one at `index` is, from 1, and how many there are.
+    /// Several headings may have the same path. Gives this one's number among them, from 1, and how
+    /// many there are.
     pub fn occurrence(&self, index: NodeIndex) -> (usize, usize) {
-        if self.occurrences.lookups.fetch_add(1, Ordering::Relaxed) >= LOOKUPS_BEFORE_TABLE {
-            let (nth, of) = self.occurrences.table.get_or_init(|| self.count_occurrences())[index];
+        if self.scans.occurrence_calls.fetch_add(1, Ordering::Relaxed) >= LOOKUPS_BEFORE_TABLE {
+            let (nth, of) = self.scans.occurrences.get_or_init(|| self.count_occurrences())[index];
             return (nth as usize, of as usize);
         }
         let mut path: Vec<_> = self.outline.lineage(index).map(|at| self.true_title(at)).collect();
@@ -93,7 +86,7 @@ impl Document {
     }
 
     fn count_occurrences(&self) -> Vec<(u32, u32)> {
-        // A path is known by the first heading that has it.
+        // Each distinct path is identified by the first heading that has it.
         let mut firsts = HashMap::new();
         let mut counts = vec![0; self.outline.nodes().len()];
         let mut seen: Vec<(NodeIndex, u32)> = vec![(NodeIndex::FILE, 1)];
@@ -118,7 +111,7 @@ impl Document {
     }
 
     fn is_titled(&self, index: NodeIndex, title: &str) -> bool {
-        // Looking at the raw line first spares parsing most headlines.
+        // Checking the raw line first avoids parsing most headlines.
         let line = self.heading_line(index);
         let possible =
             line.len() > super::TITLE_BYTES || line.contains(title) || self.is_encrypted(index);
@@ -135,26 +128,27 @@ impl Document {
         nodes
     }
 
-    /// The headings at which a path of `steps` titles ends, wherever it starts.
+    /// The headings at which a path of `length` titles ends, at whatever depth it starts. `matches`
+    /// tells whether a heading has the path's nth title.
     fn anywhere(
         &self,
-        steps: usize,
+        length: usize,
         nesting: Nesting,
-        fits: impl Fn(NodeIndex, usize) -> bool,
+        matches: impl Fn(NodeIndex, usize) -> bool,
     ) -> Vec<NodeIndex> {
-        let Some(last) = steps.checked_sub(1) else { return Vec::new() };
+        let Some(last) = length.checked_sub(1) else { return Vec::new() };
         let ends: Vec<NodeIndex> =
-            self.outline.headings().filter(|&index| fits(index, last)).collect();
+            self.outline.headings().filter(|&index| matches(index, last)).collect();
         let reached = |gaps: bool| -> Vec<NodeIndex> {
             // An ancestor is compared once, however many of the ends are below it.
             let mut known = HashMap::new();
-            let mut fits =
-                |index, step| *known.entry((index, step)).or_insert_with(|| fits(index, step));
+            let mut matches =
+                |index, nth| *known.entry((index, nth)).or_insert_with(|| matches(index, nth));
             let leads_to = |&end: &NodeIndex| {
                 let mut above = self.outline.lineage(end).skip(1);
-                (0..last).rev().all(|step| match gaps {
-                    true => above.any(|index| fits(index, step)),
-                    false => above.next().is_some_and(|index| fits(index, step)),
+                (0..last).rev().all(|nth| match gaps {
+                    true => above.any(|index| matches(index, nth)),
+                    false => above.next().is_some_and(|index| matches(index, nth)),
                 })
             };
             ends.iter().copied().filter(leads_to).collect()

@@ -1,33 +1,21 @@
 //! Keeping org-crypt's entries out of a document's text.
 //!
-//! An entry goes with its headline, drawers and subtree, whether it is
-//! encrypted at the moment or not. Its title and IDs are kept only to answer
-//! an address that leads to it with `ENCRYPTED`.
+//! An entry is removed with its headline, drawers and subtree, whether or not it is encrypted at
+//! the moment. Its title and IDs are kept only so that an address which leads to it can be answered
+//! with `ENCRYPTED`.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Document, Format, Syntax};
+use super::{Document, Format, Secret, Syntax};
 use crate::error::{Code, Error, Result};
 use crate::org;
-use crate::org::matcher::Name;
+use crate::org::matcher::NamePattern;
 use crate::org::tag_groups::Members;
 use crate::text::{self, BLANKS, Edit, NodeIndex};
 
 const PLACEHOLDER: &str = "(encrypted entry)";
-
-#[derive(Debug)]
-pub(super) struct Secret {
-    /// The placeholder line in the document's text.
-    pub(super) shown: Range<usize>,
-    /// How much longer the file is than the text, up to and with this entry.
-    pub(super) extra_chars: isize,
-    pub(super) extra_lines: usize,
-    pub(super) title: String,
-    ids: Vec<String>,
-    real: String,
-}
 
 pub(super) fn refusal() -> Error {
     Code::Encrypted
@@ -35,14 +23,16 @@ pub(super) fn refusal() -> Error {
         .suggest(["Ask the user to work on that entry in Emacs"])
 }
 
-/// What may be tags on `line`, if it is a headline. It may be an inline task's, and then the entry around it goes.
+/// The possible tags on `line`, if it looks like a headline. An inline task's line counts too, so
+/// that its tag conceals the entry around it.
 fn loose_tags(line: &str) -> impl Iterator<Item = &str> {
     let last_word = line.trim_end().rsplit(BLANKS).next().unwrap_or_default();
     let tags = org::headline_level(line, &org::Config::default()).and(last_word.strip_suffix(':'));
     tags.into_iter().flat_map(|tags| tags.split(':').skip(1)).filter(|tag| !tag.is_empty())
 }
 
-/// Whether `tag` has `name` in it as a whole word, in any case. That is how Org looks for a group's members.
+/// Whether `tag` has `name` in it as a whole word, in any case. That is how Org looks for the
+/// members of a group.
 fn has_word(tag: &str, name: &str) -> bool {
     let is_word = |c: char| c.is_ascii_alphanumeric();
     let (tag, name) = (tag.to_lowercase(), name.to_lowercase());
@@ -52,59 +42,57 @@ fn has_word(tag: &str, name: &str) -> bool {
 }
 
 impl Document {
-    /// The headings that a match for `tag` selects, if that stands for these `members` too.
-    /// If not all members are known, every tag counts as one.
+    /// The headings that have `tag`, or one of the `members` of the group that it names. If the
+    /// list of members is incomplete, every tag counts as a member.
     pub fn selected_by(&self, tag: &str, members: &Members) -> Vec<NodeIndex> {
-        let Some(org) = self.org().filter(|_| members.incomplete || !members.names.is_empty())
-        else {
+        if !members.incomplete && members.names.is_empty() {
             return self.tagged_loosely(tag);
-        };
+        }
         let mut known = HashMap::new();
-        let mut is_member = |found| {
-            let fits = |name: &Name| match name {
-                Name::Is(name) => has_word(found, name),
-                pattern => pattern.fits(found),
+        let is_member = |found| {
+            let fits = |name: &NamePattern| match name {
+                NamePattern::Exact(name) => has_word(found, name),
+                pattern => pattern.matches(found),
             };
             *known.entry(found).or_insert_with(|| {
                 members.incomplete || has_word(found, tag) || members.names.iter().any(fits)
             })
         };
-        if org.settings.file_tags().any(&mut is_member) {
+        self.tagged(org::headline_candidates(&self.text), is_member)
+    }
+
+    /// The headings that have `tag`, themselves or through `#+filetags:`. In doubt a heading is
+    /// included, because Org's versions disagree about a tag with no space before it.
+    pub fn tagged_loosely(&self, tag: &str) -> Vec<NodeIndex> {
+        let (text, marked, mut from) = (&self.text, format!(":{tag}:"), 0);
+        let lines_with_tag = std::iter::from_fn(|| {
+            let at = from + memchr::memmem::find(&text.as_bytes()[from..], marked.as_bytes())?;
+            from = text::line_end(text, at);
+            Some(text::line_start(text, at))
+        });
+        self.tagged(lines_with_tag, |found| found == tag)
+    }
+
+    /// The headings with a `wanted` tag on one of the lines that begin at `starts`. If the file
+    /// itself has such a tag, they are all the top-level headings.
+    fn tagged<'a>(
+        &'a self,
+        starts: impl Iterator<Item = usize>,
+        mut wanted: impl FnMut(&'a str) -> bool,
+    ) -> Vec<NodeIndex> {
+        let Some(org) = self.org() else { return Vec::new() };
+        if org.settings.file_tags().any(&mut wanted) {
             return self.outline.children(NodeIndex::FILE).collect();
         }
-        let after_newlines =
-            memchr::memmem::find_iter(self.text.as_bytes(), b"\n*").map(|at| at + 1);
-        let tagged = std::iter::once(0).chain(after_newlines).filter(|&start| {
-            loose_tags(&self.text[start..text::line_end(&self.text, start)]).any(&mut is_member)
-        });
+        let line = |start| &self.text[start..text::line_end(&self.text, start)];
+        let tagged = starts.filter(|&start| loose_tags(line(start)).any(&mut wanted));
         let mut found: Vec<NodeIndex> = tagged.map(|start| self.outline.node_at(start)).collect();
         found.dedup();
         found.retain(|node| node.is_heading());
         found
     }
 
-    /// The headings that have `tag`, themselves or through `#+filetags:`.
-    /// It errs towards yes: Org's versions differ on a tag with no space before it.
-    pub fn tagged_loosely(&self, tag: &str) -> Vec<NodeIndex> {
-        let Some(org) = self.org() else { return Vec::new() };
-        if org.settings.file_tags().any(|file_tag| file_tag == tag) {
-            return self.outline.children(NodeIndex::FILE).collect();
-        }
-        let marked = format!(":{tag}:");
-        let is_tagged = |line: &str| loose_tags(line).any(|found| found == tag);
-        let (mut found, mut from) = (Vec::new(), 0);
-        while let Some(at) = memchr::memmem::find(&self.text.as_bytes()[from..], marked.as_bytes())
-        {
-            let start = text::line_start(&self.text, from + at);
-            from = text::line_end(&self.text, start);
-            found.extend(is_tagged(&self.text[start..from]).then(|| self.outline.node_at(start)));
-        }
-        found.dedup();
-        found.retain(|node| node.is_heading());
-        found
-    }
-
-    /// The document with the subtrees at `headings`, given in order, put out of sight.
+    /// Replaces the subtrees at `headings`, which must be in order, with placeholders.
     pub fn conceal(self, headings: &[NodeIndex], config: &org::Config) -> Self {
         let (Syntax::Org(details), false) = (&self.syntax, headings.is_empty()) else {
             return self;
@@ -123,16 +111,13 @@ impl Document {
             let line = format!("{} {PLACEHOLDER}{newline}", "*".repeat(heading.level));
             extra_chars += real.chars().count() as isize - line.len() as isize;
             extra_lines += real.matches('\n').count() - newline.len();
+            let ids = self.outline.subtree(index).filter_map(|index| self.id(index));
             secrets.push(Secret {
-                shown: text.len()..text.len() + line.len(),
+                placeholder: text.len()..text.len() + line.len(),
                 extra_chars,
                 extra_lines,
                 title: self.title(index).into_owned(),
-                ids: self
-                    .outline
-                    .subtree(index)
-                    .filter_map(|index| Some(self.id(index)?.into_owned()))
-                    .collect(),
+                ids: ids.map(Cow::into_owned).collect(),
                 real: real.to_owned(),
             });
             text.push_str(&line);
@@ -153,32 +138,33 @@ impl Document {
         self.real_text_after(&[]).into()
     }
 
-    /// The file's real text once `edits`, none of which touches a placeholder, are made.
+    /// The file's real text after `edits`, none of which may touch a placeholder.
     pub fn real_text_after(&self, edits: &[Edit]) -> String {
-        let reveal = |secret: &Secret| Edit::replace(secret.shown.clone(), &secret.real);
+        let reveal = |secret: &Secret| Edit::replace(secret.placeholder.clone(), &secret.real);
         let mut all: Vec<Edit> =
             edits.iter().cloned().chain(self.secrets.iter().map(reveal)).collect();
         all.sort_by_key(|edit| (edit.range.start, edit.range.end));
         text::apply(&self.text, &all)
     }
 
-    /// The real text that [`Self::own_text`] stands for. Like [`Self::real_text`], it is never for a reply.
+    /// The real text behind [`Self::own_text`]. It must never go into a reply.
     pub fn real_own_text(&self, node: NodeIndex) -> &str {
-        match self.secret(node) {
-            Some(secret) => &secret.real,
-            None => self.own_text(node),
-        }
+        self.secret(node).map_or(self.own_text(node), |secret| &secret.real)
     }
 
     pub(super) fn secret(&self, index: NodeIndex) -> Option<&Secret> {
+        if !index.is_heading() {
+            return None;
+        }
         let start = self.outline[index].start;
-        let found = self.secrets.binary_search_by_key(&start, |secret| secret.shown.start);
-        found.ok().filter(|_| index.is_heading()).map(|at| &self.secrets[at])
+        let at =
+            self.secrets.binary_search_by_key(&start, |secret| secret.placeholder.start).ok()?;
+        Some(&self.secrets[at])
     }
 
     /// Where the placeholder lines are.
     pub fn placeholders(&self) -> impl Iterator<Item = Range<usize>> {
-        self.secrets.iter().map(|secret| secret.shown.clone())
+        self.secrets.iter().map(|secret| secret.placeholder.clone())
     }
 
     /// Whether the heading at `index` is a placeholder.
@@ -189,15 +175,19 @@ impl Document {
     /// Each ID within an encrypted entry, with the index of that entry's placeholder.
     pub fn encrypted_ids(&self) -> impl Iterator<Item = (&str, NodeIndex)> {
         self.secrets.iter().flat_map(|secret| {
-            secret.ids.iter().map(|id| (id.as_str(), self.outline.node_at(secret.shown.start)))
+            secret
+                .ids
+                .iter()
+                .map(|id| (id.as_str(), self.outline.node_at(secret.placeholder.start)))
         })
     }
 
-    /// Fails with `ENCRYPTED` if `range`, or a place strictly inside it, is in a placeholder.
+    /// Fails with `ENCRYPTED` if `range` overlaps a placeholder, or is empty and strictly inside
+    /// one.
     pub fn ensure_clear(&self, range: Range<usize>) -> Result<()> {
-        let next = self.secrets.partition_point(|secret| secret.shown.end <= range.start);
+        let next = self.secrets.partition_point(|secret| secret.placeholder.end <= range.start);
         match self.secrets.get(next) {
-            Some(secret) if secret.shown.start < range.end => Err(refusal()),
+            Some(secret) if secret.placeholder.start < range.end => Err(refusal()),
             _ => Ok(()),
         }
     }

@@ -1,5 +1,7 @@
-//! Checking the text that edits produced, rather than the edits: a heading
-//! can also appear through a deletion, or vanish into a newly opened fence.
+//! Checking that edits did no more to a document's structure than they were meant to.
+//!
+//! The resulting text is checked rather than the edits, because a heading can also appear through a
+//! deletion, or vanish into a newly opened fence.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -7,18 +9,19 @@ use std::ops::Range;
 use super::{Document, Syntax};
 use crate::error::{Advice, Code, Error, Result};
 use crate::org::blocks;
-use crate::text::{Edit, NodeIndex, clip};
+use crate::text::{Edit, Heading, NodeIndex, clip, range_at};
 
-/// What edits were asked to do to the outline.
+/// What edits are allowed to do to the outline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Headings {
-    /// Nothing, though a title may be reworded.
+    /// The outline must stay the same, though a title may be reworded.
     Keep,
-    /// Those in the replaced text go, and those in the new text come.
+    /// Headings in the replaced text may be removed, and headings in the new text may be added.
     AsWritten,
 }
 
-/// Checks `after`, which `edits` made of `before`. Returns how many headings they removed.
+/// Checks `after`, the result of applying `edits` to `before`. Returns how many headings they
+/// removed.
 pub fn check(
     before: &Document,
     after: &Document,
@@ -49,17 +52,14 @@ pub fn placed(edits: &[Edit]) -> Vec<Range<usize>> {
 /// Where the character at `offset` is after `edits`, unless they replaced it.
 pub fn moved(offset: usize, edits: &[Edit], placed: &[Range<usize>]) -> Option<usize> {
     let passed = edits.partition_point(|edit| edit.range.end <= offset);
-    if edits.get(passed).is_some_and(|edit| edit.range.contains(&offset)) {
-        return None;
+    match passed {
+        _ if edits.get(passed).is_some_and(|edit| edit.range.contains(&offset)) => None,
+        0 => Some(offset),
+        _ => Some(offset - edits[passed - 1].range.end + placed[passed - 1].end),
     }
-    Some(
-        passed
-            .checked_sub(1)
-            .map_or(offset, |last| offset - edits[last].range.end + placed[last].end),
-    )
 }
 
-fn violation(message: String) -> Error {
+fn violation(message: impl Into<String>) -> Error {
     Code::StructureViolation.error(message)
 }
 
@@ -80,45 +80,41 @@ fn check_headings(
             .detail("new_heading", true)
     };
     let (mut lost, mut gained) = (Vec::new(), Vec::new());
-    let mut candidates = after.outline.headings().map(|new| (new, &after.outline[new])).peekable();
+    let mut candidates = after.outline.headings().peekable();
     check_meta((before, NodeIndex::FILE), (after, NodeIndex::FILE))?;
     for old in before.outline.headings() {
-        let heading = &before.outline[old];
+        let heading = before.heading(old);
         let Some(start) = moved(heading.start, edits, placed) else {
             lost.push(old);
             continue;
         };
-        while let Some((new, _)) = candidates.next_if(|(_, next)| next.start < start) {
+        while let Some(new) = candidates.next_if(|&new| after.heading(new).start < start) {
             gained.push(new);
         }
-        match candidates.next_if(|(_, next)| next.start == start && next.level == heading.level) {
-            Some((new, _)) => check_meta((before, old), (after, new))?,
-            None => {
-                return Err(vanishes(old)
-                    .suggest(["Keep the line break before a heading, and close what you open"]));
-            }
-        }
+        let is_same = |new: &Heading| new.start == start && new.level == heading.level;
+        let Some(new) = candidates.next().filter(|&new| is_same(after.heading(new))) else {
+            let advice = "Keep the line break before a heading, and close what you open";
+            return Err(vanishes(old).suggest([advice]));
+        };
+        check_meta((before, old), (after, new))?;
     }
-    gained.extend(candidates.map(|(new, _)| new));
+    gained.extend(candidates);
 
-    let written = |&new: &NodeIndex| {
-        let start = after.outline[new].start;
-        placed
-            .get(placed.partition_point(|text| text.end <= start))
-            .is_some_and(|text| text.contains(&start))
-    };
+    let written = |&new: &NodeIndex| range_at(placed, after.heading(new).start).is_some();
     if let Some(&new) = gained.iter().find(|new| !written(new)) {
         return Err(appears(new));
     }
     if headings == Headings::AsWritten {
         return Ok(lost.len());
     }
-    let same_level = |&(&old, &new): &(&NodeIndex, &NodeIndex)| {
-        before.outline[old].level == after.outline[new].level
-    };
-    let reworded = lost.iter().zip(&gained).take_while(same_level).count();
-    for (&old, &new) in lost.iter().zip(&gained).take(reworded) {
+    // A heading that was replaced by one of the same level has only been reworded.
+    let mut reworded = 0;
+    for (&old, &new) in lost.iter().zip(&gained) {
+        if before.heading(old).level != after.heading(new).level {
+            break;
+        }
         check_meta((before, old), (after, new))?;
+        reworded += 1;
     }
     match (lost.get(reworded), gained.get(reworded)) {
         (_, Some(&new)) => Err(appears(new)),
@@ -127,26 +123,23 @@ fn check_headings(
     }
 }
 
-/// Fails if text became, or displaced, a node's planning line or property drawer.
+/// Fails if a node's planning line or property drawer was added, changed or displaced.
 fn check_meta(old: (&Document, NodeIndex), new: (&Document, NodeIndex)) -> Result<()> {
     fn lines((document, node): (&Document, NodeIndex)) -> Option<[&str; 2]> {
         let meta = document.org()?.meta(node);
-        Some(
-            [&meta.planning, &meta.drawer]
-                .map(|range| document.text[range.clone()].trim_end_matches('\n')),
-        )
+        let text = |range: &Range<usize>| document.text[range.clone()].trim_end_matches('\n');
+        Some([&meta.planning, &meta.drawer].map(text))
     }
     // A note that is still empty may be given its drawer.
     if lines(old) == lines(new) || old.0.text.is_empty() {
         return Ok(());
     }
-    Err(violation(
-        "The change would add, alter or displace a planning line or property drawer".into(),
-    )
-    .advise(Advice::SetPlanningOrProperties))
+    let message = "The change would add, alter or displace a planning line or property drawer";
+    Err(violation(message).advise(Advice::SetPlanningOrProperties))
 }
 
-/// The sections that the `changed` ranges touch. A headline ends every block, so only those can differ.
+/// The sections that the `changed` ranges touch. A headline ends every block, so the blocks of
+/// other sections cannot have changed.
 pub fn sections_around(
     document: &Document,
     changed: impl Iterator<Item = Range<usize>>,
@@ -159,23 +152,22 @@ pub fn sections_around(
     })
 }
 
-/// The lines in `sections` that open a block or drawer which nothing closes, or that close none.
-/// In Markdown, where a fence runs past headings, they are those of the whole document.
+/// The lines in `sections` that open a block or drawer which is never closed, or that close one
+/// which was never opened. In Markdown a fence runs past headings, so the whole document counts.
 pub fn loose_ends(document: &Document, sections: impl Iterator<Item = NodeIndex>) -> Vec<&str> {
     let text = &document.text;
     let spans = match &document.syntax {
         Syntax::Markdown(details) => details.unclosed().to_vec(),
-        Syntax::Org(_) => {
-            let scanned = sections
-                .map(|node| document.heading(node))
-                .map(|heading| blocks::scan(text, heading.line_end..heading.own_end));
-            scanned.flat_map(|blocks| blocks.unclosed.into_iter().chain(blocks.unopened)).collect()
-        }
+        Syntax::Org(_) => sections
+            .map(|node| blocks::scan(text, document.heading(node).section()))
+            .flat_map(|blocks| blocks.unclosed.into_iter().chain(blocks.unopened))
+            .collect(),
     };
     spans.into_iter().map(|line| text[line].trim()).collect()
 }
 
-/// Fails if there are more first lines, or more last lines, among the `new` [`loose_ends`] than among the `old`.
+/// Compares the [`loose_ends`] before and after a change. Fails if there are more unclosed opening
+/// lines than before, or more unopened closing lines.
 pub fn ensure_paired(old: &[&str], new: &[&str]) -> Result<()> {
     for (closes, missing) in [(false, "closing"), (true, "opening")] {
         let of_kind = |line: &&&str| blocks::is_closing_line(line) == closes;
@@ -186,11 +178,10 @@ pub fn ensure_paired(old: &[&str], new: &[&str]) -> Result<()> {
         // The first line that was not there before is the likely cause.
         let line =
             new.iter().filter(of_kind).min_by_key(|line| known.contains(line)).unwrap_or(&"");
-        return Err(violation(format!(
-            "The change would leave `{}` without its {missing} line",
-            clip(line, 80)
-        ))
-        .suggest(["Give each block, fence and drawer both its first and its last line"]));
+        let message =
+            format!("The change would leave `{}` without its {missing} line", clip(line, 80));
+        return Err(violation(message)
+            .suggest(["Give each block, fence and drawer both its first and its last line"]));
     }
     Ok(())
 }

@@ -1,16 +1,18 @@
-//! The paragraphs, list items, tables and other blocks of a note, and their `^id`s.
+//! Finding the paragraphs, list items, tables and other blocks of a note, and their `^id`s.
 //!
-//! Few requests need them, so they are found by a parse of their own.
+//! Few requests need them, so they are found by a separate parse.
 
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use super::{Details, blanked, events, front_matter};
+use super::commonmark::{blanked, events};
+use super::{Details, front_matter};
 use crate::text::{BLANKS, line_end, line_start, lines, range_in};
+use BlockKind::{Heading, Structured, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum BlockKind {
     /// A paragraph, or the text of a list item. Its ID ends its last line.
     Text,
     Heading,
@@ -20,10 +22,10 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Block {
-    pub kind: Kind,
-    /// Without the bullet or quote marks before it, its ID and its last newline.
+    pub kind: BlockKind,
+    /// Its text, without any bullet or quote marks before it, its ID, or its last newline.
     pub text: Range<usize>,
-    /// The list item that it begins, from the bullet and with all that is nested in it.
+    /// If it begins a list item, that item from its bullet on, with everything nested in it.
     pub item: Option<Range<usize>>,
     /// Its ID, without the `^`.
     pub id: Option<Range<usize>>,
@@ -35,7 +37,7 @@ pub fn is_id_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '-'
 }
 
-/// The ID with which `line` ends, and the text before it.
+/// If `line` ends with a `^id`, gives the text before it and the ID.
 pub fn split_id(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_ascii_end();
     let marked = line.trim_end_matches(is_id_char);
@@ -62,7 +64,7 @@ impl Finder<'_> {
         range.start..range.start + self.text[range].trim_ascii_end().len()
     }
 
-    fn push(&mut self, kind: Kind, text: Range<usize>, item: Option<Range<usize>>) {
+    fn push(&mut self, kind: BlockKind, text: Range<usize>, item: Option<Range<usize>>) {
         let (text, outer) = (self.trimmed(text), self.outer.clone());
         let item = item.map(|item| {
             let bullet = self.text[item.clone()].trim_start_matches([' ', '\t', '>', '\n']);
@@ -73,7 +75,7 @@ impl Finder<'_> {
             (block.text.end, block.id) = (before.end, Some(id));
         }
         if block.text.is_empty() && block.item.is_none() && block.id.is_some() {
-            self.name_earlier(&mut block);
+            self.name_block_above(&mut block);
         }
         self.blocks.push(block);
     }
@@ -84,8 +86,8 @@ impl Finder<'_> {
         self.details.opaque_at(id.start).is_none().then(|| (range_in(self.text, before), id))
     }
 
-    /// An ID that stands alone names what comes before it.
-    fn name_earlier(&mut self, block: &mut Block) {
+    /// Makes `block`, which is only an ID on a line of its own, stand for the block above it.
+    fn name_block_above(&mut self, block: &mut Block) {
         let at = block.text.start;
         let before = self.trimmed(0..line_start(self.text, at)).end;
         let formula = before.checked_sub(1).and_then(|last| self.details.opaque_at(last));
@@ -97,18 +99,19 @@ impl Finder<'_> {
         if named.is_empty() {
             return;
         }
-        let last = self.blocks.last();
-        let heading = last.is_some_and(|last| last.kind == Kind::Heading && last.text == named);
-        (block.kind, block.text) = (if heading { Kind::Heading } else { Kind::Structured }, named);
+        let is_heading = |last: &Block| last.kind == Heading && last.text == named;
+        block.kind = if self.blocks.last().is_some_and(is_heading) { Heading } else { Structured };
+        block.text = named;
     }
 
-    /// A paragraph is cut after each line that ends in an ID, so that text added below one leaves it in reach.
+    /// Adds a paragraph, split after each line that ends in an ID. That way an ID can still be
+    /// found after text has been added below it.
     fn push_text(&mut self, run: Range<usize>, mut item: Option<Range<usize>>) {
         // pulldown-cmark's text begins after the backslash of an escape.
         let mut start = run.start - usize::from(self.text[..run.start].ends_with('\\'));
         for (span, _) in lines(self.text, start..run.end) {
             if span.end == run.end || self.id_ending(span.clone()).is_some() {
-                self.push(Kind::Text, start..span.end, item.take());
+                self.push(Text, start..span.end, item.take());
                 let rest = self.text[span.end..run.end].trim_start_matches([' ', '\t', '>']);
                 start = run.end - rest.len();
             }
@@ -151,8 +154,8 @@ pub fn all(text: &str, details: &Details) -> Vec<Block> {
         }
         let kind = match event {
             Event::Start(Tag::Paragraph) => continue,
-            Event::Start(Tag::Heading { .. }) => Kind::Heading,
-            Event::Start(Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock) => Kind::Structured,
+            Event::Start(Tag::Heading { .. }) => Heading,
+            Event::Start(Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock) => Structured,
             _ => {
                 item = matches!(event, Event::Start(Tag::Item)).then_some(range);
                 continue;
@@ -171,7 +174,7 @@ pub fn with_ids(text: &str, details: &Details) -> Vec<Block> {
     blocks
 }
 
-/// Whether `lines`, put directly below a paragraph, would be more of that paragraph.
+/// Whether `lines` would continue a paragraph if they were put directly below it.
 pub fn continues_text(lines: &str) -> bool {
     let text = format!("x\n{}", &lines[..line_end(lines, line_end(lines, 0))]);
     let first = events(&text, 0).next();

@@ -12,19 +12,21 @@ use crate::text::{clip, line_end, lines};
 /// The size of the largest front matter that is read or written.
 pub const YAML_BYTES: usize = 32 << 10;
 
-/// The YAML between the two `---` lines with which `text` begins, and where the rest of it starts.
+/// The range of the YAML between the two `---` lines with which `text` begins, if there are any,
+/// and the offset at which the rest of the note starts.
 pub(super) fn locate(text: &str) -> (Option<Range<usize>>, usize) {
     let start = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut rest = lines(text, start..text.len());
-    let opens = rest.next().is_some_and(|(_, line)| line.trim_ascii_end() == "---");
-    let last = opens.then(|| rest.find(|(_, line)| matches!(line.trim_ascii_end(), "---" | "...")));
-    match last.flatten() {
-        Some((last, _)) => (Some(line_end(text, start)..last.start), last.end),
-        None => (None, start),
+    if rest.next().is_some_and(|(_, line)| line.trim_ascii_end() == "---")
+        && let Some((last, _)) =
+            rest.find(|(_, line)| matches!(line.trim_ascii_end(), "---" | "..."))
+    {
+        return (Some(line_end(text, start)..last.start), last.end);
     }
+    (None, start)
 }
 
-/// A list's items; any other value is its own one item, and null has none.
+/// The items of a list. Null counts as an empty list, and any other value as a list of one.
 pub fn items(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
@@ -55,7 +57,7 @@ pub fn too_large() -> Error {
     Code::LimitExceeded.error(format!("Front matter may have up to {} KB", YAML_BYTES >> 10))
 }
 
-/// The syntax tree of `yaml`, unless it has only comments.
+/// The syntax tree of `yaml`, or `None` if it has only comments and blank lines.
 pub fn tree(yaml: &str) -> Result<Option<Mapping>> {
     if yaml.len() > YAML_BYTES {
         return Err(too_large());
@@ -96,7 +98,7 @@ pub fn key_text(key: &YamlNode) -> String {
     key.as_scalar().map_or_else(|| key.to_string(), Scalar::as_string)
 }
 
-/// The parser refuses deep nesting, which bounds this recursion.
+/// `node` as JSON. The parser refuses deep nesting, which bounds this recursion.
 pub fn value_of(node: &YamlNode) -> Value {
     match node {
         YamlNode::Scalar(scalar) => scalar_value(scalar),

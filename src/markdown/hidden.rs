@@ -1,19 +1,18 @@
-//! Obsidian's `%%` comments and `$$` formulas, which CommonMark does not know.
+//! Finding Obsidian's `%%` comments and `$$` formulas, which CommonMark does not know.
 //!
-//! Both marks also turn up in prose (`100%%`, `price: $$`), so one that does
-//! not begin a line reaches less far for its partner.
+//! Both marks also occur in ordinary prose (`100%%`, `price: $$`). So a mark in the middle of a
+//! line pairs with one on a later line only under stricter conditions.
 
 use std::ops::Range;
 
-use super::holding;
-use crate::text::{line_end, lines};
+use crate::text::{is_blank, line_end, lines, range_at};
 
 #[derive(Default)]
 pub(super) struct Hidden {
     /// Each comment and formula with its marks, in order.
     pub all: Vec<Range<usize>>,
-    /// Those of several lines.
-    pub tall: Vec<Range<usize>>,
+    /// Those that span several lines.
+    pub multiline: Vec<Range<usize>>,
     /// The lines that begin with a mark that has no partner.
     pub unclosed: Vec<Range<usize>>,
 }
@@ -27,9 +26,9 @@ pub(super) fn find(text: &str, start: usize, code: &[Range<usize>]) -> Hidden {
     let (mut hidden, mut done) = (Hidden::default(), start);
     for at in memchr::memchr2_iter(b'%', b'$', text.as_bytes()) {
         let Some(mark @ ("%%" | "$$")) = text.get(at..at + 2) else { continue };
-        // What seemed to be a fence inside a comment was none.
+        // A fence that begins inside a comment is not really code.
         let in_code =
-            holding(code, at).is_some_and(|code| holding(&hidden.all, code.start).is_none());
+            range_at(code, at).is_some_and(|code| range_at(&hidden.all, code.start).is_none());
         if at < done || text[..at].ends_with('\\') || in_code {
             continue;
         }
@@ -38,19 +37,18 @@ pub(super) fn find(text: &str, start: usize, code: &[Range<usize>]) -> Hidden {
             hidden.unclosed.extend(begins_line(at).then(|| at..line_end(text, at)));
             continue;
         };
-        let tall = text[at..partner].contains('\n');
-        let one_paragraph =
-            || lines(text, at..partner + 2).all(|(_, line)| !line.trim_ascii().is_empty());
+        let multiline = text[at..partner].contains('\n');
+        let one_paragraph = || lines(text, at..partner + 2).all(|(_, line)| !is_blank(line));
         let pairs = match mark {
-            _ if !tall || begins_line(at) => true,
+            _ if !multiline || begins_line(at) => true,
             "%%" => text[..at].ends_with([' ', '\t']) || one_paragraph(),
             _ => begins_line(partner) && one_paragraph(),
         };
-        // From mid-line, a mark does not reach into a code block for its partner.
-        if pairs && (!tall || begins_line(at) || holding(code, partner).is_none()) {
+        // A mark in the middle of a line never pairs with one in code on a later line.
+        if pairs && (!multiline || begins_line(at) || range_at(code, partner).is_none()) {
             done = partner + 2;
             hidden.all.push(at..done);
-            hidden.tall.extend(tall.then_some(at..done));
+            hidden.multiline.extend(multiline.then_some(at..done));
         }
     }
     hidden

@@ -1,10 +1,10 @@
-//! The links and `#tags` in the text of a Markdown note.
+//! Finding the links and `#tags` in the text of a Markdown note.
 
 use super::Details;
 use crate::text::link::{Anchor, Destination, Link, is_address, percent_decode};
 use crate::text::{NodeIndex, Outline};
 
-/// No link or tag is longer, and the bound keeps unclosed links cheap.
+/// A link or tag is assumed to be no longer than this, which keeps unclosed links cheap.
 const LINK_BYTES: usize = 1_000;
 
 #[derive(Debug)]
@@ -17,7 +17,8 @@ pub struct Inline {
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
     let tags = details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag)).collect();
     let mut found = Inline { links: Vec::new(), tags };
-    // Where the text of a link could have begun. Wikilinks count in front matter too.
+    // The last `[`, which may begin a link's text. The scan includes the front matter, because
+    // wikilinks count there too.
     let mut opened = None;
     for at in memchr::memchr3_iter(b'[', b']', b'#', text.as_bytes()) {
         if details.opaque_at(at).is_some() || text[..at].ends_with('\\') {
@@ -45,9 +46,10 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
 fn tag(text: &str, at: usize) -> Option<&str> {
     let rest = &text[at + 1..text.floor_char_boundary(at + LINK_BYTES)];
     let is_part = |c: char| crate::org::is_tag_char(c) && !"@#%".contains(c) || "-/".contains(c);
-    let begins_word = text[..at].chars().next_back().is_none_or(char::is_whitespace);
-    let name = begins_word.then(|| rest.split(|c| !is_part(c)).next())?;
-    name.filter(|name| name.contains(|c: char| !c.is_numeric()))
+    if text[..at].ends_with(|c: char| !c.is_whitespace()) {
+        return None;
+    }
+    rest.split(|c| !is_part(c)).next().filter(|name| name.contains(|c: char| !c.is_numeric()))
 }
 
 /// `[[note#heading|text]]`, at `start`.
@@ -56,25 +58,27 @@ fn wikilink(text: &str, start: usize) -> Option<Link> {
     let len = memchr::memchr3(b'[', b']', b'\n', rest.as_bytes())?;
     // In a table the bar has a backslash before it.
     let target = rest[..len].split('|').next()?.trim_end_matches('\\').trim();
+    if target.is_empty() || !rest[len..].starts_with("]]") {
+        return None;
+    }
     let (name, fragment) = target.split_once('#').unwrap_or((target, ""));
     let destination = match name {
         "" => Destination::Here,
         _ if is_address(name) => Destination::Address,
         _ => Destination::Name(name.trim_end().into()),
     };
-    (rest[len..].starts_with("]]") && !target.is_empty()).then(|| Link {
-        span: start..start + len + 4,
-        destination,
-        anchor: anchor(fragment),
-    })
+    Some(Link { span: start..start + len + 4, destination, anchor: anchor(fragment) })
 }
 
-/// `[text](note.md#heading)` or the definition `[text]: note.md`, with its brackets at `start`
-/// and `close`, unless it leads to the web or the like.
+/// Reads `[text](note.md#heading)` or the definition `[text]: note.md`, whose square brackets are
+/// at `start` and `close`. Links to the web and the like give `None`.
 fn plain_link(text: &str, start: usize, close: usize) -> Option<Link> {
     let is_inline = text[close..].starts_with("](");
     let begins_line = start == 0 || text[..start].ends_with('\n');
-    (is_inline || begins_line && !text[start..].starts_with("[^")).then_some(())?;
+    let is_definition = begins_line && !text[start..].starts_with("[^");
+    if !is_inline && !is_definition {
+        return None;
+    }
     let rest =
         text[close + 2..text.floor_char_boundary(close + LINK_BYTES)].trim_start_matches(' ');
     let mut depth = 0;
@@ -94,19 +98,15 @@ fn plain_link(text: &str, start: usize, close: usize) -> Option<Link> {
     }
     let (path, fragment) = url.split_once('#').unwrap_or((url, ""));
     let is_outside = path.split('/').next()?.contains(':') || path.starts_with("//");
-    let destination = if path.is_empty() {
-        Destination::Here
-    } else {
-        Destination::Path(percent_decode(path).into())
+    let destination = match path {
+        _ if is_outside || url.is_empty() => return None,
+        "" => Destination::Here,
+        _ => Destination::Path(percent_decode(path).into()),
     };
-    (!is_outside && !url.is_empty()).then(|| Link {
-        span,
-        destination,
-        anchor: anchor(&percent_decode(fragment)),
-    })
+    Some(Link { span, destination, anchor: anchor(&percent_decode(fragment)) })
 }
 
-/// Of `A#B`, a heading within another, the last is enough.
+/// `A#B` names the heading B inside the heading A. Only the last title is used.
 fn anchor(fragment: &str) -> Anchor {
     match fragment.rsplit('#').next().unwrap_or_default() {
         "" => Anchor::Top,

@@ -1,34 +1,39 @@
-//! Markdown text in, outline out, with no I/O.
+//! Parsing Markdown text into an outline, with no I/O.
 //!
-//! pulldown-cmark does the parsing. What Obsidian adds is kept from it: front
-//! matter is cut off first, and `%%` comments and `$$` blocks are blanked.
+//! pulldown-cmark does the parsing, but it does not know Obsidian's additions. So front matter is
+//! cut off first, and `%%` comments and `$$` blocks are blanked out.
 
 pub mod blocks;
+mod commonmark;
 pub mod front_matter;
 mod hidden;
 pub mod links;
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use serde_json::{Map, Value};
 
 use crate::error::Result;
-use crate::text::{BLANKS, Heading, NodeIndex, Outline, line_end, line_start, lines, range_in};
+use crate::text::{
+    BLANKS, Heading, NodeIndex, Outline, end_of_run, is_blank, is_one_of, line_end, line_start,
+    range_at, range_in,
+};
+use commonmark::{Scan, blanked};
 
-/// Each further parse sorts out one more comment that holds half a fence.
+/// A comment that holds half a fence misleads the parser, and each further parse corrects one such
+/// comment. This bounds the number of parses.
 const MOST_PARSES: usize = 4;
-const PIECE_BYTES: usize = 64 << 10;
 
 /// What Markdown knows of a file beyond its outline.
 #[derive(Debug)]
 pub struct Details {
     titles: Vec<Range<usize>>,
     unclosed: Vec<Range<usize>>,
+    /// The code blocks, code spans, comments and `$$` formulas, in order and disjoint.
+    /// Nothing in them is a link, a tag or a block ID.
     opaque: Vec<Range<usize>>,
-    /// The comments and formulas of several lines.
+    /// The comments and formulas that span several lines.
     hidden: Vec<Range<usize>>,
     yaml: Option<Range<usize>>,
     fields: OnceLock<Result<Map<String, Value>>>,
@@ -45,15 +50,9 @@ impl Details {
         &self.unclosed
     }
 
-    /// The code blocks, code spans, comments and `$$` formulas, in order and disjoint.
-    /// Nothing in them is a link, a tag or a block ID.
-    pub fn opaque(&self) -> &[Range<usize>] {
-        &self.opaque
-    }
-
-    /// The one of [`Self::opaque`] that holds `offset`.
+    /// The code block, code span, comment or formula that holds `offset`.
     pub fn opaque_at(&self, offset: usize) -> Option<&Range<usize>> {
-        holding(&self.opaque, offset)
+        range_at(&self.opaque, offset)
     }
 
     /// The lines between the front matter's two `---`.
@@ -84,128 +83,14 @@ impl Details {
     pub fn values(&self, text: &str, keys: &[&str]) -> Vec<String> {
         let fields = self.fields(text).into_iter().flatten();
         fields
-            .filter(|(name, _)| keys.iter().any(|key| key.eq_ignore_ascii_case(name)))
+            .filter(|(name, _)| is_one_of(name, keys))
             .flat_map(|(_, value)| front_matter::items(value))
             .filter_map(front_matter::scalar_text)
             .collect()
     }
 }
 
-/// The one of the sorted, disjoint `ranges` that holds `offset`.
-fn holding(ranges: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
-    let next = ranges.partition_point(|range| range.end <= offset);
-    ranges.get(next).filter(|range| range.start <= offset)
-}
-
-/// pulldown-cmark's events for `text` from `start` on, with ranges in all of it.
-fn events(text: &str, start: usize) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
-    let parser = Parser::new_ext(&text[start..], Options::ENABLE_TABLES).into_offset_iter();
-    parser.map(move |(event, range)| (event, start + range.start..start + range.end))
-}
-
-/// `text` with as many newlines as each of `ranges` has bytes in its place.
-fn blanked<'a>(text: &'a str, ranges: &[Range<usize>]) -> Cow<'a, str> {
-    let mut text = Cow::from(text);
-    for range in ranges {
-        text.to_mut().replace_range(range.clone(), &"\n".repeat(range.len()));
-    }
-    text
-}
-
-/// What one run of pulldown-cmark finds.
-#[derive(Default)]
-struct Scan {
-    /// Those outside quotes, callouts and lists, with their levels.
-    headings: Vec<(usize, Range<usize>)>,
-    /// Code and HTML comments.
-    code: Vec<Range<usize>>,
-    html: Vec<Range<usize>>,
-    unclosed: Vec<Range<usize>>,
-}
-
-impl Scan {
-    /// Parses piece by piece, since pulldown-cmark's tree is several times the size of its text.
-    /// Nothing is open at a `#` heading, so each piece begins at the last one of the piece before.
-    fn of(text: &str, mut start: usize) -> Self {
-        let (mut scan, mut size) = (Self::default(), PIECE_BYTES);
-        loop {
-            let end = line_end(text, text.len().min(start + size));
-            scan.add(&text[..end], start);
-            if end == text.len() {
-                return scan;
-            }
-            let starts = scan.headings.iter().rev().map(|(_, range)| range.start);
-            let last = starts
-                .take_while(|&at| at > start)
-                .find(|&at| text.as_bytes()[at - 1..].starts_with(b"\n#"));
-            (start, size) = last.map_or((start, size * 8), |last| (last, PIECE_BYTES));
-            while scan.headings.pop_if(|(_, range)| range.start >= start).is_some() {}
-            for ranges in [&mut scan.code, &mut scan.html, &mut scan.unclosed] {
-                while ranges.pop_if(|range| range.start >= start).is_some() {}
-            }
-        }
-    }
-
-    fn add(&mut self, text: &str, start: usize) {
-        let mut depth = 0;
-        for (event, range) in events(text, start) {
-            match &event {
-                Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                    self.headings.push((*level as usize, range));
-                }
-                Event::Start(Tag::CodeBlock(kind)) => {
-                    if matches!(kind, CodeBlockKind::Fenced(_)) && !is_closed(&text[range.clone()])
-                    {
-                        self.unclosed.push(range.start..line_end(text, range.start));
-                    }
-                    self.code.push(range);
-                }
-                Event::Start(Tag::HtmlBlock) => {
-                    let html = text[range.clone()].trim_start();
-                    if html.starts_with("<!--") {
-                        let start = range_in(text, html).start;
-                        let end = html.find("-->").map(|at| start + at + 3);
-                        self.unclosed.extend(end.is_none().then(|| start..line_end(text, start)));
-                        self.code.push(start..end.unwrap_or(range.end));
-                    }
-                    self.html.push(range);
-                }
-                Event::InlineHtml(html) if html.starts_with("<!--") => self.code.push(range),
-                Event::Code(_) => self.code.push(range),
-                _ => {}
-            }
-            match event {
-                Event::Start(_) => depth += 1,
-                Event::End(_) => depth -= 1,
-                _ => {}
-            }
-        }
-    }
-
-    /// Whether a heading was found in `hidden` text, or something that began there ran on past it.
-    fn misled_by(&self, hidden: &[Range<usize>]) -> bool {
-        let runs_on = |range: &Range<usize>| {
-            holding(hidden, range.start).is_some_and(|around| around.end < range.end)
-        };
-        self.code.iter().chain(&self.html).any(runs_on)
-            || self.headings.iter().any(|(_, range)| {
-                holding(hidden, range.start).or(holding(hidden, range.end - 1)).is_some()
-            })
-    }
-}
-
-/// Whether a fenced `block` ends with its closing fence.
-fn is_closed(block: &str) -> bool {
-    let block = block.trim_ascii();
-    let mark = if block.starts_with('~') { '~' } else { '`' };
-    let length = block.len() - block.trim_start_matches(mark).len();
-    block.rsplit_once('\n').is_some_and(|(_, last)| {
-        let last = last.trim_start_matches([' ', '\t', '>']);
-        last.len() >= length && last.chars().all(|c| c == mark)
-    })
-}
-
-/// The title in the `source` of a heading.
+/// The title of a heading whose text is `source`, without its `#` marks or its underline.
 fn title_in(source: &str) -> &str {
     let source = source.trim_ascii();
     if let Some((title, _underline)) = source.rsplit_once(['\n', '\r']) {
@@ -216,57 +101,52 @@ fn title_in(source: &str) -> &str {
     if open.ends_with(BLANKS) { open } else { title }.trim_ascii()
 }
 
-/// Where the first line in `range` that is not blank begins, or else its end.
-fn first_text(text: &str, range: Range<usize>) -> usize {
-    let mut filled = lines(text, range.clone()).filter(|(_, line)| !line.trim_ascii().is_empty());
-    filled.next().map_or(range.end, |(span, _)| span.start)
-}
-
 pub fn parse(text: &str) -> (Outline, Details) {
     let (yaml, start) = front_matter::locate(text);
     let mut scan = Scan::of(text, start);
-    let mut found = hidden::find(text, start, &scan.code);
+    let mut hidden = hidden::find(text, start, &scan.code);
     for _ in 1..MOST_PARSES {
-        if !scan.misled_by(&found.tall) {
+        if !scan.misled_by(&hidden.multiline) {
             break;
         }
-        scan = Scan::of(&blanked(text, &found.tall), start);
-        found = hidden::find(text, start, &scan.code);
+        scan = Scan::of(&blanked(text, &hidden.multiline), start);
+        hidden = hidden::find(text, start, &scan.code);
     }
 
     let mut headings = vec![Heading { meta_end: start, ..Heading::default() }];
     let mut titles = vec![Range::default()];
     for (level, range) in scan.headings {
-        // pulldown-cmark also begins a line after a lone CR, and where a comment was blanked.
+        // Skip a heading that is not at the start of a real line. pulldown-cmark also starts a line
+        // after a lone CR, and wherever a comment was blanked out.
         let before = text[start..range.start].trim_end_matches(BLANKS);
         if !before.is_empty() && !before.ends_with('\n')
-            || holding(&found.tall, range.start).is_some()
+            || range_at(&hidden.multiline, range.start).is_some()
         {
             continue;
         }
         // A comment that opens on the heading's line belongs to it.
-        let last = holding(&found.tall, range.end - 1).map_or(range.end, |comment| comment.end);
+        let comment = range_at(&hidden.multiline, range.end - 1);
+        let last = comment.map_or(range.end, |comment| comment.end);
         let (start, end) = (line_start(text, range.start).max(start), line_end(text, last - 1));
         headings.push(Heading { level, start, line_end: end, meta_end: end, ..Heading::default() });
-        let comment = holding(&found.tall, range.end - 1);
         let source = range.start..comment.map_or(range.end, |comment| comment.start);
         titles.push(range_in(text, title_in(&text[source])));
     }
     let mut own_end = text.len();
     for heading in headings.iter_mut().rev() {
-        heading.body = first_text(text, heading.meta_end..own_end.max(heading.meta_end));
+        heading.body = end_of_run(&text[..own_end], heading.meta_end, is_blank);
         own_end = heading.start;
     }
     let outline = Outline::new(headings, text.len());
 
-    scan.code.retain(|code| holding(&found.all, code.start).is_none());
+    scan.code.retain(|code| range_at(&hidden.all, code.start).is_none());
     let (mut opaque, mut unclosed) = (scan.code, scan.unclosed);
-    opaque.extend(found.all);
+    opaque.extend(hidden.all);
     opaque.sort_by_key(|range| range.start);
     opaque.shrink_to_fit();
-    unclosed.extend(found.unclosed);
+    unclosed.extend(hidden.unclosed);
     let fields = OnceLock::new();
-    (outline, Details { titles, unclosed, opaque, hidden: found.tall, yaml, fields })
+    (outline, Details { titles, unclosed, opaque, hidden: hidden.multiline, yaml, fields })
 }
 
 #[cfg(test)]
@@ -314,10 +194,10 @@ mod tests {
 
     #[test]
     fn a_long_note_is_read_as_a_short_one_is() {
-        let long = "# no\n".repeat(PIECE_BYTES / 4);
-        let day = "# A\n```\n# no\n```\n%%\n# no\n%%\nB\n-\n".repeat(PIECE_BYTES / 10);
+        let long = "# no\n".repeat(commonmark::PIECE_BYTES / 4);
+        let day = "# A\n```\n# no\n```\n%%\n# no\n%%\nB\n-\n".repeat(commonmark::PIECE_BYTES / 10);
         let text = format!("{day}~~~\n{long}~~~\n{day}");
-        assert_eq!(titles(&text), ["A", "B"].repeat(PIECE_BYTES / 10 * 2));
+        assert_eq!(titles(&text), ["A", "B"].repeat(commonmark::PIECE_BYTES / 10 * 2));
         assert_eq!(unclosed(&text), [""; 0]);
     }
 

@@ -1,14 +1,15 @@
 //! Pairing the first and last lines of a section's blocks and drawers.
 //!
-//! This runs on text that may be full of unclosed ones, on which orgize takes
-//! quadratic time, and on drawer names that orgize does not know.
+//! orgize is not used, because it takes quadratic time on text that is full of unclosed blocks, and
+//! it rejects some valid drawer names.
 
 pub mod elements;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::text::{BLANKS, lines, strip_prefix_ignore_case};
+use super::is_tag_char;
+use crate::text::{BLANKS, Outline, begins_with, lines, range_at, strip_prefix_ignore_case};
 
 /// Blocks whose contents are not Org elements.
 const VERBATIM: [&str; 5] = ["_src", "_example", "_export", "_comment", "_verse"];
@@ -16,7 +17,8 @@ const DRAWER: &str = "drawer";
 
 #[derive(Debug, Default)]
 pub struct Blocks {
-    /// Every closed block and drawer with its first and last line, outer ones first.
+    /// Every closed block and drawer, from its first line to its last. An outer one comes before
+    /// those inside it.
     pub closed: Vec<Range<usize>>,
     /// Those of `closed` in which nothing is Org syntax.
     pub verbatim: Vec<Range<usize>>,
@@ -28,16 +30,41 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn is_verbatim(&self, offset: usize) -> bool {
-        let next = self.verbatim.partition_point(|block| block.end <= offset);
-        self.verbatim.get(next).is_some_and(|block| block.contains(&offset))
+        range_at(&self.verbatim, offset).is_some()
+    }
+}
+
+/// Remembers the blocks of the current section, so that a pass over a file scans each section once.
+pub struct SectionBlocks<'a> {
+    text: &'a str,
+    outline: &'a Outline,
+    section_end: usize,
+    blocks: Blocks,
+}
+
+impl<'a> SectionBlocks<'a> {
+    pub fn new(text: &'a str, outline: &'a Outline) -> Self {
+        Self { text, outline, section_end: 0, blocks: Blocks::default() }
+    }
+
+    /// The blocks of the section that holds `offset`. Offsets must be given in rising order.
+    /// A section without a `#+` has no blocks and is not scanned, so its drawers are not listed.
+    pub fn at(&mut self, offset: usize) -> &Blocks {
+        if offset >= self.section_end {
+            let section = self.outline.heading_at(offset).section();
+            self.section_end = section.end;
+            let has_blocks = self.text[section.clone()].contains("#+");
+            self.blocks = if has_blocks { scan(self.text, section) } else { Blocks::default() };
+        }
+        &self.blocks
     }
 }
 
 /// The name of the drawer that `line` would begin; `END` counts as one.
 pub fn drawer_name(line: &str) -> Option<&str> {
     let name = line.trim_matches(BLANKS).strip_prefix(':')?.strip_suffix(':')?;
-    // Org's syntax table makes words of `$`, `%` and `'` too.
-    let allowed = |c: char| super::is_tag_char(c) && !"@#".contains(c) || "-$'".contains(c);
+    // In Org's syntax table, `$`, `%` and `'` are word characters too.
+    let allowed = |c: char| is_tag_char(c) && !"@#".contains(c) || "-$'".contains(c);
     (!name.is_empty() && name.chars().all(allowed)).then_some(name)
 }
 
@@ -47,11 +74,11 @@ pub fn is_drawer_end(line: &str) -> bool {
 
 /// Whether `line` has the form of a block's or drawer's last line.
 pub fn is_closing_line(line: &str) -> bool {
-    is_drawer_end(line)
-        || strip_prefix_ignore_case(line.trim_start_matches(BLANKS), "#+end_").is_some()
+    is_drawer_end(line) || begins_with(line, "#+end_")
 }
 
-/// The kind of thing that `line` opens (true) or closes (false).
+/// If `line` opens or closes a block or drawer, gives its kind and whether it opens. The kind is
+/// `_src` or the like for a block, `:` for a dynamic block, and `drawer` for a drawer.
 fn delimiter(line: &str) -> Option<(String, bool)> {
     let line = line.trim_matches(BLANKS);
     if let Some(rest) = strip_prefix_ignore_case(line, "#+begin") {

@@ -1,17 +1,13 @@
 //! Whether an edit to a section leaves its statistics cookies out of date.
 //! Org does the counting; this only decides if it must be asked.
 
-use std::sync::LazyLock;
-
 use orgize::Org;
 use orgize::ast::ListItem;
-use regex::Regex;
 
-use crate::text::{BLANKS, lines};
+use crate::text::{BLANKS, LazyRegex, lazy_regex, lines};
 
 /// A statistics cookie such as `[1/3]` or `[%]`.
-pub static COOKIE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[[0-9]*(?:%|/[0-9]*)\]").expect("a valid pattern"));
+pub static COOKIE: LazyRegex = lazy_regex!(r"\[[0-9]*(?:%|/[0-9]*)\]");
 
 /// A bullet, a counter and a checkbox fit in so many bytes.
 const ITEM_HEAD_BYTES: usize = 24;
@@ -31,7 +27,8 @@ fn checkboxes(section: &str) -> impl Iterator<Item = (usize, String)> {
     })
 }
 
-/// Whether a section, headline included, has a cookie and other checkboxes than `before`.
+/// Whether the section `after` has a cookie, and its checkboxes differ from those `before`. Both
+/// texts include the headline.
 pub fn cookies_outdated(before: &str, after: &str) -> bool {
     COOKIE.is_match(after) && !checkboxes(before).eq(checkboxes(after))
 }

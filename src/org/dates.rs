@@ -1,14 +1,14 @@
-//! Everything in a file that can put an entry on the agenda.
+//! Finding the time stamps and diary entries in a file that can put an entry on the agenda.
 
 use super::Details;
-use super::prose::{Place, Prose};
+use super::prose::{Context, Prose};
 use super::timestamp::Timestamp;
 use crate::text::{BLANKS, NodeIndex, Outline, line_end};
 
 /// A date function with literal arguments fits in so many bytes.
 const SEXP_BYTES: usize = 500;
 
-/// A date as written: a stamp, or the `(…)` of `<%%(…)>`, which nothing here evaluates.
+/// A date as it is written: a time stamp, or the Lisp in `<%%(…)>`, which is never evaluated here.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum When {
     Stamp(Timestamp),
@@ -21,7 +21,7 @@ pub enum Role {
     Scheduled(When),
     Plain(When),
     Range(Box<(Timestamp, Timestamp)>),
-    /// A line that begins with `%%(`, less the percent signs.
+    /// A line that begins with `%%(`, without the percent signs.
     Diary(Box<str>),
 }
 
@@ -35,7 +35,7 @@ pub struct Dated {
 /// The active dates of `text`, in order.
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
     let (mut found, mut prose, mut done) = (Vec::new(), Prose::new(text, outline), 0);
-    let mut links = Brackets::default();
+    let mut links = LinkTracker::default();
     for offset in memchr::memchr2_iter(b'<', b'%', text.as_bytes()) {
         let rest = &text[offset..];
         if offset < done {
@@ -43,15 +43,15 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
         }
         if rest.starts_with("%%(") {
             let before = text[..offset].strip_suffix('&').unwrap_or(&text[..offset]);
-            if (before.is_empty() || before.ends_with('\n')) && prose.place(offset) != Place::Hidden
-            {
+            let begins_line = before.is_empty() || before.ends_with('\n');
+            if begins_line && prose.context_at(offset) != Context::Hidden {
                 let role = Role::Diary(diary_entry(&rest[2..]).into());
                 found.push(Dated { offset, node: outline.node_at(offset), role });
             }
             continue;
         }
         let Some((when, len)) = active(rest) else { continue };
-        let (node, place) = (outline.node_at(offset), prose.place(offset));
+        let (node, context) = (outline.node_at(offset), prose.context_at(offset));
         if !node.is_heading() {
             continue;
         }
@@ -73,12 +73,13 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
             // Org looks for ranges in more places than for single stamps.
             (When::Stamp(first), Some(last)) => {
                 done += dashes + last.len;
-                if place != Place::Hidden {
+                if context != Context::Hidden {
                     add(Role::Range((first, last).into()));
                 }
             }
             (when, _) if !planned => {
-                let is_text = place == Place::Text && !links.hold(text, prose.line().start, offset);
+                let is_text =
+                    context == Context::Text && !links.in_link(text, prose.line().start, offset);
                 if is_text || meta.drawer.contains(&offset) {
                     add(Role::Plain(when));
                 }
@@ -90,15 +91,15 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
     found
 }
 
-/// Follows `[[` and `]]` along a line, since a stamp in a link is none.
+/// Tracks `[[` and `]]` along a line, because a time stamp inside a link does not count.
 #[derive(Default)]
-struct Brackets {
+struct LinkTracker {
     read: usize,
     open: bool,
 }
 
-impl Brackets {
-    fn hold(&mut self, text: &str, line: usize, offset: usize) -> bool {
+impl LinkTracker {
+    fn in_link(&mut self, text: &str, line: usize, offset: usize) -> bool {
         self.open &= self.read >= line;
         let between = &text[self.read.max(line)..offset];
         match (between.rfind("[["), between.rfind("]]")) {

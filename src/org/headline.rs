@@ -1,9 +1,8 @@
-//! One headline's keyword, priority, title and tags.
+//! Splitting a headline into its keyword, priority, title and tags.
 //!
-//! orgize does the splitting, on a copy of the line with the same offsets in
-//! which everything it misreads is masked: tabs and CRs where Org wants a
-//! space, all but the last group of tags, combining marks, and the inline
-//! markup on which it takes quadratic time.
+//! orgize does the splitting, but it is given a masked copy of the line with the same offsets. The
+//! mask hides what it misreads: tabs and CRs where Org wants a space, all but the last group of
+//! tags, and combining marks. It also hides inline markup, on which orgize takes quadratic time.
 
 use std::ops::Range;
 
@@ -12,7 +11,6 @@ use orgize::rowan::ast::AstNode;
 use orgize::{ParseConfig, SyntaxKind};
 use unicode_normalization::char::is_combining_mark;
 
-use super::Todo;
 use crate::text::{BLANKS, range_in};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,23 +35,22 @@ impl<'a> Headline<'a> {
     }
 }
 
-/// A parsed headline as ranges of its line; an empty one is an absent part.
+/// Where the parts of a headline are in its line. A missing part has an empty range.
 #[derive(Debug, Default)]
-pub(super) struct Parts {
+pub(super) struct HeadlineRanges {
     keyword: Range<u32>,
     priority: Range<u32>,
     title: Range<u32>,
     tags: Range<u32>,
 }
 
-impl Parts {
+impl HeadlineRanges {
     pub(super) fn of<'a>(&self, line: &'a str) -> Headline<'a> {
         let part = |range: &Range<u32>| &line[range.start as usize..range.end as usize];
         let present = |range: &Range<u32>| Some(part(range)).filter(|text| !text.is_empty());
         let title = part(&self.title).trim_matches(BLANKS);
-        let uncommented = title
-            .strip_prefix("COMMENT")
-            .filter(|rest| rest.is_empty() || rest.starts_with(BLANKS));
+        let rest = title.strip_prefix("COMMENT");
+        let uncommented = rest.filter(|rest| rest.is_empty() || rest.starts_with(BLANKS));
         Headline {
             keyword: present(&self.keyword),
             priority: present(&self.priority).map(|cookie| &cookie[2..cookie.len() - 1]),
@@ -69,7 +66,7 @@ pub fn is_tag_char(c: char) -> bool {
     c.is_alphanumeric() || is_combining_mark(c) || "_@#%".contains(c)
 }
 
-pub(super) fn parse(line: &str, todo: &Todo) -> Parts {
+pub(super) fn parse(line: &str, is_keyword: impl Fn(&str) -> bool) -> HeadlineRanges {
     let line = line.trim_end_matches(BLANKS);
     let text = line.trim_start_matches('*').trim_start_matches(' ');
     let last_word = text.rsplit(BLANKS).next().unwrap_or_default();
@@ -80,11 +77,11 @@ pub(super) fn parse(line: &str, todo: &Todo) -> Parts {
     let untagged =
         if tagged { text[..text.len() - last_word.len()].trim_end_matches(BLANKS) } else { text };
     let first_word = untagged.split(' ').next().unwrap_or_default();
-    let keyword = todo.contains(first_word).then_some(first_word);
+    let keyword = is_keyword(first_word).then_some(first_word);
 
     let Range { start, end } = range_in(line, text);
     if !tagged && keyword.is_none() && !text.starts_with("[#") {
-        return Parts { title: start as u32..end as u32, ..Parts::default() };
+        return HeadlineRanges { title: start as u32..end as u32, ..HeadlineRanges::default() };
     }
     let mut masked = String::from(&line[..start]);
     for (index, word) in untagged.split(' ').enumerate() {
@@ -103,7 +100,7 @@ pub(super) fn parse(line: &str, todo: &Todo) -> Parts {
     split(&masked, keyword)
 }
 
-fn split(masked: &str, keyword: Option<&str>) -> Parts {
+fn split(masked: &str, keyword: Option<&str>) -> HeadlineRanges {
     let config = ParseConfig {
         todo_keywords: (keyword.into_iter().map(String::from).collect(), Vec::new()),
         dual_keywords: Vec::new(),
@@ -111,7 +108,7 @@ fn split(masked: &str, keyword: Option<&str>) -> Parts {
         use_sub_superscript: UseSubSuperscript::Nil,
         affiliated_keywords: Vec::new(),
     };
-    let mut parts = Parts::default();
+    let mut parts = HeadlineRanges::default();
     let Some(headline) = config.parse(masked).document().first_headline() else { return parts };
     for element in headline.syntax().children_with_tokens() {
         let part = match element.kind() {

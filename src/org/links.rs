@@ -1,21 +1,15 @@
-//! The links in an Org file that can lead to a note.
+//! Finding the links in an Org file that can lead to a note.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::prose::{Place, Prose};
-use crate::text::Outline;
+use super::prose::{Context, Prose};
 use crate::text::link::{Anchor, Destination, Link, is_address};
+use crate::text::{LazyRegex, Outline, lazy_regex};
 
-/// No link's target or description is longer, and the bound keeps unclosed ones cheap.
+/// A target or description is assumed to be no longer than this, which keeps unclosed links cheap.
 const LINK_BYTES: usize = 2_000;
 
-static START: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[\[|id:|file:|org-(?:id|headline)://").expect("a valid pattern")
-});
+static START: LazyRegex = lazy_regex!(r"\[\[|id:|file:|org-(?:id|headline)://");
 
-/// The bracket, angle and plain links of `text`, in order. Those to the web and the like are left out.
+/// The bracket, angle and plain links of `text`, in order. Web links and the like are left out.
 pub fn scan(text: &str, outline: &Outline) -> Vec<Link> {
     let (mut links, mut prose, mut from) = (Vec::new(), Prose::new(text, outline), 0);
     while let Some(found) = START.find_at(text, from) {
@@ -24,13 +18,13 @@ pub fn scan(text: &str, outline: &Outline) -> Vec<Link> {
         let read = match (found.as_str(), text[..start].chars().next_back()) {
             ("[[", _) => bracketed(rest),
             (_, Some('<')) => angled(rest),
-            // The middle of a word or of an address.
+            // The match is in the middle of a word or a URL, so it begins no link.
             (_, Some(before)) if before.is_alphanumeric() || "/=?&_.".contains(before) => None,
             _ => plain(rest, found.len()),
         };
         from = start + read.as_ref().map_or(1, |(_, len)| *len);
         if let Some((destination, anchor)) = read.and_then(|(target, _)| destination(&target))
-            && matches!(prose.place(start), Place::Text | Place::Keyword)
+            && matches!(prose.context_at(start), Context::Text | Context::Keyword)
         {
             links.push(Link { span: start..from, destination, anchor });
         }
@@ -92,7 +86,7 @@ fn destination(target: &str) -> Option<(Destination, Anchor)> {
             (path.map_or(Destination::Here, |path| Destination::Path(path.into())), anchor(search))
         }
         Some((scheme, rest)) if is_scheme(scheme) && !rest.starts_with(' ') => return None,
-        // A reference to a line of code, or a test in a shell script.
+        // `[[(ref)]]` refers to a line of code, and `[[ -f x ]]` is a test in a shell script.
         _ if target.is_empty() || target.starts_with(['(', ' ']) => return None,
         _ if target.starts_with(['*', '#']) => (Destination::Here, anchor(target)),
         _ => (Destination::Here, Anchor::Fuzzy(target.into())),

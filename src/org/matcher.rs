@@ -1,41 +1,41 @@
-//! Org's match strings, such as `+LEVEL=2-someday/-DONE`, as values.
+//! Parsing Org's match strings, such as `+LEVEL=2-someday/-DONE`.
 
 use std::cmp::Ordering;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::regexp;
 use crate::error::{Result, invalid};
+use crate::text::{LazyRegex, lazy_regex};
 
-/// A name to equal, or a pattern to match.
+/// A tag or keyword in a match: either an exact name or a regular expression.
 #[derive(Clone, Debug)]
-pub enum Name {
-    Is(String),
-    Like(Regex),
+pub enum NamePattern {
+    Exact(String),
+    Regex(Regex),
 }
 
-impl Name {
+impl NamePattern {
     /// Reads `name` or `{regexp}`.
     pub fn parse(text: &str) -> Result<Self> {
         Ok(match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-            Some(pattern) => Self::Like(regexp::compile(pattern, true)?),
-            None => Self::Is(text.into()),
+            Some(pattern) => Self::Regex(regexp::compile(pattern, true)?),
+            None => Self::Exact(text.into()),
         })
     }
 
-    pub fn fits(&self, text: &str) -> bool {
+    pub fn matches(&self, text: &str) -> bool {
         match self {
-            Self::Is(name) => name == text,
-            Self::Like(pattern) => pattern.is_match(text),
+            Self::Exact(name) => name == text,
+            Self::Regex(pattern) => pattern.is_match(text),
         }
     }
 }
 
 #[derive(Debug)]
 pub enum Test {
-    Tag(Name),
-    Keyword(Name),
+    Tag(NamePattern),
+    Keyword(NamePattern),
     Property(String, Comparison),
 }
 
@@ -49,21 +49,21 @@ pub struct Comparison {
 enum Operand {
     Number(f64),
     Text(String),
-    Pattern(Name),
+    Pattern(NamePattern),
 }
 
 impl Comparison {
-    /// An absent property is the empty `value`, and what is no number counts as 0.
+    /// Pass an empty `value` for an absent property. Against a number, other text counts as 0.
     pub fn holds(&self, value: &str) -> bool {
         self.accepted.contains(&match &self.operand {
             Operand::Number(number) => value.parse().unwrap_or(0.0_f64).total_cmp(number),
             Operand::Text(text) => value.cmp(text),
-            Operand::Pattern(pattern) => pattern.fits(value).cmp(&true),
+            Operand::Pattern(pattern) => pattern.matches(value).cmp(&true),
         })
     }
 }
 
-/// Alternatives, in each of which every test must come out as its flag says.
+/// The alternatives between `|`s. One holds if each of its tests gives the result paired with it.
 pub type Alternatives = Vec<Vec<(bool, Test)>>;
 
 #[derive(Debug)]
@@ -74,10 +74,10 @@ pub struct Matcher {
     pub open_only: bool,
 }
 
-static TERM: LazyLock<Regex> = LazyLock::new(|| {
+static TERM: LazyRegex = lazy_regex!({
     let name = r"\{[^}]+\}";
     let compared = format!(r#"((?:\w|\\-)+)(<>|[<>=]=?|[!/]=)({name}|"[^"<]*"|-?[.0-9]+)"#);
-    Regex::new(&format!(r"^&?([-+:])?(?:{compared}|({name}|[\w@#%]+))")).expect("a valid pattern")
+    format!(r"^&?([-+:])?(?:{compared}|({name}|[\w@#%]+))")
 });
 
 impl Matcher {
@@ -97,14 +97,15 @@ impl Matcher {
             }
             let unknown = || invalid(format!("Only Org can apply `{rest}` in the match {text}"));
             let term = TERM.captures(rest).ok_or_else(unknown)?;
-            let test = match term.get(5).map(|name| Name::parse(name.as_str())).transpose()? {
-                Some(name) if matcher.parts.is_empty() => Test::Tag(name),
-                Some(name) => Test::Keyword(name),
-                None => Test::Property(
-                    term[2].replace("\\-", "-").to_uppercase(),
-                    comparison(&term[3], &term[4]).ok_or_else(unknown)?,
-                ),
-            };
+            let test =
+                match term.get(5).map(|name| NamePattern::parse(name.as_str())).transpose()? {
+                    Some(name) if matcher.parts.is_empty() => Test::Tag(name),
+                    Some(name) => Test::Keyword(name),
+                    None => Test::Property(
+                        term[2].replace("\\-", "-").to_uppercase(),
+                        comparison(&term[3], &term[4]).ok_or_else(unknown)?,
+                    ),
+                };
             terms.push((term.get(1).is_none_or(|sign| sign.as_str() != "-"), test));
             rest = &rest[term[0].len()..];
         }
@@ -125,7 +126,7 @@ fn comparison(operator: &str, operand: &str) -> Option<Comparison> {
         _ => &[Less, Greater],
     };
     let operand = match operand.as_bytes()[0] {
-        b'{' => Operand::Pattern(Name::parse(operand).ok()?),
+        b'{' => Operand::Pattern(NamePattern::parse(operand).ok()?),
         b'"' => Operand::Text(operand.trim_matches('"').into()),
         _ => Operand::Number(operand.parse().ok()?),
     };

@@ -1,21 +1,24 @@
 //! The lines between a headline and its body: planning, properties, drawers
 //! and clocks, read as `(org-end-of-meta-data t)` reads them.
 //!
-//! orgize is not asked. It loses the planning line and the ID over a habit, a
-//! foreign day name or an empty property, and takes other drawers for body.
+//! orgize is not used. A habit, a foreign day name or an empty property makes it lose the planning
+//! line and the ID, and it treats other drawers as body text.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use super::blocks::{drawer_name, is_drawer_end};
 use super::keywords::{is_affiliated, split_keyword};
-use crate::text::{BLANKS, Heading, line_end, lines, strip_prefix_ignore_case};
+use super::timestamp::raw_stamp;
+use crate::text::{
+    BLANKS, Heading, begins_with, end_of_run, line_end, line_start, lines, strip_prefix_ignore_case,
+};
 
 const PLANNING_WORDS: [&str; 3] = ["SCHEDULED:", "DEADLINE:", "CLOSED:"];
-/// More than a reply can hold, and few enough to list quickly.
+/// Only this many properties are listed. That is more than fits in a reply, and is still quick.
 const MOST_PROPERTIES: usize = 500;
 
-/// Where a node's planning line and property lines are; an empty range if it has none.
+/// Where a node's planning line and property drawer are. A missing one has an empty range.
 #[derive(Clone, Debug, Default)]
 pub struct Meta {
     pub planning: Range<usize>,
@@ -23,7 +26,7 @@ pub struct Meta {
     pub drawer: Range<usize>,
 }
 
-/// Raw time stamps, brackets included.
+/// The time stamps of a planning line as they are written, with their brackets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Planning<'a> {
     pub scheduled: Option<&'a str>,
@@ -39,7 +42,7 @@ impl Meta {
             let mut starts = colons.filter_map(|colon| (colon + 1).checked_sub(word.len()));
             let rest =
                 starts.find_map(|start| strip_prefix_ignore_case(line.get(start..)?, word))?;
-            leading_stamp(rest.trim_start_matches(BLANKS))
+            raw_stamp(rest.trim_start_matches(BLANKS))
         });
         Planning { scheduled, deadline, closed }
     }
@@ -47,12 +50,14 @@ impl Meta {
     /// How many lines in `section` look like planning or properties, but stand where Org ignores them.
     pub fn strays(&self, text: &str, section: Range<usize>) -> usize {
         let placed = |start: usize| self.planning.contains(&start) || self.drawer.contains(&start);
-        let looks_so = |line: &str| {
+        let looks_like_meta = |line: &str| {
             PLANNING_WORDS.iter().any(|word| begins_with(line, word))
                 || begins_with(line, ":PROPERTIES:")
                 || split_property(line).is_some_and(|(_, value)| !value.is_empty())
         };
-        lines(text, section).filter(|(span, line)| !placed(span.start) && looks_so(line)).count()
+        lines(text, section)
+            .filter(|(span, line)| !placed(span.start) && looks_like_meta(line))
+            .count()
     }
 
     /// Each property line's key and value as written, `KEY+` lines too.
@@ -62,12 +67,13 @@ impl Meta {
     ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         let mut inner = self.drawer.clone();
         if !inner.is_empty() {
-            inner = line_end(text, inner.start)..crate::text::line_start(text, inner.end - 1);
+            inner = line_end(text, inner.start)..line_start(text, inner.end - 1);
         }
         lines(text, inner).filter_map(|(_, line)| split_property(line))
     }
 
-    /// The value of `key`, in any case: its last line's, joined with those of `KEY+`.
+    /// The value of `key`, in any case. The last `KEY` line counts, and each `KEY+` line is
+    /// appended.
     pub fn property<'a>(&self, text: &'a str, key: &str) -> Option<Cow<'a, str>> {
         let (mut base, mut added) = (None, Vec::new());
         for (name, value) in self.property_lines(text) {
@@ -93,24 +99,6 @@ impl Meta {
     }
 }
 
-/// The time stamp, range or `<%%(sexp)>` with which `text` begins.
-fn leading_stamp(text: &str) -> Option<&str> {
-    let single = |text: &str| {
-        let inner = text.strip_prefix(['<', '['])?;
-        if inner.starts_with("%%(") {
-            return Some(text.find('>')? + 1);
-        }
-        let date = inner.as_bytes().get(..10)?;
-        let shaped = |(at, byte): (usize, &u8)| {
-            if at == 4 || at == 7 { *byte == b'-' } else { byte.is_ascii_digit() }
-        };
-        date.iter().enumerate().all(shaped).then_some(text.find(['>', ']'])? + 1)
-    };
-    let first = single(text)?;
-    let second = text[first..].strip_prefix("--").and_then(single).map_or(0, |len| len + 2);
-    Some(&text[..first + second])
-}
-
 fn split_property(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_matches(BLANKS);
     let (word, value) =
@@ -119,25 +107,23 @@ fn split_property(line: &str) -> Option<(&str, &str)> {
     Some((key, value.trim_start_matches(BLANKS)))
 }
 
-fn begins_with(line: &str, word: &str) -> bool {
-    strip_prefix_ignore_case(line.trim_start_matches(BLANKS), word).is_some()
-}
-
-/// The property drawer at `start`, or an empty range. One stray line makes it a plain drawer.
+/// The property drawer at `start`, or an empty range. If any line in the drawer is not a property,
+/// Org treats it as an ordinary drawer.
 fn property_drawer(text: &str, start: usize) -> Range<usize> {
     let mut rest = lines(text, start..text.len());
-    let opens = rest
-        .next()
-        .is_some_and(|(_, line)| line.trim_matches(BLANKS).eq_ignore_ascii_case(":PROPERTIES:"));
-    let last =
-        opens.then(|| rest.find(|(_, line)| is_drawer_end(line) || split_property(line).is_none()));
-    match last.flatten() {
-        Some((span, line)) if is_drawer_end(line) => start..span.end,
-        _ => start..start,
+    let first = rest.next().map_or("", |(_, line)| line.trim_matches(BLANKS));
+    if first.eq_ignore_ascii_case(":PROPERTIES:")
+        && let Some((span, last)) =
+            rest.find(|(_, line)| is_drawer_end(line) || split_property(line).is_none())
+        && is_drawer_end(last)
+    {
+        return start..span.end;
     }
+    start..start
 }
 
-/// Reads the entry with which `text` ends, and sets its `meta_end` and `body`.
+/// Reads the metadata below `heading`, and sets its `meta_end` and `body`. `text` must end where
+/// the heading's section does.
 pub(super) fn read_entry(text: &str, heading: &mut Heading) -> Meta {
     let start = heading.line_end;
     let planned = PLANNING_WORDS.iter().any(|word| begins_with(&text[start..], word));
@@ -149,15 +135,17 @@ pub(super) fn read_entry(text: &str, heading: &mut Heading) -> Meta {
             heading.body = span.end;
             continue;
         }
-        let last = if drawer_name(line).is_some() {
-            lines(text, span.start..text.len())
-                .find(|(_, line)| is_drawer_end(line))
-                .map(|(span, _)| span)
+        let end = if begins_with(line, "CLOCK:") {
+            span.end
+        } else if drawer_name(line).is_some()
+            && let Some((last, _)) =
+                lines(text, span.start..text.len()).find(|(_, line)| is_drawer_end(line))
+        {
+            last.end
         } else {
-            begins_with(line, "CLOCK:").then_some(span)
+            break;
         };
-        let Some(last) = last else { break };
-        (heading.meta_end, heading.body) = (last.end, last.end);
+        (heading.meta_end, heading.body) = (end, end);
     }
     Meta { planning, drawer }
 }
@@ -169,8 +157,7 @@ pub(super) fn read_file(text: &str, root: &mut Heading) -> Meta {
         let line = line.trim_start_matches(BLANKS);
         line == "#" || line.starts_with("# ")
     };
-    let comments = lines(text, 0..text.len()).take_while(|(_, line)| is_comment(line));
-    let drawer = property_drawer(text, comments.last().map_or(0, |(span, _)| span.end));
+    let drawer = property_drawer(text, end_of_run(text, 0, is_comment));
     (root.meta_end, root.body) = (drawer.end, drawer.end);
     let mut in_body = false;
     for (span, line) in lines(text, drawer.end..text.len()) {

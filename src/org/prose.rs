@@ -1,15 +1,16 @@
-//! Whether a place in a file is one where links and time stamps count.
+//! Telling ordinary text, where links and time stamps count, from code, comments and keywords.
 //!
-//! orgize would tell, but only by parsing whole sections, which hostile text can stall.
+//! orgize is not used, because it would have to parse whole sections, and hostile text can stall
+//! it.
 
 use std::ops::Range;
 
-use super::blocks::{self, Blocks};
+use super::blocks::SectionBlocks;
 use super::keywords::split_keyword;
-use crate::text::{BLANKS, Outline, line_end, line_start, strip_prefix_ignore_case};
+use crate::text::{BLANKS, Outline, begins_with, line_end, line_start, range_at};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Place {
+pub enum Context {
     #[default]
     Text,
     /// A `#+key:` line.
@@ -20,22 +21,21 @@ pub enum Place {
     Literal,
 }
 
-/// Answers for offsets in rising order, reading each section and line at most once.
+/// Gives the context of offsets that are asked about in rising order. It reads each section and
+/// each line at most once.
 pub struct Prose<'a> {
     text: &'a str,
-    outline: &'a Outline,
-    section_end: usize,
-    blocks: Blocks,
+    blocks: SectionBlocks<'a>,
     /// The verbatim block last asked about, with its kind.
-    block: (Range<usize>, Place),
-    line: (Range<usize>, Place),
+    block: (Range<usize>, Context),
+    line: (Range<usize>, Context),
     literals: Vec<Range<usize>>,
 }
 
 impl<'a> Prose<'a> {
     pub fn new(text: &'a str, outline: &'a Outline) -> Self {
-        let (blocks, block, line) = Default::default();
-        Self { text, outline, section_end: 0, blocks, block, line, literals: Vec::new() }
+        let (block, line, literals) = Default::default();
+        Self { text, blocks: SectionBlocks::new(text, outline), block, line, literals }
     }
 
     /// The line of the offset last asked about.
@@ -43,52 +43,40 @@ impl<'a> Prose<'a> {
         self.line.0.clone()
     }
 
-    pub fn place(&mut self, offset: usize) -> Place {
+    pub fn context_at(&mut self, offset: usize) -> Context {
         if offset >= self.line.0.end {
             let line = line_start(self.text, offset)..line_end(self.text, offset);
             self.literals = literals(self.text, line.clone());
-            let place = self.block_place(offset).unwrap_or(line_place(&self.text[line.clone()]));
-            self.line = (line, place);
+            let context =
+                self.block_context(offset).unwrap_or(line_context(&self.text[line.clone()]));
+            self.line = (line, context);
         }
-        let next = self.literals.partition_point(|span| span.end <= offset);
-        match (self.line.1, self.literals.get(next)) {
-            (Place::Text, Some(span)) if span.contains(&offset) => Place::Literal,
-            (place, _) => place,
+        match self.line.1 {
+            Context::Text if range_at(&self.literals, offset).is_some() => Context::Literal,
+            context => context,
         }
     }
 
-    fn block_place(&mut self, offset: usize) -> Option<Place> {
-        if offset >= self.section_end {
-            let heading = &self.outline[self.outline.node_at(offset)];
-            let section = heading.line_end..heading.own_end;
-            self.section_end = section.end;
-            self.blocks = match self.text[section.clone()].contains("#+") {
-                true => blocks::scan(self.text, section),
-                false => Blocks::default(),
-            };
-        }
+    fn block_context(&mut self, offset: usize) -> Option<Context> {
         if offset >= self.block.0.end {
-            let next = self.blocks.verbatim.partition_point(|block| block.end <= offset);
-            let block = self.blocks.verbatim.get(next).filter(|block| block.contains(&offset))?;
-            let first = self.text[block.clone()].trim_start_matches(BLANKS);
-            let is = |kind| strip_prefix_ignore_case(first, kind).is_some();
-            let place = match (is("#+begin_src"), is("#+begin_verse")) {
-                (true, _) => Place::Hidden,
-                (_, true) => Place::Text,
-                _ => Place::Literal,
+            let block = range_at(&self.blocks.at(offset).verbatim, offset)?;
+            let context = match &self.text[block.clone()] {
+                block if begins_with(block, "#+begin_src") => Context::Hidden,
+                block if begins_with(block, "#+begin_verse") => Context::Text,
+                _ => Context::Literal,
             };
-            self.block = (block.clone(), place);
+            self.block = (block.clone(), context);
         }
         Some(self.block.1)
     }
 }
 
-fn line_place(line: &str) -> Place {
+fn line_context(line: &str) -> Context {
     match line.trim_start_matches(BLANKS).as_bytes() {
-        [b'#', b' ', ..] => Place::Hidden,
-        [b':', b' ', ..] => Place::Literal,
-        [b'#', b'+', ..] if split_keyword(line).is_some() => Place::Keyword,
-        _ => Place::Text,
+        [b'#', b' ', ..] => Context::Hidden,
+        [b':', b' ', ..] => Context::Literal,
+        [b'#', b'+', ..] if split_keyword(line).is_some() => Context::Keyword,
+        _ => Context::Text,
     }
 }
 

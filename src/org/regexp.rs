@@ -1,29 +1,25 @@
-//! Emacs's regular expressions, as Org's settings have them, compiled to run in linear time.
+//! Translating the Emacs regular expressions in Org's settings for the `regex` crate, which runs
+//! them in linear time.
 
 use regex::{Regex, RegexBuilder};
 
-use crate::error::{Code, Result, invalid};
+use crate::error::{Result, ensure_at_most, invalid};
 
 const COMPILED_BYTES: usize = 1 << 20;
-/// A note can hold a pattern too, and parsing a long one is slow even if it is then too large.
+/// The source is limited too, because a note can supply a pattern, and a long one is slow to parse.
 const SOURCE_BYTES: usize = 2_000;
 
 /// Fails on back references, categories and most syntax classes.
 pub fn compile(emacs: &str, fold_case: bool) -> Result<Regex> {
-    if emacs.len() > SOURCE_BYTES {
-        return Err(Code::LimitExceeded.error(format!(
-            "A regular expression in an Org setting may have up to {SOURCE_BYTES} bytes"
-        )));
-    }
+    let what = "A regular expression in an Org setting may have";
+    ensure_at_most(emacs.len(), what, SOURCE_BYTES, "bytes")?;
     let compiled = translate(emacs).and_then(|pattern| {
         let mut builder = RegexBuilder::new(&pattern);
         builder.multi_line(true).case_insensitive(fold_case).size_limit(COMPILED_BYTES).build().ok()
     });
-    compiled.ok_or_else(|| {
-        invalid(format!(
-            "An Org setting has the regular expression {emacs}, which only Emacs can run"
-        ))
-    })
+    let message =
+        || format!("An Org setting has the regular expression {emacs}, which only Emacs can run");
+    compiled.ok_or_else(|| invalid(message()))
 }
 
 fn translate(emacs: &str) -> Option<String> {
@@ -48,7 +44,8 @@ fn translate(emacs: &str) -> Option<String> {
     Some(out)
 }
 
-/// Copies the character set whose `[` came before `text`, and gives what follows it.
+/// Translates a character set into `out`, and returns the text after it. `text` begins after the
+/// `[`.
 fn set<'a>(text: &'a str, out: &mut String) -> Option<&'a str> {
     let inside = text.strip_prefix('^').unwrap_or(text);
     out.push_str(if inside.len() < text.len() { "[^" } else { "[" });

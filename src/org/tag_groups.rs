@@ -1,11 +1,11 @@
-//! Tag groups: the tags that one tag stands for, by a file's `#+tags:` lines and the user's settings.
+//! Expanding a group tag into its members, by a file's `#+tags:` lines and the user's settings.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
 use super::FileSettings;
-use super::matcher::Name;
+use super::matcher::NamePattern;
 
 /// A group tag stands for at most so many others.
 const MOST_MEMBERS: usize = 500;
@@ -27,8 +27,8 @@ pub struct TagGroups {
 /// The tags and patterns in a group and in the groups within it.
 #[derive(Debug, Default)]
 pub struct Members {
-    pub names: Vec<Name>,
-    /// Whether some are missing, because there are too many or only Emacs can run their pattern.
+    pub names: Vec<NamePattern>,
+    /// Whether members are missing, because there are too many or only Emacs can run their pattern.
     pub incomplete: bool,
 }
 
@@ -57,9 +57,12 @@ impl TagGroups {
                 }
                 let is_pattern = member.starts_with('{');
                 patterns += usize::from(is_pattern);
-                match (!is_pattern || patterns <= MOST_PATTERNS).then(|| Name::parse(member)) {
-                    Some(Ok(name)) => members.names.push(name),
-                    _ => members.incomplete = true,
+                if (!is_pattern || patterns <= MOST_PATTERNS)
+                    && let Ok(name) = NamePattern::parse(member)
+                {
+                    members.names.push(name);
+                } else {
+                    members.incomplete = true;
                 }
                 waiting.push(member);
             }
@@ -83,7 +86,7 @@ fn written_groups(file: &FileSettings) -> HashMap<&str, Vec<&str>> {
     groups
 }
 
-/// A word of a `#+tags:` line without its `(k)`.
+/// A word of a `#+tags:` line without its selection key, such as the `(w)` of `work(w)`.
 fn without_key(word: &str) -> &str {
     word.strip_suffix(')').and_then(|word| word.rsplit_once('(')).map_or(word, |(tag, _)| tag)
 }

@@ -1,19 +1,19 @@
-//! Time stamps, and the days on which their repeaters fall.
+//! Reading Org's time stamps, and working out the days on which they repeat.
 //!
-//! orgize is not asked: it rejects habits, foreign day names and one-digit hours.
+//! orgize is not used, because it rejects habits, foreign day names and one-digit hours.
 
 use std::fmt;
 
-use jiff::ToSpan;
-use jiff::civil::{Date, date};
+use jiff::civil::{Date, DateTime, date};
+use jiff::{SignedDuration, ToSpan};
 
 /// No real stamp is longer, and the bound keeps a line of unclosed ones cheap.
 const STAMP_BYTES: usize = 128;
-/// A larger count in a repeater or a warning reaches past every date.
+/// Counts in repeaters and warnings are capped at this, which is already beyond any real date.
 const MOST_UNITS: i64 = 1_000_000;
 
 /// A day as Emacs's calendar numbers it: 1 is the first of January of the year 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 pub struct Day(pub i64);
 
 impl Day {
@@ -30,7 +30,7 @@ impl Day {
         Self::new(date.year().into(), date.month().into(), date.day().into())
     }
 
-    /// The nearest date that has a year of four digits.
+    /// This day as a date, clamped to the years 1 to 9999.
     pub fn date(self) -> Date {
         date(1, 1, 1) + (self.0.clamp(1, Self::of(Date::MAX).0) - 1).days()
     }
@@ -66,7 +66,7 @@ impl fmt::Display for Time {
     }
 }
 
-/// A count of hours, days, weeks, months or years, by Org's letter.
+/// A count of hours, days, weeks, months or years. The `unit` is Org's letter for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval {
     pub count: i64,
@@ -80,7 +80,7 @@ impl Interval {
         Some((Self { count: number(count)?, unit }, &rest[1..]))
     }
 
-    /// Its length as Org reckons a warning period or a delay.
+    /// Its length in days, as Org computes it for a warning period or a delay.
     pub fn days(self) -> i64 {
         let each = match self.unit {
             b'h' => 0.041667,
@@ -100,8 +100,29 @@ fn number(digits: &str) -> Option<i64> {
     digits.bytes().try_fold(0, digit).filter(|_| !digits.is_empty())
 }
 
+/// The day in the `<YYYY-MM-DD` or `[YYYY-MM-DD` with which `text` begins.
+fn opening_day(text: &str) -> Option<Day> {
+    let [b'<' | b'[', _, _, _, _, b'-', _, _, b'-', ..] = text.as_bytes() else { return None };
+    Some(Day::new(number(&text[1..5])?, number(&text[6..8])?, number(text.get(9..11)?)?))
+}
+
+/// The time stamp, range or `<%%(sexp)>` with which `text` begins, as it is written. Unlike
+/// [`Timestamp::parse`], this accepts anything between the date and either closing bracket.
+pub fn raw_stamp(text: &str) -> Option<&str> {
+    let length = |text: &str| {
+        if text.strip_prefix(['<', '['])?.starts_with("%%(") {
+            return Some(text.find('>')? + 1);
+        }
+        opening_day(text)?;
+        Some(text.find(['>', ']'])? + 1)
+    };
+    let first = length(text)?;
+    let second = text[first..].strip_prefix("--").and_then(length).map_or(0, |len| len + 2);
+    Some(&text[..first + second])
+}
+
 /// One `<…>` or `[…]` with a date in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Timestamp {
     pub active: bool,
     pub day: Day,
@@ -111,9 +132,9 @@ pub struct Timestamp {
     /// Whether nothing follows the repeater. The agenda repeats a plain stamp only then.
     pub ends_with_repeater: bool,
     /// A deadline's warning period, or the delay of a scheduled date.
-    pub lead: Option<Interval>,
+    pub warning_or_delay: Option<Interval>,
     /// Whether the delay is of the kind `--2d`, which holds for the first repeat alone.
-    pub leads_once: bool,
+    pub delays_once: bool,
     /// Its length in bytes, brackets included.
     pub len: usize,
 }
@@ -121,27 +142,22 @@ pub struct Timestamp {
 impl Timestamp {
     /// The stamp with which `text` begins.
     pub fn parse(text: &str) -> Option<Self> {
+        let day = opening_day(text)?;
         let bytes = &text.as_bytes()[..text.len().min(STAMP_BYTES)];
-        let close = match bytes {
-            [b'<', _, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'>', ..] => b'>',
-            [b'[', _, _, _, _, b'-', _, _, b'-', _, _, b' ' | b']', ..] => b']',
-            _ => return None,
-        };
-        let day = Day::new(number(&text[1..5])?, number(&text[6..8])?, number(&text[9..11])?);
+        let close = if bytes[0] == b'<' { b'>' } else { b']' };
+        if ![b' ', close].contains(bytes.get(11)?) {
+            return None;
+        }
         let end = memchr::memchr2(close, b'\n', bytes).filter(|&end| bytes[end] == close)?;
-        let mut stamp = Self {
-            active: close == b'>',
-            day,
-            time: None,
-            end_time: None,
-            repeater: None,
-            ends_with_repeater: false,
-            lead: None,
-            leads_once: false,
-            len: end + 1,
-        };
+        let mut stamp = Self { active: close == b'>', day, len: end + 1, ..Self::default() };
         text[11..end].split(' ').for_each(|word| stamp.read_word(word));
         Some(stamp)
+    }
+
+    /// Its date and time. As in Org, 24:00 is the next midnight, and a missing time is 0:00.
+    pub fn start(&self) -> Option<DateTime> {
+        let time = SignedDuration::from_mins(self.time.map_or(0, |time| time.0.into()));
+        DateTime::from(self.day.date()).checked_add(time).ok()
     }
 
     fn read_word(&mut self, word: &str) {
@@ -157,12 +173,13 @@ impl Timestamp {
         } else if let Some((before, lead)) = word.rsplit_once('-')
             && let Some((interval, "")) = Interval::parse(lead)
         {
-            (self.lead, self.leads_once) = (Some(interval), before.ends_with('-'));
+            (self.warning_or_delay, self.delays_once) = (Some(interval), before.ends_with('-'));
         }
     }
 
-    /// Its last repeat on or before `day`, and its first on or after it; its own day until that
-    /// is past. `day_start` is `org-extend-today-until`.
+    /// The stamp's last repeat on or before `day`, and its first repeat on or after `day`. Both are
+    /// the stamp's own day if `day` is not later than that. `day_start` is
+    /// `org-extend-today-until`.
     pub fn repeats_around(&self, day: Day, day_start: i64) -> (Day, Day) {
         let Some(Interval { count, unit }) = self.repeater.filter(|_| day > self.day) else {
             return (self.day, self.day);
@@ -175,16 +192,16 @@ impl Timestamp {
                 (Day(before), Day(day.0 + (count - late) / 24))
             }
             b'd' | b'w' => {
-                let step = if unit == b'w' { 7 * count } else { count };
-                let before = day.0 - (day.0 - self.day.0) % step;
-                (Day(before), Day(before + step))
+                let period = if unit == b'w' { 7 * count } else { count };
+                let before = day.0 - (day.0 - self.day.0) % period;
+                (Day(before), Day(before + period))
             }
             _ => {
-                let step = if unit == b'y' { 12 * count } else { count };
+                let period = if unit == b'y' { 12 * count } else { count };
                 let ((year, month, date), target) = (self.day.parts(), day.parts());
                 let whole = 12 * (target.0 - year) + target.1 - month - i64::from(target.2 <= date);
-                let month = month + whole / step * step;
-                (Day::new(year, month, date), Day::new(year, month + step, date))
+                let month = month + whole / period * period;
+                (Day::new(year, month, date), Day::new(year, month + period, date))
             }
         };
         (if after == day { day } else { before }, if before == day { day } else { after })
@@ -209,7 +226,10 @@ mod tests {
         let stamp = Timestamp::parse("<2031-01-02 jeu. 9:00-9:30 .+2d/4d --1w> x").unwrap();
         assert_eq!((stamp.time, stamp.end_time), (Some(Time(540)), Some(Time(570))));
         assert_eq!(stamp.repeater, Some(Interval { count: 2, unit: b'd' }));
-        assert_eq!((stamp.lead.unwrap().days(), stamp.leads_once, stamp.len), (7, true, 40));
+        assert_eq!(
+            (stamp.warning_or_delay.unwrap().days(), stamp.delays_once, stamp.len),
+            (7, true, 40)
+        );
         for text in
             ["<2031-01-02", "<2031-01-02 \n>", "<2031-01-0é>", "<20é-01-02>", "[2031-01-02>"]
         {

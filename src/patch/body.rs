@@ -2,9 +2,9 @@
 
 use crate::document::Document;
 use crate::error::{Advice, Code, Error, Result, invalid};
-use crate::text::{Edit, NodeIndex, near};
+use crate::text::{Edit, NodeIndex, ensure_size, near};
 
-/// The edits that put `new` for `old` in `body`, which is the body of `node`.
+/// The edits that replace `old` with `new` in `body`, which is the body of `node`.
 pub fn plan(
     document: &Document,
     node: NodeIndex,
@@ -17,21 +17,15 @@ pub fn plan(
     if old == new {
         return Err(Code::NoChange.error("Old and new body text must be different"));
     }
-    match (body.is_empty(), old.is_empty()) {
-        (true, true) => return Ok(vec![fill(document, node, new)]),
-        (true, false) => {
-            return Err(Code::EmptyBody
-                .error("Node has no body content")
-                .suggest(["Pass an empty oldBody to give it one"]));
-        }
-        (false, true) => {
-            return Err(invalid(
-                "An empty oldBody only fills an empty body, and this node has one",
-            )
+    if body.is_empty() && old.is_empty() {
+        return Ok(vec![fill(document, node, new)]);
+    } else if body.is_empty() {
+        let error = Code::EmptyBody.error("Node has no body content");
+        return Err(error.suggest(["Pass an empty oldBody to give it one"]));
+    } else if old.is_empty() {
+        return Err(invalid("An empty oldBody only fills an empty body, and this node has one")
             .suggest(["Quote the text to replace in oldBody"])
             .advise(Advice::AddToBody));
-        }
-        (false, false) => {}
     }
     let matches: Vec<usize> = body.match_indices(old).map(|(at, _)| at).collect();
     let Some(&first) = matches.first() else {
@@ -42,25 +36,18 @@ pub fn plan(
     // "aa" is in "aaa" twice, and picking either would be a guess.
     let overlaps = || body[body.ceil_char_boundary(first + 1)..].contains(old);
     if !all && (matches.len() > 1 || overlaps()) {
-        let message = format!(
-            "Body text appears {} times (use replaceAll for multiple)",
-            matches.len().max(2)
-        );
+        let count = matches.len().max(2);
         return Err(Code::TextNotUnique
-            .error(message)
+            .error(format!("Body text appears {count} times (use replaceAll for multiple)"))
             .suggest(["Quote more of the text around the one you mean"]));
     }
-    crate::text::ensure_size(
-        document.text.len() + matches.len().saturating_mul(new.len().saturating_sub(old.len())),
-    )?;
-    let start = document.heading(node).body;
-    Ok(matches
-        .into_iter()
-        .map(|at| Edit::replace(start + at..start + at + old.len(), new))
-        .collect())
+    let growth = matches.len().saturating_mul(new.len().saturating_sub(old.len()));
+    ensure_size(document.text.len() + growth)?;
+    let starts = matches.into_iter().map(|at| document.heading(node).body + at);
+    Ok(starts.map(|start| Edit::replace(start..start + old.len(), new)).collect())
 }
 
-/// Gives `new` its own lines under the node's drawers, above any blank lines.
+/// Inserts `new` as whole lines below the node's drawers and above any blank lines.
 fn fill(document: &Document, node: NodeIndex, new: &str) -> Edit {
     let at = document.heading(node).meta_end;
     let new = new.strip_suffix('\n').unwrap_or(new);

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::pattern::{MOST_MATCHES, Pattern, Search};
-use super::place::{self, filled_end, put};
+use super::pattern::{MOST_MATCHES, Pattern, SearchOptions};
+use super::splice::{self, filled_end, insert_lines, replace_lines};
 use super::{Placement, Plan};
 use crate::document::Document;
 use crate::error::{Advice, Code, Error, Result};
-use crate::text::{clip, line_end, line_start};
+use crate::text::{Heading, clip, line_end, line_start};
 
 const MOST_CANDIDATES: usize = 20;
 
-/// The whole lines of a match outside YAML front matter. Of several such places,
-/// `occurrence` must pick one; matches that share a line are one place.
+/// The whole lines on which `pattern` matches, outside YAML front matter. If it matches in several
+/// places, `occurrence` must choose one. Matches that share a line count as one place.
 pub fn find(
     document: &Document,
     pattern: &Pattern,
@@ -23,7 +23,7 @@ pub fn find(
     let text = &document.text;
     let scope = document.markdown().map_or(0, |_| document.outline.root().meta_end)..text.len();
     let (protected, replacement) = Default::default();
-    let search = Search { scope: scope.clone(), protected, most: MOST_MATCHES, replacement };
+    let search = SearchOptions { scope: scope.clone(), protected, most: MOST_MATCHES, replacement };
     let mut places: Vec<Range<usize>> = Vec::new();
     for found in pattern.search(document, search)?.matches {
         // A match such as "\n---" means the line after its newline.
@@ -49,7 +49,7 @@ pub fn find(
     Err(with_candidates(error, document, &places))
 }
 
-/// Lists the first of `places` and the last, which is where a footer is.
+/// Adds the first few `places` to `error`, and also the last one, which may be a footer.
 fn with_candidates(mut error: Error, document: &Document, places: &[Range<usize>]) -> Error {
     let shown = (1..=places.len()).filter(|&nth| nth < MOST_CANDIDATES || nth == places.len());
     let mut candidates = Vec::new();
@@ -69,11 +69,15 @@ fn belongs_to_heading() -> Error {
         .advise(Advice::ChangeMetadata)
 }
 
-/// Fails if a line break at `offset` would come between a headline and its planning line or drawers.
+/// Fails if a line break at `offset` would part a headline from its planning line or drawers.
 pub(super) fn ensure_drawers_stay(document: &Document, offset: usize) -> Result<()> {
-    let heading = document.heading(document.outline.node_at(offset));
-    let parts = heading.start < offset && offset < heading.line_end;
-    if parts && heading.line_end < heading.meta_end { Err(belongs_to_heading()) } else { Ok(()) }
+    let heading = document.outline.heading_at(offset);
+    let splits_line = heading.start < offset && offset < heading.line_end;
+    if splits_line && heading.line_end < heading.meta_end {
+        Err(belongs_to_heading())
+    } else {
+        Ok(())
+    }
 }
 
 /// Puts `content` before, after or in place of the whole `lines`. A heading counts as
@@ -84,8 +88,8 @@ pub fn plan(
     placement: Placement,
     content: &str,
 ) -> Result<Plan> {
-    let content = place::whole_lines(document, content);
-    let node = |offset: usize| document.heading(document.outline.node_at(offset));
+    let content = splice::whole_lines(document, content);
+    let node = |offset: usize| document.outline.heading_at(offset);
     let (first, last) = (node(lines.start), node(lines.end.saturating_sub(1).max(lines.start)));
     let start = if lines.start < first.line_end { first.start } else { lines.start };
     if (first.line_end..first.meta_end).contains(&start)
@@ -100,39 +104,38 @@ pub fn plan(
         Placement::Before | Placement::Start => start,
         Placement::After | Placement::End | Placement::Append => lines.end.max(last.meta_end),
     };
-    place::ensure_content(&content)?;
-    Ok(put(document, at..at, &content).with_headings())
+    splice::ensure_content(&content)?;
+    Ok(insert_lines(document, at, &content).with_headings())
 }
 
 fn replace(document: &Document, lines: Range<usize>, content: &str) -> Result<Plan> {
     let within = document.outline.starting_in(lines.clone());
-    let one_for_one = |heading: &crate::text::Heading| {
-        lines == (heading.start..heading.line_end) && content.matches('\n').count() == 1
+    // A heading with metadata may only be replaced by exactly one line, or the two would be parted.
+    let loses_metadata = |heading: &Heading| {
+        let one_for_one =
+            lines == (heading.start..heading.line_end) && content.matches('\n').count() == 1;
+        heading.line_end < heading.meta_end && !one_for_one
     };
-    if within
-        .clone()
-        .map(|node| document.heading(node))
-        .any(|heading| heading.line_end < heading.meta_end && !one_for_one(heading))
-    {
+    if within.clone().any(|node| loses_metadata(document.heading(node))) {
         return Err(belongs_to_heading());
     }
-    let plan = put(document, lines, content);
+    let plan = replace_lines(document, lines, content);
     // A heading may be reworded this way, but not removed.
     Ok(if within.is_empty() { plan.with_headings() } else { plan })
 }
 
 /// Puts `content` first in the note. Its front matter stays above.
 pub fn at_start(document: &Document, content: &str) -> Result<Plan> {
-    insert(document, place::top(document), content)
+    insert(document, splice::top(document), content)
 }
 
 /// Puts `content` after the note's last line that is not blank.
 pub fn at_end(document: &Document, content: &str) -> Result<Plan> {
     let text = &document.text;
-    insert(document, filled_end(text, place::top(document)..text.len()), content)
+    insert(document, filled_end(text, splice::top(document)..text.len()), content)
 }
 
 fn insert(document: &Document, at: usize, content: &str) -> Result<Plan> {
-    place::ensure_content(content)?;
-    Ok(put(document, at..at, &place::whole_lines(document, content)).with_headings())
+    splice::ensure_content(content)?;
+    Ok(insert_lines(document, at, &splice::whole_lines(document, content)).with_headings())
 }

@@ -6,9 +6,9 @@ pub mod body;
 pub mod front_matter;
 pub mod line;
 pub mod pattern;
-mod place;
 pub mod replace;
 pub mod section;
+mod splice;
 pub mod target;
 
 use crate::document::Document;
@@ -24,9 +24,9 @@ pub enum Placement {
     After,
     /// Inside it, first.
     Start,
-    /// Inside it, last but above any subheadings.
+    /// Inside it, at the end of its own text and above any subheadings.
     End,
-    /// Inside it, last of all.
+    /// Inside it, below any subheadings.
     Append,
     Replace,
 }
@@ -35,7 +35,7 @@ pub enum Placement {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub edits: Vec<Edit>,
-    /// What the check of the result is to allow.
+    /// What [`crate::document::verify::check`] is to allow.
     pub headings: Headings,
     /// How many insertions, replacements or changed fields the edits amount to.
     pub count: usize,
@@ -45,14 +45,22 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `edits` that leave the outline as it is.
+    /// A plan for `edits` that must leave the outline as it is.
     fn new(document: &Document, edits: Vec<Edit>) -> Self {
         let line = document.line(edits.first().map_or(0, |edit| edit.range.start));
         Self { count: edits.len(), edits, headings: Headings::Keep, line, warnings: Vec::new() }
     }
 
-    /// Lets the headings in the new text come, and those in the old text go.
+    /// Allows the edits to add the headings in their new text, and to remove those in the old.
     fn with_headings(self) -> Self {
         Self { headings: Headings::AsWritten, ..self }
     }
+}
+
+/// What it takes to give a block an ID.
+enum Naming<'a> {
+    New(Plan),
+    /// It has this ID already.
+    Exists(&'a str),
+    Impossible,
 }

@@ -1,24 +1,25 @@
 //! Searching a note for a caller's text or regular expression, in bounded time.
 //!
-//! One search by the `regex` crate is linear in the text, but with a factor of
-//! the pattern's size, and finding every match can be quadratic. It cannot be
-//! interrupted, so it runs on a thread that the editor stops waiting for.
+//! One search by the `regex` crate takes time proportional to the text times the pattern's size,
+//! and finding every match can be quadratic. A search cannot be interrupted, so it runs on a thread
+//! of its own, and the editor stops waiting for it after a timeout.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use regex::{Captures, Regex, RegexBuilder};
+use regex::{Captures, Regex};
 
 use crate::document::Document;
 use crate::error::{Code, Error, Result, invalid};
-use crate::text::{self, Edit, clip, near};
+use crate::text::{self, Edit, RegexCompiler, clip, near};
 
-const PATIENCE: Duration = Duration::from_millis(700);
+const TIMEOUT: Duration = Duration::from_millis(700);
 const SOURCE_BYTES: usize = 16 << 10;
-const COMPILED_BYTES: usize = 6 << 20;
-/// With so many searches still running that nobody waits for, no more are begun.
+const COMPILER: RegexCompiler =
+    RegexCompiler { compiled_bytes: 6 << 20, crlf: true, too_large, malformed };
+/// No search is started while this many others have timed out and are still running.
 const MOST_ABANDONED: usize = 2;
 pub(super) const MOST_MATCHES: usize = 100_000;
 
@@ -32,26 +33,26 @@ pub struct Pattern {
     pub whole_word: bool,
 }
 
-/// One search. Its ranges are sorted, and in the whole document.
-pub(super) struct Search {
+/// Where to search, and what to do with the matches. The ranges are offsets in the whole document.
+pub(super) struct SearchOptions {
     pub scope: Range<usize>,
-    /// Matches that touch these are counted, and otherwise passed over.
+    /// Sorted ranges. A match that touches one is counted but skipped.
     pub protected: Vec<Range<usize>>,
     pub most: usize,
     pub replacement: String,
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Matches {
     /// Each match with its replacement.
     pub matches: Vec<Edit>,
-    pub passed_over: usize,
+    pub skipped: usize,
 }
 
-impl Search {
-    /// Takes the `matches` in `text`, which is the scope.
-    fn collect(&self, text: &str, matches: impl Iterator<Item = Result<Edit>>) -> Result<Found> {
-        let (mut found, mut bytes) = (Found::default(), 0);
+impl SearchOptions {
+    /// Collects `matches`, whose ranges are relative to `text`, the text of the scope.
+    fn collect(&self, text: &str, matches: impl Iterator<Item = Result<Edit>>) -> Result<Matches> {
+        let (mut found, mut bytes) = (Matches::default(), 0);
         for edit in matches {
             let Edit { range, text: new } = edit?;
             // No line begins after the last newline.
@@ -61,7 +62,7 @@ impl Search {
             let range = self.scope.start + range.start..self.scope.start + range.end;
             let next = self.protected.partition_point(|kept| kept.end <= range.start);
             if self.protected.get(next).is_some_and(|kept| kept.start < range.end) {
-                found.passed_over += 1;
+                found.skipped += 1;
                 continue;
             }
             bytes += new.len();
@@ -80,6 +81,13 @@ fn too_large() -> Error {
         .suggest(["Shorten it, or repeat less in {…}"])
 }
 
+fn malformed(error: regex::Error) -> Error {
+    invalid(format!("The pattern is no regular expression: {error}")).suggest([
+        "Leave `regex` out to find the text as it is",
+        "The syntax is Rust's, which has no look-around and no backreferences",
+    ])
+}
+
 fn too_slow() -> Error {
     Code::LimitExceeded
         .error("This pattern is too slow to search for in so much text")
@@ -87,7 +95,7 @@ fn too_slow() -> Error {
 }
 
 impl Pattern {
-    pub(super) fn search(&self, document: &Document, search: Search) -> Result<Found> {
+    pub(super) fn search(&self, document: &Document, search: SearchOptions) -> Result<Matches> {
         let wanted = document.with_own_line_ends(&self.text).into_owned();
         if wanted.is_empty() {
             return Err(invalid("The pattern is empty"));
@@ -106,17 +114,17 @@ impl Pattern {
         let (pattern, text) = (Self { text: wanted, ..*self }, text.to_owned());
         let (sender, receiver) = mpsc::sync_channel(0);
         let compiled = Arc::new(AtomicBool::new(false));
-        let tell = compiled.clone();
+        let set_compiled = compiled.clone();
         std::thread::spawn(move || {
             let found = pattern.compile().and_then(|regex| {
-                tell.store(true, Ordering::Relaxed);
+                set_compiled.store(true, Ordering::Relaxed);
                 pattern.run(&regex, &text, &search)
             });
             if sender.send(found).is_err() {
                 ABANDONED.fetch_sub(1, Ordering::Relaxed);
             }
         });
-        match receiver.recv_timeout(PATIENCE) {
+        match receiver.recv_timeout(TIMEOUT) {
             Ok(found) => found,
             Err(mpsc::RecvTimeoutError::Timeout) => {
                 ABANDONED.fetch_add(1, Ordering::Relaxed);
@@ -126,17 +134,17 @@ impl Pattern {
         }
     }
 
-    fn run(&self, regex: &Regex, text: &str, search: &Search) -> Result<Found> {
-        let deadline = Instant::now() + PATIENCE;
+    fn run(&self, regex: &Regex, text: &str, search: &SearchOptions) -> Result<Matches> {
+        let deadline = Instant::now() + TIMEOUT;
         let in_time =
             |edit: Result<Edit>| if Instant::now() < deadline { edit } else { Err(too_slow()) };
         if !self.regex || !search.replacement.contains('$') {
             let edit = |found: regex::Match| Ok(Edit::replace(found.range(), &search.replacement));
             return search.collect(text, regex.find_iter(text).map(edit).map(in_time));
         }
-        let pieces = template(&search.replacement, regex)?;
+        let segments = template(&search.replacement, regex)?;
         let edit = |groups: Captures| {
-            Ok(Edit::replace(groups.get_match().range(), expand(&pieces, &groups)?))
+            Ok(Edit::replace(groups.get_match().range(), expand(&segments, &groups)?))
         };
         search.collect(text, regex.captures_iter(text).map(edit).map(in_time))
     }
@@ -145,28 +153,14 @@ impl Pattern {
         if self.text.len() > SOURCE_BYTES {
             return Err(too_large());
         }
-        let build = |source: &str| {
-            let mut builder = RegexBuilder::new(source);
-            builder.multi_line(true).crlf(true).case_insensitive(self.ignore_case);
-            builder.size_limit(COMPILED_BYTES).build().map_err(|error| match error {
-                regex::Error::CompiledTooBig(_) => too_large(),
-                error => {
-                    invalid(format!("The pattern is no regular expression: {error}")).suggest([
-                        "Leave `regex` out to find the text as it is",
-                        "The syntax is Rust's, which has no look-around and no backreferences",
-                    ])
-                }
-            })
-        };
         let source = if self.regex { self.text.clone() } else { regex::escape(&self.text) };
-        // It must stand alone, or a stray parenthesis would close the group around it.
-        let alone = build(&source)?;
-        // Half boundaries, so that a word such as `C++` is found too.
-        if self.whole_word {
-            build(&format!(r"\b{{start-half}}(?:{source})\b{{end-half}}"))
-        } else {
-            Ok(alone)
+        // Compile it alone first, or a stray parenthesis could close the group that is added below.
+        let alone = COMPILER.compile(&source, self.ignore_case)?;
+        if !self.whole_word {
+            return Ok(alone);
         }
+        // Half boundaries also find a word that ends in punctuation, such as `C++`.
+        COMPILER.compile(&format!(r"\b{{start-half}}(?:{source})\b{{end-half}}"), self.ignore_case)
     }
 
     /// `PATTERN_NOT_FOUND`, with the passages of `scope` that are nearest.
@@ -179,17 +173,18 @@ impl Pattern {
     }
 }
 
-enum Piece<'a> {
+enum Segment<'a> {
     Text(&'a str),
     Group(usize),
 }
 
-/// Reads `$1`, `${1}`, `${name}`, `$<name>`, `$&` and `$$`; any other `$` is itself.
-/// The crate's own expansion would take `$1st` for a group that is absent, and drop it.
-fn template<'a>(replacement: &'a str, regex: &Regex) -> Result<Vec<Piece<'a>>> {
-    let (mut pieces, mut rest) = (Vec::new(), replacement);
+/// Splits a replacement into text and group references. It knows `$1`, `${1}`, `${name}`,
+/// `$<name>`, `$&` and `$$`, and any other `$` is literal. The crate's own expansion is not used,
+/// because it reads `$1st` as a missing group named `1st` and drops it.
+fn template<'a>(replacement: &'a str, regex: &Regex) -> Result<Vec<Segment<'a>>> {
+    let (mut segments, mut rest) = (Vec::new(), replacement);
     while let Some((text, after)) = rest.split_once('$') {
-        pieces.push(Piece::Text(text));
+        segments.push(Segment::Text(text));
         let digits = after.bytes().take(2).take_while(u8::is_ascii_digit).count();
         let is_group = |number: &usize| *number < regex.captures_len();
         let bracketed = |close: char| {
@@ -207,7 +202,7 @@ fn template<'a>(replacement: &'a str, regex: &Regex) -> Result<Vec<Piece<'a>>> {
             _ => (digits > 0).then(|| (&after[..1], 1)),
         };
         let Some((name, length)) = named else {
-            pieces.push(Piece::Text("$"));
+            segments.push(Segment::Text("$"));
             rest = after.strip_prefix('$').unwrap_or(after);
             continue;
         };
@@ -216,19 +211,19 @@ fn template<'a>(replacement: &'a str, regex: &Regex) -> Result<Vec<Piece<'a>>> {
             invalid(format!("The replacement names the group {name}, which the pattern lacks"))
                 .suggest(["Write a dollar sign as $$"])
         })?;
-        pieces.push(Piece::Group(group));
+        segments.push(Segment::Group(group));
         rest = &after[length..];
     }
-    pieces.push(Piece::Text(rest));
-    Ok(pieces)
+    segments.push(Segment::Text(rest));
+    Ok(segments)
 }
 
-fn expand(pieces: &[Piece], groups: &Captures) -> Result<String> {
+fn expand(segments: &[Segment], groups: &Captures) -> Result<String> {
     let mut new = String::new();
-    for piece in pieces {
-        new.push_str(match piece {
-            Piece::Text(text) => text,
-            Piece::Group(number) => groups.get(*number).map_or("", |group| group.as_str()),
+    for segment in segments {
+        new.push_str(match segment {
+            Segment::Text(text) => text,
+            Segment::Group(number) => groups.get(*number).map_or("", |group| group.as_str()),
         });
         text::ensure_size(new.len())?;
     }

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use super::place::{self, filled_end, fragment, is_blank, line_above, put};
+use super::splice::{self, filled_end, fragment, insert_lines, replace_lines};
 use super::target::unmarked;
 use super::{Placement, Plan};
 use crate::document::{Document, Format, loose_title};
 use crate::error::{Advice, Code, Result, invalid};
-use crate::text::{NodeIndex, clip, line_end, line_start};
+use crate::text::{NodeIndex, clip, is_blank, line_above, line_end, line_start};
 
 const FIRST: NodeIndex = NodeIndex::FIRST_HEADING;
 const DEEPEST_MARKDOWN: usize = 6;
 const DEEPEST_ORG: usize = 100;
 const MOST_NAMED: usize = 10;
 
-/// Puts `content` at `placement` of the heading at `index`.
-/// Replacing a section that has subsections takes `replace_children`.
+/// Puts `content` at `placement` of the heading at `index`. A section that has subsections is
+/// replaced only if `replace_children` is true.
 pub fn plan(
     document: &Document,
     index: NodeIndex,
@@ -25,7 +25,7 @@ pub fn plan(
 ) -> Result<Plan> {
     let (text, heading) = (&document.text, &document.outline[index]);
     document.ensure_clear(heading.start..heading.line_end)?;
-    let content = place::whole_lines(document, content);
+    let content = splice::whole_lines(document, content);
     let mut content = &*content;
     if !matches!(placement, Placement::Before | Placement::After) {
         content = without_repeat(document, index, content)?;
@@ -38,15 +38,15 @@ pub fn plan(
                 ensure_childless(document, index)?;
             }
             document.ensure_clear(heading.meta_end..end)?;
-            return Ok(put(document, heading.meta_end..end, content).with_headings());
+            return Ok(replace_lines(document, heading.meta_end..end, content).with_headings());
         }
         Placement::Before => heading.start,
         Placement::Start => heading.meta_end,
         Placement::End => filled_end(text, heading.meta_end..heading.own_end),
         Placement::After | Placement::Append => end,
     };
-    place::ensure_content(content)?;
-    Ok(put(document, at..at, content).with_headings())
+    splice::ensure_content(content)?;
+    Ok(insert_lines(document, at, content).with_headings())
 }
 
 /// Headings to be made, each inside the one before.
@@ -54,7 +54,7 @@ pub struct Missing<'a> {
     /// The heading or file at whose end they go.
     pub parent: NodeIndex,
     pub titles: &'a [String],
-    /// The last one's level, if it is not to be the next deeper.
+    /// The level of the last one. By default it is one deeper than its parent.
     pub level: Option<usize>,
 }
 
@@ -69,15 +69,15 @@ pub fn create(
     let parent = document.heading(missing.parent);
     let mut at = filled_end(text, parent.meta_end..parent.end);
     if !missing.parent.is_heading() {
-        // Of the blank lines that end a Markdown note, one serves as the new heading's.
+        // If a Markdown note ends in blank lines, the first becomes the one above the new heading.
         at = if markdown { line_end(text, at) } else { text.len() };
     }
     ensure_outside_fence(document, at)?;
     let levels = levels(document, missing)?;
-    let whole = place::whole_lines(document, content);
+    let whole = splice::whole_lines(document, content);
     let (mut new, mut content, mut lines_above) = (String::new(), &*whole, 0);
-    for (step, (title, &level)) in missing.titles.iter().zip(&levels).enumerate() {
-        let (title, last) = (unmarked(title), step + 1 == levels.len());
+    for (nth, (title, &level)) in missing.titles.iter().zip(&levels).enumerate() {
+        let (title, last) = (unmarked(title), nth + 1 == levels.len());
         if title.is_empty() || title.contains(['\n', '\r']) {
             return Err(invalid("A new heading needs a title, of one line"));
         }
@@ -99,7 +99,7 @@ pub fn create(
         }
     }
     new.push_str(content);
-    let mut plan = put(document, at..at, &new).with_headings();
+    let mut plan = insert_lines(document, at, &new).with_headings();
     plan.line += lines_above;
     Ok(plan)
 }
@@ -114,17 +114,16 @@ fn levels(document: &Document, missing: &Missing) -> Result<Vec<usize>> {
     if count == 0 || last < parent + count || last > deepest {
         let code =
             if missing.level.is_some() { Code::InvalidArgument } else { Code::StructureViolation };
+        let needs =
+            format!("there it needs at least {}, and the deepest is {deepest}", parent + count);
         return Err(code
-            .error(format!(
-                "The new heading would be of level {last}; there it needs at least {}, and the deepest is {deepest}",
-                parent + count
-            ))
+            .error(format!("The new heading would be of level {last}; {needs}"))
             .suggest(["Choose a parent that is higher up, or another level"]));
     }
-    Ok((0..count - 1).map(|step| usual.min(last) + 1 + step - count).chain([last]).collect())
+    Ok((0..count - 1).map(|nth| usual.min(last) + 1 + nth - count).chain([last]).collect())
 }
 
-/// Whether the first line of the `given` content is a heading with the title or the `words` of a target.
+/// Whether `given` begins with a heading whose title, or whole line, loosely equals `words`.
 fn leads_with(given: &Document, words: &str) -> bool {
     given.outline.get(FIRST).is_some_and(|first| is_blank(&given.text[..first.start]))
         && [&*given.title(FIRST), unmarked(given.heading_line(FIRST))]
@@ -132,7 +131,8 @@ fn leads_with(given: &Document, words: &str) -> bool {
             .any(|title| loose_title(title) == loose_title(words))
 }
 
-/// `content` without a first line that repeats the heading at `index`, nor a copy of its drawers.
+/// Callers often begin `content` with the heading at `index` itself. This removes that line, and a
+/// copy of the heading's planning line and drawers below it.
 fn without_repeat<'a>(document: &Document, index: NodeIndex, content: &'a str) -> Result<&'a str> {
     let (given, own) = (fragment(content, document.format()), &document.outline[index]);
     let repeats = leads_with(&given, &document.title(index))
@@ -175,9 +175,10 @@ fn ensure_childless(document: &Document, index: NodeIndex) -> Result<()> {
     let named = children.by_ref().take(MOST_NAMED);
     let mut names: Vec<_> =
         named.map(|child| format!("`{}`", clip(&document.title(child), 80))).collect();
-    names.extend(Some(children.count()).filter(|&more| more > 0).map(|n| format!("{n} more")));
-    if names.is_empty() {
-        return Ok(());
+    match children.count() {
+        _ if names.is_empty() => return Ok(()),
+        0 => {}
+        more => names.push(format!("{more} more")),
     }
     Err(Code::StructureViolation
         .error(format!("Replacing this section would remove its subsections {}", names.join(", ")))
@@ -188,7 +189,7 @@ fn ensure_childless(document: &Document, index: NodeIndex) -> Result<()> {
 /// Fails if a heading at `offset` would be swallowed by a fence or comment that nothing closes.
 fn ensure_outside_fence(document: &Document, offset: usize) -> Result<()> {
     let (text, Some(details)) = (&document.text, document.markdown()) else { return Ok(()) };
-    // One that is in a quote or a list item ends with it.
+    // A fence inside a quote or a list item ends with it, so only those at a line's start count.
     let swallows = |line: &&Range<usize>| {
         line.start < offset
             && line_start(text, line.start) == line.start

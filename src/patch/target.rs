@@ -1,6 +1,6 @@
-//! From a heading as a caller writes it, such as `## Log::Today`, to the headings that it names.
+//! Finding the headings that a caller means by a target such as `## Log::Today`.
 
-use super::place::fragment;
+use super::splice::fragment;
 use crate::document::{Document, Nesting};
 use crate::error::{Result, invalid};
 use crate::text::{BLANKS, NodeIndex};
@@ -16,16 +16,19 @@ pub(super) fn unmarked(title: &str) -> &str {
     if rest.starts_with(BLANKS) { rest.trim_ascii() } else { title }
 }
 
-/// The title that a heading would have if `words` were its line, marks aside.
+/// The title of a heading whose line, after its marks, is `words`. In Org that leaves out any TODO
+/// keyword, priority and tags.
 fn title_of(document: &Document, words: &str) -> String {
     let line = match document.org() {
         Some(org) => format!("#+todo: {}\n* {words}", org.settings.todo.all.join(" ")),
         None => format!("# {words}"),
     };
     let parsed = fragment(&line, document.format());
-    let title =
-        (parsed.outline.headings().len() == 1).then(|| parsed.title(NodeIndex::FIRST_HEADING));
-    title.filter(|title| !title.is_empty()).map_or_else(|| words.into(), Into::into)
+    if parsed.outline.headings().len() != 1 {
+        return words.into();
+    }
+    let title = parsed.title(NodeIndex::FIRST_HEADING);
+    if title.is_empty() { words.into() } else { title.into() }
 }
 
 /// The headings at `path`, whose titles may also be given as whole heading lines.
@@ -34,8 +37,9 @@ pub fn find(document: &Document, path: &[String], nesting: Nesting) -> Result<Ve
         &String::clone,
         &|title| unmarked(title).into(),
         &|title| title_of(document, unmarked(title)),
-        &|title| {
-            Some(title.trim_start_matches('#')).filter(|t| !t.is_empty()).unwrap_or(title).into()
+        &|title| match title.trim_start_matches('#') {
+            "" => title.clone(),
+            rest => rest.into(),
         },
     ];
     let mut tried: Vec<Vec<String>> = Vec::new();
@@ -77,7 +81,7 @@ pub fn split(document: &Document, target: &str) -> Result<Vec<String>> {
     Ok(path)
 }
 
-/// For a `path` that names nothing: how many of its first titles do, and the headings that they name.
+/// Finds the longest proper prefix of `path` that exists. Returns its length and its headings.
 pub fn existing_part(
     document: &Document,
     path: &[String],

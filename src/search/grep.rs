@@ -1,63 +1,65 @@
-//! The lines of notes that a pattern matches.
+//! Finding the lines of notes that match a caller's text or regular expression.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Code, Result, invalid};
-use crate::text::{line_end, line_start, lines};
+use crate::text::{RegexCompiler, line_end, line_start, lines};
 use crate::workspace::Note;
 
 const PATTERN_BYTES: usize = 2_000;
-const COMPILED_BYTES: usize = 2 << 20;
-/// A regular expression takes linear time, but some take microseconds a byte.
-/// The clock is read between pieces of text of about this size.
+const COMPILER: RegexCompiler = RegexCompiler {
+    compiled_bytes: 2 << 20,
+    crlf: false,
+    too_large: || {
+        Code::LimitExceeded.error("`pattern` is too large").suggest(["Search for a part of it"])
+    },
+    malformed: |error| {
+        invalid(format!("`pattern` is no regular expression: {error}"))
+            .suggest(["Leave `regex` out to find the text as it is"])
+    },
+};
+/// Some regular expressions take microseconds for each byte, so the deadline is checked after each
+/// piece of text of about this size.
 const PIECE_BYTES: usize = 16 << 10;
-const PATIENCE: Duration = Duration::from_millis(800);
+const TIMEOUT: Duration = Duration::from_millis(800);
 
-pub struct Pattern {
+pub struct LineMatcher {
     regex: Regex,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
-impl Pattern {
+impl LineMatcher {
     pub fn new(pattern: &str, is_regex: bool, case_sensitive: bool) -> Result<Self> {
         if pattern.is_empty() || pattern.contains('\n') {
             return Err(invalid("`pattern` must be text from within one line")
                 .suggest(["Find words that are on different lines with org-query's `text`"]));
         }
-        let too_large = || {
-            Code::LimitExceeded.error("`pattern` is too large").suggest(["Search for a part of it"])
-        };
         if pattern.len() > PATTERN_BYTES {
-            return Err(too_large());
+            return Err((COMPILER.too_large)());
         }
         let source = if is_regex {
             pattern.into()
         } else {
-            // An accent may be typed one way and saved the other.
+            // An accented letter has a composed and a decomposed form, and the note may have
+            // either.
             let mut forms =
                 vec![pattern.nfc().collect(), pattern.to_owned(), pattern.nfd().collect()];
             forms.dedup();
             forms.iter().map(|form| regex::escape(form)).collect::<Vec<_>>().join("|")
         };
-        let mut builder = RegexBuilder::new(&source);
-        builder.multi_line(true).case_insensitive(!case_sensitive).size_limit(COMPILED_BYTES);
-        match builder.build() {
-            Ok(regex) => Ok(Self { regex, patience: is_regex.then_some(PATIENCE) }),
-            Err(regex::Error::CompiledTooBig(_)) => Err(too_large()),
-            Err(error) => Err(invalid(format!("`pattern` is no regular expression: {error}"))
-                .suggest(["Leave `regex` out to find the text as it is"])),
-        }
+        let regex = COMPILER.compile(&source, !case_sensitive)?;
+        Ok(Self { regex, timeout: is_regex.then_some(TIMEOUT) })
     }
 
     /// For each of `notes`, where the first match in each matching line begins.
     pub fn search(&self, notes: &[Arc<Note>]) -> Result<Vec<Vec<u32>>> {
-        let deadline = self.patience.map(|patience| Instant::now() + patience);
-        // Threads that share one `Regex` take turns at its scratch space.
+        let deadline = self.timeout.map(|timeout| Instant::now() + timeout);
+        // Each thread gets its own copy, because threads that share a `Regex` wait for its cache.
         let search = |regex: &mut Regex, note: &Arc<Note>| search_note(regex, note, deadline);
         let found = notes.par_iter().with_min_len(32).map_init(|| self.regex.clone(), search);
         found.collect::<Option<_>>().ok_or_else(|| {

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::full_text::{Matches, Terms};
 use super::stuck::Stuck;
 use crate::error::Result;
-use crate::org::logbook::Event;
-use crate::org::matcher::Name;
+use crate::org::logbook::LogEvent;
+use crate::org::matcher::NamePattern;
 use crate::org::meta::Planning;
 use crate::org::timestamp::{Day, Time, Timestamp};
 use crate::text::NodeIndex;
@@ -123,7 +123,7 @@ impl<'a> Search<'a> {
         };
         for (tags, wanted) in [(&query.tags, true), (&query.exclude_tags, false)] {
             for tag in tags {
-                keep(wanted, &|| self.inheritance.tagged(note, &Name::Is(tag.clone())));
+                keep(wanted, &|| self.inheritance.tagged(note, &NamePattern::Exact(tag.clone())));
             }
         }
         if !query.include_archived {
@@ -214,7 +214,7 @@ fn first_date(note: &Note, node: NodeIndex) -> Option<(Day, Option<Time>)> {
 }
 
 /// The last time within `days` that a node was completed.
-pub fn completion(note: &Note, node: NodeIndex, days: &RangeInclusive<Day>) -> Option<Event> {
+pub fn completion(note: &Note, node: NodeIndex, days: &RangeInclusive<Day>) -> Option<LogEvent> {
     let events = note.document.events(node).into_iter();
     events.filter(|event| event.completes && days.contains(&event.day)).max()
 }

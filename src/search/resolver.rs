@@ -3,20 +3,16 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use crate::document::loose_title;
-use crate::text::NodeIndex;
 use crate::text::link::{Anchor, Destination, Link};
+use crate::text::{LazyRegex, NodeIndex, lazy_regex};
 use crate::workspace::{Collection, Node, Note, Workspace, allowed};
 
 /// `<<target>>`, `#+name: target` and Markdown's `^block`.
-static TARGET: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"<<([^<>\n]+)>>|(?im)^[ \t]*#\+name:(.+)|(?:^| )(\^[A-Za-z0-9-]+)[ \t]*$")
-        .expect("a valid pattern")
-});
+static TARGET: LazyRegex =
+    lazy_regex!(r"<<([^<>\n]+)>>|(?im)^[ \t]*#\+name:(.+)|(?:^| )(\^[A-Za-z0-9-]+)[ \t]*$");
 
 pub(super) enum Resolution {
     Found(Node),

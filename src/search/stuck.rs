@@ -89,7 +89,7 @@ fn apply(test: &Test, note: &Note, inheritance: &Inheritance) -> Vec<bool> {
         Test::Tag(name) => return inheritance.tagged(note, name),
         Test::Keyword(name) => {
             return each(&|index| {
-                document.headline(index).keyword.is_some_and(|word| name.fits(word))
+                document.headline(index).keyword.is_some_and(|word| name.matches(word))
             });
         }
         Test::Property(key, comparison) => (key.as_str(), comparison),

@@ -1,8 +1,5 @@
 //! Filling a capture template, and checking that the caller's text added no structure to it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -13,14 +10,12 @@ use crate::document::Document;
 use crate::editor::commands::{self, CaptureField, CaptureInput, Captured, Location};
 use crate::editor::settings::CaptureTemplate;
 use crate::error::{Advice, Code, Result, invalid};
-use crate::text::NodeIndex;
+use crate::text::{LazyRegex, NodeIndex, lazy_regex};
 use crate::transaction::Transaction;
 use crate::workspace::{Note, Workspace};
 
 /// A prompt such as `%^{Who|me|you}` or `%^t`, after any backslashes.
-static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(\\*)%\^(?:\{([^}]*)\})?([CgGLptTuU])?").expect("a valid pattern")
-});
+static PROMPT: LazyRegex = lazy_regex!(r"(\\*)%\^(?:\{([^}]*)\})?([CgGLptTuU])?");
 
 /// A question that a template asks.
 #[derive(Default, Serialize)]

@@ -7,7 +7,7 @@ use super::{target, validate};
 use crate::dates;
 use crate::editor::commands;
 use crate::error::{Code, Result, invalid};
-use crate::org::clock::{Clock, Interval};
+use crate::org::clock::{Clock, ClockTime};
 use crate::transaction::Transaction;
 use crate::workspace::{Node, Workspace};
 
@@ -38,8 +38,8 @@ fn own_clocks(node: &Node) -> impl Iterator<Item = Clock> {
 
 /// The closed interval of `node` that begins at `start`. Org may have dropped an empty one.
 fn stopped(node: &Node, start: DateTime) -> Clocked {
-    let end = own_clocks(node).find_map(|clock| match clock.interval {
-        Interval::Closed(from, to) if from == start => Some(to),
+    let end = own_clocks(node).find_map(|clock| match clock.time {
+        ClockTime::Closed(from, to) if from == start => Some(to),
         _ => None,
     });
     Clocked { node: node.clone(), start, end: end.or(Some(start)) }
@@ -149,8 +149,8 @@ pub fn log(transaction: &mut Transaction, node: &Node, start: &str, end: &str) -
     let start = moment(transaction, "start", start, None)?;
     let end = moment(transaction, "end", end, Some(start))?;
     ensure_order(start, end)?;
-    let known = own_clocks(node).find(|clock| clock.interval.start() == Some(start));
-    if let Some(Clock { interval: Interval::Open(_), offset, .. }) = known
+    let known = own_clocks(node).find(|clock| clock.time.start() == Some(start));
+    if let Some(Clock { time: ClockTime::Open(_), offset, .. }) = known
         && let Running::Yes(open) = running_clock::find(transaction)?
         && open.is_on(node)
         && open.offset == offset

@@ -16,7 +16,7 @@ use super::validate;
 use crate::dates;
 use crate::document::loose_title;
 use crate::error::{Code, Result, invalid};
-use crate::org::clock::Interval;
+use crate::org::clock::ClockTime;
 use crate::workspace::inheritance::Inheritance;
 use crate::workspace::{Node, Note, Workspace, allowed};
 
@@ -94,11 +94,11 @@ impl Period {
     }
 
     /// Org counts an interval without stamps in every period.
-    fn minutes(&self, interval: Interval) -> i64 {
+    fn minutes(&self, interval: ClockTime) -> i64 {
         match interval {
-            Interval::Open(_) => 0,
-            Interval::Undated(minutes) => minutes,
-            Interval::Closed(start, end) => {
+            ClockTime::Open(_) => 0,
+            ClockTime::Undated(minutes) => minutes,
+            ClockTime::Closed(start, end) => {
                 let (start, end) = self.clamp(start, end);
                 minutes_in(&self.zone, start, end)
             }
@@ -120,7 +120,7 @@ impl Period {
 /// One CLOCK line's share of the period.
 struct Share {
     node: Node,
-    interval: Interval,
+    interval: ClockTime,
     minutes: i64,
 }
 
@@ -171,9 +171,9 @@ fn intervals(
     let mut shares = Vec::new();
     for note in notes.iter().filter(|note| note.document.org().is_some()) {
         for clock in clocks(note, 0..note.document.text.len()) {
-            let (node, minutes) = (Node::new(note, clock.heading), period.minutes(clock.interval));
+            let (node, minutes) = (Node::new(note, clock.heading), period.minutes(clock.time));
             if minutes > 0 && scope.is_none_or(|scope| scope.holds(workspace, &node)) {
-                shares.push(Share { node, interval: clock.interval, minutes });
+                shares.push(Share { node, interval: clock.time, minutes });
             }
         }
     }
@@ -236,7 +236,7 @@ fn by_tag(workspace: &Workspace, shares: &[Share]) -> Result<Vec<Group>> {
 fn by_day(shares: &[Share], period: &Period) -> Result<Vec<Group>> {
     let mut parts = Vec::new();
     for share in shares {
-        let Interval::Closed(start, end) = share.interval else {
+        let ClockTime::Closed(start, end) = share.interval else {
             parts.push((None, share.minutes));
             continue;
         };

@@ -12,7 +12,7 @@ use jiff::civil::DateTime;
 use crate::editor::commands::{self, Location};
 use crate::editor::settings::ClockMarker;
 use crate::error::{Code, Result};
-use crate::org::clock::{self, Clock, Interval};
+use crate::org::clock::{self, Clock, ClockTime};
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::{Node, Note, Workspace};
 
@@ -39,7 +39,7 @@ pub fn clocks(note: &Note, range: Range<usize>) -> impl Iterator<Item = Clock> {
 
 impl OpenClock {
     pub fn new(note: &Arc<Note>, clock: Clock) -> Option<Self> {
-        let Interval::Open(start) = clock.interval else { return None };
+        let ClockTime::Open(start) = clock.time else { return None };
         Some(Self { node: Node::new(note, clock.heading), offset: clock.offset, start })
     }
 
@@ -82,8 +82,8 @@ fn latest_open(workspace: &Workspace, now: DateTime) -> Result<Running> {
     let (mut open, mut last_closed) = (Vec::new(), DateTime::MIN);
     for note in workspace.all_notes()?.notes.iter().filter(|note| note.document.org().is_some()) {
         for clock in clocks(note, 0..note.document.text.len()) {
-            match clock.interval {
-                Interval::Closed(start, _) if start <= now => last_closed = last_closed.max(start),
+            match clock.time {
+                ClockTime::Closed(start, _) if start <= now => last_closed = last_closed.max(start),
                 _ => open.extend(OpenClock::new(note, clock)),
             }
         }
@@ -118,7 +118,7 @@ fn at_marker(workspace: &Workspace, marker: &ClockMarker) -> Result<Running> {
 /// Tells Org of a clock that is running in the subtree of `node`, so that finishing the task stops it.
 pub fn resume_if_within(transaction: &mut Transaction, node: &Node) -> Result<()> {
     let mut within = clocks(&node.note, node.heading().start..node.heading().end);
-    if within.any(|clock| matches!(clock.interval, Interval::Open(_)))
+    if within.any(|clock| matches!(clock.time, ClockTime::Open(_)))
         && let Running::Yes(open) = find(transaction)?
         && node.holds(&open.node)
     {

@@ -3,27 +3,25 @@
 //! Only the stretch between the first and the last difference is compared, so
 //! a small change to a large file costs little.
 
-use std::fmt::Write;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::{Algorithm, DiffTag};
 
 use super::edit::shared_ends;
 use super::{Edit, line_end, line_start};
 
 const CONTEXT_LINES: usize = 3;
 /// After this long the comparison settles for a correct but longer diff.
-const PATIENCE: Duration = Duration::from_millis(150);
+const TIMEOUT: Duration = Duration::from_millis(150);
 
 pub struct Diff<'a> {
-    /// The offset, in both texts, of the first compared line.
-    start: usize,
     old: Vec<&'a str>,
     new: Vec<&'a str>,
-    /// The offset of each old line, and of their end.
+    /// The offset of each old line, followed by the offset at which the last one ends.
     offsets: Vec<usize>,
-    ops: Vec<DiffOp>,
+    /// For each change, the indices of the old lines that it removes and the new ones that it adds.
+    changes: Vec<(Range<usize>, Range<usize>)>,
 }
 
 impl<'a> Diff<'a> {
@@ -40,58 +38,43 @@ impl<'a> Diff<'a> {
         for line in &old {
             offsets.push(offsets[offsets.len() - 1] + line.len());
         }
-        let deadline = Some(Instant::now() + PATIENCE);
+        let deadline = Some(Instant::now() + TIMEOUT);
         let ops = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
-        Self { start, old, new, offsets, ops }
-    }
-
-    /// Each operation with its old and new lines, counted afresh: `similar`
-    /// does not keep the other side's index of a pure insertion or deletion.
-    fn steps(&self) -> impl Iterator<Item = (DiffTag, Range<usize>, Range<usize>)> {
-        self.ops.iter().scan((0, 0), |(old, new), op| {
-            let from = (*old, *new);
-            (*old, *new) = (*old + op.old_range().len(), *new + op.new_range().len());
-            Some((op.tag(), from.0..*old, from.1..*new))
-        })
+        // The lines are counted here, because `similar` does not keep the other side's index for a
+        // pure insertion or deletion.
+        let (mut changes, mut removed, mut added) = (Vec::new(), 0..0, 0..0);
+        for op in ops {
+            removed = removed.end..removed.end + op.old_range().len();
+            added = added.end..added.end + op.new_range().len();
+            if op.tag() != DiffTag::Equal {
+                changes.push((removed.clone(), added.clone()));
+            }
+        }
+        Self { old, new, offsets, changes }
     }
 
     /// The edits that turn the old text into the new.
     pub fn edits(&self) -> Vec<Edit> {
-        let changes = self.steps().filter(|(tag, ..)| *tag != DiffTag::Equal);
-        let edit = |(_, old, new): (DiffTag, Range<usize>, Range<usize>)| {
+        let edit = |(old, new): (Range<usize>, Range<usize>)| {
             Edit::replace(self.offsets[old.start]..self.offsets[old.end], self.new[new].concat())
         };
-        changes.map(edit).collect()
+        self.changes.iter().cloned().map(edit).collect()
     }
 
-    /// The hunks of a unified diff. `line_at` numbers the line at an offset of the old text.
+    /// The hunks of a unified diff. `line_at` gives the line number of an offset in the old text.
     pub fn hunks(&self, line_at: impl Fn(usize) -> usize) -> String {
-        let mut groups: Vec<Vec<(Range<usize>, Range<usize>)>> = Vec::new();
-        for (_, old, new) in self.steps().filter(|(tag, ..)| *tag != DiffTag::Equal) {
-            match groups.last_mut() {
-                Some(group) if old.start - group[group.len() - 1].0.end <= 2 * CONTEXT_LINES => {
-                    group.push((old, new));
-                }
-                _ => groups.push(vec![(old, new)]),
-            }
-        }
         let mut out = String::new();
-        for group in groups {
-            let (first, last) = (&group[0], &group[group.len() - 1]);
+        for hunk in self.changes.chunk_by(|a, b| b.0.start - a.0.end <= 2 * CONTEXT_LINES) {
+            let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
             let from = first.0.start.saturating_sub(CONTEXT_LINES);
             let to = (last.0.end + CONTEXT_LINES).min(self.old.len());
-            let old_line = line_at(self.offsets.get(from).copied().unwrap_or(self.start));
+            let context = (first.0.start - from) + (to - last.0.end);
+            let old_line = line_at(self.offsets[from]);
             let new_line = old_line + first.1.start - first.0.start;
-            let new_count =
-                (first.0.start - from) + (last.1.end - first.1.start) + (to - last.0.end);
-            let _ = writeln!(
-                out,
-                "@@ -{} +{} @@",
-                span(old_line, to - from),
-                span(new_line, new_count)
-            );
+            let new_span = span(new_line, context + last.1.end - first.1.start);
+            out += &format!("@@ -{} +{new_span} @@\n", span(old_line, to - from));
             let mut done = from;
-            for (old, new) in group {
+            for (old, new) in hunk.iter().cloned() {
                 push_lines(&mut out, ' ', &self.old[done..old.start]);
                 done = old.end;
                 push_lines(&mut out, '-', &self.old[old]);

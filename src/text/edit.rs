@@ -1,5 +1,5 @@
-//! Edits as values. A list of edits is sorted, does not overlap, and has its
-//! ranges in the text as it was before any of them.
+//! Edits as values. In a list of edits, the ranges are sorted, do not overlap, and all refer to the
+//! original text.
 
 use std::ops::Range;
 
@@ -18,8 +18,8 @@ impl Edit {
         Self::replace(offset..offset, text)
     }
 
-    /// The same change to `before`, less what it would leave as it is at both
-    /// ends, so that point, markers and folds in that text stay put.
+    /// Shrinks this edit to the part of `before` that really changes, so that point, markers and
+    /// folds in the rest stay where they are.
     pub fn trimmed(&self, before: &str) -> Self {
         let (head, tail) = shared_ends(&before[self.range.clone()], &self.text);
         Self::replace(
@@ -43,7 +43,8 @@ pub fn apply(before: &str, edits: &[Edit]) -> String {
     after
 }
 
-/// The bytes of whole characters that two texts share at the start, and then at the end.
+/// The lengths in bytes of the common prefix and the common suffix of two texts. The two do not
+/// overlap, and neither splits a character.
 pub fn shared_ends(old: &str, new: &str) -> (usize, usize) {
     // Whole chunks compare at the speed of memcmp.
     const CHUNK: usize = 256;

@@ -1,4 +1,4 @@
-//! A link from one note to another, in either format.
+//! A link from one note to another, as both formats' scanners report it.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ pub struct Link {
     pub anchor: Anchor,
 }
 
-/// What a link names first.
+/// The note or entry that a link leads to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Destination {
     Id(Box<str>),
@@ -20,7 +20,7 @@ pub enum Destination {
     Name(Box<str>),
     /// The link's own file.
     Here,
-    /// One of the tools' addresses, which no editor can follow.
+    /// An address such as `org-id://…`, which the tools understand but no editor can follow.
     Address,
 }
 
@@ -41,7 +41,7 @@ pub enum Anchor {
     Fuzzy(Box<str>),
 }
 
-/// `text` with its percent escapes undone. A `%` that starts none stays as it is.
+/// Decodes the percent escapes in `text`. A `%` that begins no escape stays as it is.
 pub fn percent_decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8().map_or_else(|_| text.into(), Into::into)
 }

@@ -8,6 +8,7 @@ mod edit;
 pub mod link;
 pub mod near;
 mod outline;
+mod pattern;
 mod position;
 
 use std::borrow::Cow;
@@ -15,7 +16,9 @@ use std::ops::Range;
 
 pub use edit::{Edit, apply, shared_ends};
 pub use outline::{Heading, NodeIndex, NodeRange, Outline};
-pub use position::{Position, Ruler, offset_of_char, offset_of_char_from_end};
+pub(crate) use pattern::lazy_regex;
+pub use pattern::{LazyRegex, RegexCompiler};
+pub use position::{Position, PositionIndex, offset_of_char, offset_of_char_from_end};
 
 use crate::error::{Code, Result};
 
@@ -61,10 +64,46 @@ pub fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usi
     })
 }
 
+/// The end of the unbroken run of lines from `start` on that `accept` is true of.
+pub fn end_of_run(text: &str, start: usize, accept: impl Fn(&str) -> bool) -> usize {
+    let run = lines(text, start..text.len()).take_while(|(_, line)| accept(line));
+    run.last().map_or(start, |(span, _)| span.end)
+}
+
+/// The line that ends at `offset`, with its newline. At the start of the text it is empty.
+pub fn line_above(text: &str, offset: usize) -> &str {
+    &text[line_start(text, offset.saturating_sub(1))..offset]
+}
+
+pub fn is_blank(text: &str) -> bool {
+    text.trim_ascii().is_empty()
+}
+
+/// Whether `word` is the bullet of a numbered list item, such as `1.` or `12)`.
+pub fn is_numbered_bullet(word: &str) -> bool {
+    word.len() > 1 && matches!(word.trim_start_matches(|c: char| c.is_ascii_digit()), "." | ")")
+}
+
+/// The range that holds `offset`, among `ranges` that are sorted and do not overlap.
+pub fn range_at(ranges: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
+    let next = ranges.partition_point(|range| range.end <= offset);
+    ranges.get(next).filter(|range| range.start <= offset)
+}
+
+/// Whether `word` equals one of `names`, in any ASCII case.
+pub fn is_one_of(word: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(word))
+}
+
 /// The rest of `text` if it begins with `prefix`, in any ASCII case.
 pub fn strip_prefix_ignore_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(prefix.len())?;
     head.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+/// Whether `line` begins with `prefix` after its indentation, in any ASCII case.
+pub fn begins_with(line: &str, prefix: &str) -> bool {
+    strip_prefix_ignore_case(line.trim_start_matches(BLANKS), prefix).is_some()
 }
 
 /// The words of `text` with one space between each two.
@@ -104,8 +143,8 @@ pub fn short_hash(text: &str) -> String {
     format!("{:010x}", hash(text) >> 24)
 }
 
-/// Whether `text` may hold one of the last private-use characters, which stand in
-/// for what a buffer can hold and Unicode cannot, such as a raw byte.
+/// Whether `text` may contain one of the last private-use characters. Lisp sends those in place of
+/// buffer contents that Unicode cannot represent, such as raw bytes.
 pub fn has_stand_ins(text: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), b"\xf4\x8f").is_some()
 }

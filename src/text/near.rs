@@ -4,7 +4,7 @@
 const COMPARED_CHARS: usize = 80;
 const MOST_COMPARED: usize = 20_000;
 
-fn prepared(text: &str) -> String {
+fn normalized(text: &str) -> String {
     text.trim().chars().take(COMPARED_CHARS).flat_map(char::to_lowercase).collect()
 }
 
@@ -14,9 +14,9 @@ pub fn nearest<T, S: AsRef<str>>(
     candidates: impl IntoIterator<Item = (T, S)>,
     most: usize,
 ) -> Vec<T> {
-    let wanted = prepared(wanted);
+    let wanted = normalized(wanted);
     let score = |(item, text): (T, S)| {
-        let text = prepared(text.as_ref());
+        let text = normalized(text.as_ref());
         let within = !text.is_empty() && (text.contains(&wanted) || wanted.contains(&text));
         (strsim::jaro_winkler(&wanted, &text) + if within { 0.3 } else { 0.0 }, item)
     };
@@ -34,7 +34,7 @@ pub fn names<'a>(
     nearest(wanted, names.into_iter().map(|name| (name, name)), most)
 }
 
-/// The passages of `text` most like `wanted`, each with as many lines as it has.
+/// The three passages of `text` that are most like `wanted`. Each has as many lines as `wanted`.
 pub fn passages<'a>(wanted: &str, text: &'a str) -> Vec<&'a str> {
     let wanted = wanted.trim();
     let first = wanted.lines().next().unwrap_or_default();

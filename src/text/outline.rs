@@ -81,9 +81,11 @@ impl Iterator for NodeRange {
     type Item = NodeIndex;
 
     fn next(&mut self) -> Option<NodeIndex> {
-        let first = (self.start < self.end).then_some(self.start)?;
-        self.start = first + 1;
-        Some(first)
+        if self.start >= self.end {
+            return None;
+        }
+        self.start.0 += 1;
+        Some(self.start - 1)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -93,7 +95,10 @@ impl Iterator for NodeRange {
 
 impl DoubleEndedIterator for NodeRange {
     fn next_back(&mut self) -> Option<NodeIndex> {
-        self.end = (self.start < self.end).then(|| self.end - 1)?;
+        if self.start >= self.end {
+            return None;
+        }
+        self.end.0 -= 1;
         Some(self.end)
     }
 }
@@ -108,7 +113,7 @@ pub struct Heading {
     pub start: usize,
     /// Past the heading's line (both lines of a setext heading) and its newline.
     pub line_end: usize,
-    /// Past the last line that belongs to the heading: where prepended text goes.
+    /// Past the heading's planning line and drawers. Text that is prepended to the body goes here.
     pub meta_end: usize,
     /// Where its own text begins.
     pub body: usize,
@@ -120,6 +125,13 @@ pub struct Heading {
     pub parent: NodeIndex,
     /// The first heading that is not below this one.
     pub after: NodeIndex,
+}
+
+impl Heading {
+    /// Everything between the heading's line and the next heading.
+    pub fn section(&self) -> Range<usize> {
+        self.line_end..self.own_end
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -188,7 +200,8 @@ impl Outline {
         std::iter::successors(within(node + 1), move |&index| within(self[index].after))
     }
 
-    /// The headings at most `most` generations below `node`, each with its generation.
+    /// The headings at most `most` generations below `node`, each with its depth. A child has depth
+    /// 1.
     pub fn down_to(&self, node: NodeIndex, most: usize) -> Vec<(NodeIndex, usize)> {
         let (mut found, mut open, mut rest) = (Vec::new(), Vec::new(), self.descendants(node));
         while let Some(index) = rest.next().filter(|_| most > 0) {
@@ -212,6 +225,11 @@ impl Outline {
     /// The node whose heading or own text holds `offset`.
     pub fn node_at(&self, offset: usize) -> NodeIndex {
         NodeIndex(self.0[1..].partition_point(|heading| heading.start <= offset))
+    }
+
+    /// The heading of [`Self::node_at`].
+    pub fn heading_at(&self, offset: usize) -> &Heading {
+        &self[self.node_at(offset)]
     }
 
     /// The headings that start in `range`.

@@ -6,17 +6,18 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position(pub usize);
 
-const STEP: usize = 2048;
+const CHUNK_BYTES: usize = 2048;
 
-/// Running counts of a text's characters and lines, so that no look-up reads all of it.
+/// The number of characters and newlines before each chunk of a text, so that a conversion reads
+/// only one chunk.
 #[derive(Debug)]
-pub struct Ruler(Vec<(usize, usize)>);
+pub struct PositionIndex(Vec<(usize, usize)>);
 
-impl Ruler {
+impl PositionIndex {
     pub fn new(text: &str) -> Self {
         let mut marks = vec![(0, 0)];
         let (mut chars, mut newlines) = (0, 0);
-        for chunk in text.as_bytes().chunks_exact(STEP) {
+        for chunk in text.as_bytes().chunks_exact(CHUNK_BYTES) {
             chars += count_chars(chunk);
             newlines += count_newlines(chunk);
             marks.push((chars, newlines));
@@ -26,16 +27,16 @@ impl Ruler {
 
     /// The characters and the newlines before `offset` in the measured `text`.
     pub fn before(&self, text: &str, offset: usize) -> (usize, usize) {
-        let (chars, newlines) = self.0[offset / STEP];
-        let rest = &text.as_bytes()[offset / STEP * STEP..offset];
+        let (chars, newlines) = self.0[offset / CHUNK_BYTES];
+        let rest = &text.as_bytes()[offset / CHUNK_BYTES * CHUNK_BYTES..offset];
         (chars + count_chars(rest), newlines + count_newlines(rest))
     }
 
     /// The offset after the first `chars` characters of the measured `text`, or its end.
     pub fn offset(&self, text: &str, chars: usize) -> usize {
-        let step = self.0.partition_point(|&(before, _)| before <= chars) - 1;
-        let from = text.ceil_char_boundary(step * STEP);
-        from + offset_of_char(&text[from..], chars - self.0[step].0)
+        let chunk = self.0.partition_point(|&(before, _)| before <= chars) - 1;
+        let from = text.ceil_char_boundary(chunk * CHUNK_BYTES);
+        from + offset_of_char(&text[from..], chars - self.0[chunk].0)
     }
 }
 
@@ -44,7 +45,7 @@ fn starts_char(byte: u8) -> bool {
 }
 
 fn count_chars(bytes: &[u8]) -> usize {
-    // Sums of bytes vectorise; 128 of them cannot overflow one.
+    // The compiler vectorises a sum of `u8`, and 128 ones cannot overflow it.
     let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(starts_char(byte))).sum::<u8>();
     bytes.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
 }
@@ -53,8 +54,8 @@ fn count_newlines(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
 }
 
-/// How many bytes of `chunks` lie in whole chunks that hold under `chars`
-/// characters in all, and how many characters are left to go.
+/// Skips whole `chunks` for as long as they hold fewer than `chars` characters in all. Returns the
+/// bytes skipped, and the characters that are still to be skipped.
 fn skip<'a>(chunks: impl Iterator<Item = &'a [u8]>, mut chars: usize) -> (usize, usize) {
     let mut bytes = 0;
     for chunk in chunks {
@@ -70,14 +71,14 @@ fn skip<'a>(chunks: impl Iterator<Item = &'a [u8]>, mut chars: usize) -> (usize,
 /// The offset after the first `chars` characters, or the end of `text`.
 pub fn offset_of_char(text: &str, chars: usize) -> usize {
     let bytes = text.as_bytes();
-    let (from, left) = skip(bytes.chunks(STEP), chars);
+    let (from, left) = skip(bytes.chunks(CHUNK_BYTES), chars);
     (from..bytes.len()).filter(|&at| starts_char(bytes[at])).nth(left).unwrap_or(bytes.len())
 }
 
 /// The offset before the last `chars` characters, or 0.
 pub fn offset_of_char_from_end(text: &str, chars: usize) -> usize {
     let bytes = text.as_bytes();
-    let (skipped, left) = skip(bytes.rchunks(STEP), chars);
+    let (skipped, left) = skip(bytes.rchunks(CHUNK_BYTES), chars);
     let mut starts = (0..bytes.len() - skipped).rev().filter(|&at| starts_char(bytes[at]));
     left.checked_sub(1).map_or(bytes.len(), |nth| starts.nth(nth).unwrap_or(0))
 }
@@ -89,12 +90,12 @@ mod tests {
     #[test]
     fn every_character_converts_both_ways() {
         let text = "a東\n😀é".repeat(500);
-        let (ruler, total) = (Ruler::new(&text), text.chars().count());
+        let (positions, total) = (PositionIndex::new(&text), text.chars().count());
         let offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
         for (chars, offset) in offsets.enumerate() {
-            assert_eq!(ruler.before(&text, offset), (chars, (chars + 2) / 5));
+            assert_eq!(positions.before(&text, offset), (chars, (chars + 2) / 5));
             assert_eq!(offset_of_char(&text, chars), offset);
-            assert_eq!(ruler.offset(&text, chars), offset);
+            assert_eq!(positions.offset(&text, chars), offset);
             assert_eq!(offset_of_char_from_end(&text, total - chars), offset);
         }
     }

@@ -1,8 +1,5 @@
 //! `org-batch`: several writes in one transaction.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -11,6 +8,7 @@ use super::pager::{PAGE_BYTES, is_default, json_bytes};
 use super::tool::is_dry_run;
 use super::{Effect, Tool, ensure_request_size};
 use crate::error::{Code, Error, Result, ensure_at_most, invalid};
+use crate::text::{LazyRegex, lazy_regex};
 use crate::transaction::{self, HeadingId, Transaction};
 use crate::workspace::address::Address;
 
@@ -29,9 +27,7 @@ pub(super) fn tool(named: Registry) -> Tool {
 }
 
 /// `$0.uri`, and not a price such as `$5.00`.
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\$([0-9]{1,6})\.([a-z_]+(?:\.[a-z_0-9]+)*)$").expect("a valid pattern")
-});
+static REFERENCE: LazyRegex = lazy_regex!(r"^\$([0-9]{1,6})\.([a-z_]+(?:\.[a-z_0-9]+)*)$");
 
 #[derive(Deserialize, JsonSchema)]
 struct Batch {

@@ -10,7 +10,7 @@ use crate::document::{Document, verify};
 use crate::editor::BufferText;
 use crate::editor::writing::{BufferEdit, Shift};
 use crate::text::diff::Diff;
-use crate::text::{self, Edit, NodeIndex, Position, Ruler};
+use crate::text::{self, Edit, NodeIndex, Position, PositionIndex};
 
 /// Each edit costs Emacs a run of the change hooks, so more than this many are joined.
 const MOST_EDITS: usize = 500;
@@ -74,7 +74,7 @@ pub(super) fn in_positions(text: &str, edits: &[Edit]) -> Vec<BufferEdit> {
     if edits.is_empty() {
         return Vec::new();
     }
-    let ruler = Ruler::new(text);
+    let ruler = PositionIndex::new(text);
     let position = |offset| Position(ruler.before(text, offset).0 + 1);
     let convert = |edit: &Edit| {
         BufferEdit(position(edit.range.start), position(edit.range.end), edit.text.clone())
@@ -158,7 +158,7 @@ impl Differences {
         let growth = |edit: &Edit| {
             edit.text.chars().count() as isize - file[edit.range.clone()].chars().count() as isize
         };
-        let ruler = Ruler::new(file);
+        let ruler = PositionIndex::new(file);
         let shift = |extra: &Edit, edits: &[Edit]| {
             let earlier = edits.iter().filter(|edit| edit.range.start < extra.range.end);
             let end = ruler.before(file, extra.range.end).0 + 1;

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::error::{Code, Error, Result};
-use crate::org::code::{self, Found, Import, Kind, Piece};
+use crate::org::code::{self, CodeKind, Findings, Import, Piece};
 use crate::text::{self, BLANKS};
 use crate::workspace::{Note, Workspace, allowed, setup};
 
@@ -31,9 +31,9 @@ struct Live<'a> {
 #[derive(Clone, Copy)]
 enum Source<'a> {
     /// The note's own text.
-    Own(Kind, &'a str),
+    Own(CodeKind, &'a str),
     /// A file that the note names.
-    Imported(Kind),
+    Imported(CodeKind),
     /// A file that the note names, and that cannot be checked.
     Unknown,
 }
@@ -135,15 +135,15 @@ fn identity(label: &str, code: &str) -> u64 {
     text::hash(&std::iter::once(label).chain(lines).collect::<Vec<_>>().join("\n"))
 }
 
-fn label(kind: Kind) -> &'static str {
+fn label(kind: CodeKind) -> &'static str {
     match kind {
-        Kind::Date => "date",
-        Kind::HeaderArgument | Kind::FileHeaderArgument => "header",
-        Kind::NowebCall => "noweb",
-        Kind::Formula => "formula",
-        Kind::Macro => "macro",
-        Kind::DynamicBlock => "block",
-        Kind::LinkFunction => "link",
+        CodeKind::Date => "date",
+        CodeKind::HeaderArgument | CodeKind::FileHeaderArgument => "header",
+        CodeKind::NowebCall => "noweb",
+        CodeKind::Formula => "formula",
+        CodeKind::Macro => "macro",
+        CodeKind::DynamicBlock => "block",
+        CodeKind::LinkFunction => "link",
     }
 }
 
@@ -157,7 +157,7 @@ fn own<'a>(note: &'a Note, piece: &Piece) -> impl Iterator<Item = Live<'a>> + us
 }
 
 /// What a file that imports `text` could get from it, in a form to compare.
-fn summary(text: &str, found: &Found) -> Vec<(Option<Import>, u64)> {
+fn summary(text: &str, found: &Findings) -> Vec<(Option<Import>, u64)> {
     let pieces = found.pieces.iter().filter(|piece| Import::Whole.takes(piece.kind));
     let pieces = pieces.map(|piece| (None, identity(label(piece.kind), &text[piece.span.clone()])));
     pieces
@@ -193,7 +193,7 @@ fn first_unsafe<'a>(workspace: &Workspace, added: &'a [Live<'a>]) -> Result<Opti
     let mut dates = Vec::new();
     for live in added {
         match live.source {
-            Source::Own(Kind::Date, date) if date.len() <= DATE_BYTES => dates.push(date),
+            Source::Own(CodeKind::Date, date) if date.len() <= DATE_BYTES => dates.push(date),
             _ => return Ok(Some(live)),
         }
     }
@@ -207,19 +207,20 @@ fn first_unsafe<'a>(workspace: &Workspace, added: &'a [Live<'a>]) -> Result<Opti
 /// The error for `live`. It quotes nothing, because the code may be from a file that is not allowed.
 fn refusal(live: &Live) -> Error {
     let what = |kind| match kind {
-        Kind::Date => "a %%(…) date that is not a known date function with literal arguments",
-        Kind::HeaderArgument | Kind::FileHeaderArgument => {
+        CodeKind::Date => "a %%(…) date that is not a known date function with literal arguments",
+        CodeKind::HeaderArgument | CodeKind::FileHeaderArgument => {
             "Lisp in a Babel header argument or call"
         }
-        Kind::NowebCall => "Lisp in a noweb call",
-        Kind::Formula => "Lisp in a table formula",
-        Kind::Macro => "a macro that evaluates Lisp",
-        Kind::DynamicBlock => "a dynamic block that calls Lisp",
-        Kind::LinkFunction => "a link abbreviation that calls a function",
+        CodeKind::NowebCall => "Lisp in a noweb call",
+        CodeKind::Formula => "Lisp in a table formula",
+        CodeKind::Macro => "a macro that evaluates Lisp",
+        CodeKind::DynamicBlock => "a dynamic block that calls Lisp",
+        CodeKind::LinkFunction => "a link abbreviation that calls a function",
     };
     let (what, advice) = match live.source {
         Source::Own(
-            kind @ (Kind::Date | Kind::DynamicBlock | Kind::NowebCall | Kind::Macro),
+            kind
+            @ (CodeKind::Date | CodeKind::DynamicBlock | CodeKind::NowebCall | CodeKind::Macro),
             _,
         ) => (
             what(kind).into(),
@@ -278,7 +279,7 @@ fn ensure_no_template(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Resu
 /// What one imported file gives: its code, and the files that it names in turn.
 #[derive(Default)]
 struct Imported {
-    pieces: Vec<(Kind, u64)>,
+    pieces: Vec<(CodeKind, u64)>,
     imports: Vec<(Import, String)>,
 }
 

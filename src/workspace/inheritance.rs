@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{Note, Workspace};
 use crate::editor::settings::TagOptions;
 use crate::error::Result;
-use crate::org::matcher::Name;
+use crate::org::matcher::NamePattern;
 use crate::org::regexp;
 use crate::org::tag_groups::TagGroups;
 use crate::text::{BLANKS, NodeIndex, strip_prefix_ignore_case};
@@ -39,26 +39,26 @@ impl Inheritance {
     }
 
     /// `tag` and, if it names a group in `note`, all that is in that group.
-    fn members(&self, note: &Note, tag: &Name) -> Vec<Name> {
+    fn members(&self, note: &Note, tag: &NamePattern) -> Vec<NamePattern> {
         let mut names = vec![tag.clone()];
-        if let (Name::Is(tag), Some(org)) = (tag, note.document.org()) {
+        if let (NamePattern::Exact(tag), Some(org)) = (tag, note.document.org()) {
             names.extend(self.groups.members(&org.settings, tag).names);
         }
         names
     }
 
     /// For each node of `note`, whether it has `tag`.
-    pub fn tagged(&self, note: &Note, tag: &Name) -> Vec<bool> {
+    pub fn tagged(&self, note: &Note, tag: &NamePattern) -> Vec<bool> {
         let names = self.members(note, tag);
         let is_markdown = note.document.org().is_none();
         // In Markdown tags have no case, and `a/b` is a kind of `a`.
-        let fits = |tag: &str, name: &Name| match name {
-            Name::Is(name) if is_markdown => {
+        let fits = |tag: &str, name: &NamePattern| match name {
+            NamePattern::Exact(name) if is_markdown => {
                 let tag = tag.to_lowercase();
                 let rest = tag.strip_prefix(&name.trim_start_matches('#').to_lowercase());
                 rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
-            name => name.fits(tag),
+            name => name.matches(tag),
         };
         let tags = note.document.tag_index().iter();
         let found = tags.filter(|(tag, _)| names.iter().any(|name| fits(tag, name)));

@@ -1,18 +1,23 @@
-//! Where a section's paragraphs, tables, lists and blocks end, and which have a `#+name:`.
+//! Finding the extent of a section's paragraphs, tables, lists and blocks, and their `#+name:`s.
 //!
-//! This goes by lines, because orgize cannot be given a list or a paragraph of any size.
+//! This works line by line, because a long list or paragraph can stall or crash orgize.
 
 use std::ops::Range;
 
-use super::{Blocks, is_drawer_end, scan};
+use super::{Blocks, SectionBlocks, is_drawer_end, scan};
 use crate::org::keywords::{self, is_affiliated, split_keyword};
-use crate::text::{BLANKS, Outline, line_end, line_start, lines, range_in};
+use crate::text::{
+    BLANKS, Outline, end_of_run, is_blank, is_numbered_bullet, line_above, line_end, line_start,
+    lines, range_in,
+};
 
-/// How far below a `\begin{…}` its end is looked for.
+use ElementKind::{Delimited, FixedWidth, Line, List, Paragraph, Table};
+
+/// The `\end{…}` of a LaTeX environment is looked for in this many lines.
 const LATEX_LINES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ElementKind {
     Paragraph,
     Table,
     List,
@@ -25,7 +30,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Element {
-    pub kind: Kind,
+    pub kind: ElementKind,
     /// Where its `#+name:` and other affiliated keywords begin.
     pub start: usize,
     pub name: Option<Range<usize>>,
@@ -41,23 +46,20 @@ fn indentation(line: &str) -> usize {
 }
 
 /// The kind of element that `line` would begin.
-pub fn kind_of(line: &str) -> Kind {
+pub fn kind_of(line: &str) -> ElementKind {
     let text = line.trim_ascii();
     let word = text.split(BLANKS).next().unwrap_or_default();
-    let numbered = word
-        .strip_suffix(['.', ')'])
-        .is_some_and(|number| !number.is_empty() && number.bytes().all(|b| b.is_ascii_digit()));
     let line = line.trim_ascii_end();
     match word {
-        "-" | "+" => Kind::List,
-        "*" if line.starts_with(BLANKS) => Kind::List,
-        ":" => Kind::FixedWidth,
-        _ if numbered => Kind::List,
-        _ if text.starts_with('|') || text.starts_with("+-") && text.ends_with('+') => Kind::Table,
-        _ if super::delimiter(line).is_some() || text.starts_with("\\begin{") => Kind::Delimited,
-        _ if word == "#" || split_keyword(line).is_some() => Kind::Line,
-        _ if text.len() >= 5 && text.bytes().all(|byte| byte == b'-') => Kind::Line,
-        _ => Kind::Paragraph,
+        "-" | "+" => List,
+        "*" if line.starts_with(BLANKS) => List,
+        ":" => FixedWidth,
+        _ if is_numbered_bullet(word) => List,
+        _ if text.starts_with('|') || text.starts_with("+-") && text.ends_with('+') => Table,
+        _ if super::delimiter(line).is_some() || text.starts_with("\\begin{") => Delimited,
+        _ if word == "#" || split_keyword(line).is_some() => Line,
+        _ if text.len() >= 5 && text.bytes().all(|byte| byte == b'-') => Line,
+        _ => Paragraph,
     }
 }
 
@@ -66,7 +68,7 @@ pub fn keyword<'a>(line: &'a str, key: &str) -> Option<&'a str> {
     split_keyword(line).filter(|(found, _)| found.eq_ignore_ascii_case(key)).map(|(_, value)| value)
 }
 
-fn is_attached(line: &str) -> bool {
+fn is_affiliated_line(line: &str) -> bool {
     split_keyword(line).is_some_and(|(key, _)| is_affiliated(key))
         && keyword(line, "call").is_none()
 }
@@ -83,8 +85,8 @@ fn list_end(text: &str, start: usize, blocks: &Blocks) -> usize {
         if span.start < end {
             continue;
         }
-        blanks = if line.trim_ascii().is_empty() { blanks + 1 } else { 0 };
-        let inside = indentation(line) > depth || kind_of(line) == Kind::List;
+        blanks = if is_blank(line) { blanks + 1 } else { 0 };
+        let inside = indentation(line) > depth || kind_of(line) == List;
         match blanks {
             0 if inside && indentation(line) >= depth => {
                 end = closed_end(blocks, span.start).unwrap_or(span.end);
@@ -96,13 +98,10 @@ fn list_end(text: &str, start: usize, blocks: &Blocks) -> usize {
     end
 }
 
-/// The element at `start` of a `text` that ends with its section. Its content is empty if only keywords are there.
+/// Reads the element at `start`. `text` must end where the element's section does. If there are
+/// only affiliated keywords at `start`, the content is empty.
 fn read(text: &str, start: usize, blocks: &Blocks) -> Element {
-    let run = |from: usize, goes_on: &dyn Fn(&str) -> bool| {
-        let run = lines(text, from..text.len()).take_while(|(_, line)| goes_on(line));
-        run.last().map_or(from, |(span, _)| span.end)
-    };
-    let from = run(start, &is_attached);
+    let from = end_of_run(text, start, is_affiliated_line);
     let name = lines(text, start..from).filter_map(|(_, line)| keyword(line, "name")).last();
     let second = line_end(text, from);
     let first = &text[from..second];
@@ -112,38 +111,35 @@ fn read(text: &str, start: usize, blocks: &Blocks) -> Element {
         let closing = format!("\\end{closing}");
         below.find(|(_, line)| line.trim_ascii().ends_with(&closing)).map(|(span, _)| span.end)
     };
-    let is_prose = |line: &str| !line.trim_ascii().is_empty() && kind_of(line) == Kind::Paragraph;
+    let is_prose = |line: &str| !is_blank(line) && kind_of(line) == Paragraph;
     let (kind, end) = match kind_of(first) {
-        kind if first.trim_ascii().is_empty() || is_drawer_end(first.trim_ascii()) => (kind, from),
-        Kind::List => (Kind::List, list_end(text, from, blocks)),
-        Kind::Line => (Kind::Line, second),
-        kind @ (Kind::Table | Kind::FixedWidth) => (kind, run(from, &|line| kind_of(line) == kind)),
+        kind if is_blank(first) || is_drawer_end(first.trim_ascii()) => (kind, from),
+        List => (List, list_end(text, from, blocks)),
+        Line => (Line, second),
+        kind @ (Table | FixedWidth) => (kind, end_of_run(text, from, |line| kind_of(line) == kind)),
         _ => match closed_end(blocks, from).or_else(latex_end) {
-            Some(end) => (Kind::Delimited, end),
-            None => (Kind::Paragraph, run(second, &is_prose)),
+            Some(end) => (Delimited, end),
+            None => (Paragraph, end_of_run(text, second, is_prose)),
         },
     };
-    let formulas = run(end, &|line| kind == Kind::Table && keyword(line, "tblfm").is_some());
+    let formulas = end_of_run(text, end, |line| kind == Table && keyword(line, "tblfm").is_some());
     let name = name.filter(|name| !name.is_empty()).map(|name| range_in(text, name));
     Element { kind, start, name, content: from..end, end: formulas }
 }
 
-/// The elements that have a name, outside the drawers of headlines.
+/// The elements that have a name, except those in the drawers directly below a headline.
 pub fn named(text: &str, outline: &Outline) -> Vec<Element> {
     let (mut found, mut done) = (Vec::new(), 0);
-    let mut scanned: (usize, Blocks) = Default::default();
+    let mut blocks = SectionBlocks::new(text, outline);
     for name in keywords::find(text, outline, |key| key.eq_ignore_ascii_case("name")) {
-        let (mut start, section) = (name.line.start, &outline[outline.node_at(name.line.start)]);
-        if start < done.max(section.meta_end) {
+        let (mut start, heading) = (name.line.start, outline.heading_at(name.line.start));
+        if start < done.max(heading.meta_end) {
             continue;
         }
-        if start >= scanned.0 {
-            scanned = (section.own_end, scan(text, section.line_end..section.own_end));
-        }
-        while start > 0 && is_attached(&text[line_start(text, start - 1)..start]) {
+        while is_affiliated_line(line_above(text, start)) {
             start = line_start(text, start - 1);
         }
-        let element = read(&text[..section.own_end], start, &scanned.1);
+        let element = read(&text[..heading.own_end], start, blocks.at(name.line.start));
         done = element.content.start;
         found.extend((element.name.is_some() && !element.content.is_empty()).then_some(element));
     }
@@ -152,9 +148,9 @@ pub fn named(text: &str, outline: &Outline) -> Vec<Element> {
 
 /// The outermost element of a node's body that holds `offset`.
 pub fn at(text: &str, outline: &Outline, offset: usize) -> Option<Element> {
-    let section = &outline[outline.node_at(offset)];
-    let (text, blocks) = (&text[..section.own_end], scan(text, section.line_end..section.own_end));
-    let mut start = section.body;
+    let heading = outline.heading_at(offset);
+    let (text, blocks) = (&text[..heading.own_end], scan(text, heading.section()));
+    let mut start = heading.body;
     while start <= offset && start < text.len() {
         let element = read(text, start, &blocks);
         if offset < element.end {

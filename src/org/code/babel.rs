@@ -1,22 +1,19 @@
 //! Whether Babel evaluates Lisp in header arguments, or in the arguments of a call.
 //!
-//! Babel splits such text several times over, by rules that disagree about strings
-//! and brackets. So text in which a form may begin counts as Lisp, unless the whole of
-//! it fits a small grammar of literals that every version of Org reads in the same way.
+//! Babel splits such text several times, by rules that disagree about strings and brackets. So any
+//! text in which a Lisp form may begin counts as Lisp, unless all of it fits a small grammar of
+//! literals that every version of Org reads in the same way.
 
-use super::{Pattern, compile};
-use crate::text::{BLANKS, strip_prefix_ignore_case};
+use crate::text::{BLANKS, LazyRegex, lazy_regex, strip_prefix_ignore_case};
 
 /// A parenthesis, backquote or quote where a value may begin.
-static MAY_BEGIN_FORM: Pattern = Pattern::new(|| compile(r"(?:^|[\s=(,\[])[(`']"));
+static MAY_BEGIN_FORM: LazyRegex = lazy_regex!(r"(?:^|[\s=(,\[])[(`']");
 
 /// Literals that Babel reads or evaluates a second time, and quoted functions, which it calls.
-static EVALUATED_LITERAL: Pattern = Pattern::new(|| {
-    compile(concat!(
-        r#":(?:var|post|stdin)\s+["']|:(?:results|exports)\s+'"#,
-        r"|'\([^!-~]*(?:lambda|closure|[#;]|\.[^0-9]|[a-z]*\\)",
-    ))
-});
+static EVALUATED_LITERAL: LazyRegex = lazy_regex!(concat!(
+    r#":(?:var|post|stdin)\s+["']|:(?:results|exports)\s+'"#,
+    r"|'\([^!-~]*(?:lambda|closure|[#;]|\.[^0-9]|[a-z]*\\)",
+));
 
 const NAME: &str = r#"[^\s()\[\]"'`=,\\]+"#;
 const WORD: &str = r#"[^\s()\[\]"'`]+"#;
@@ -31,7 +28,7 @@ fn list(except: &str) -> String {
     format!("'{}", (1..4).fold(innermost, |inner, _| format!(r"\((?:{atom}|{inner})*\)")))
 }
 
-/// The arguments of a call. One without a name must have no `=`, where Babel would split it.
+/// The pattern for a call's arguments. An unnamed one must have no `=`, or Babel would split it.
 fn arguments() -> String {
     let value = |except: &str| {
         let plain = format!(r#"[^"\\()\[\]{except}]"#);
@@ -41,14 +38,14 @@ fn arguments() -> String {
     format!("(?:{argument}(?:,{argument})*)?")
 }
 
-/// The name of a block or table, with the arguments to call it with, and an index.
+/// The pattern for a reference: the name of a block or table, with optional arguments and index.
 fn reference() -> String {
     format!(r"{NAME}(?:{BRACKETS})?(?:\({}\)(?:{BRACKETS})?)?", arguments())
 }
 
-static LITERAL_ARGUMENTS: Pattern = Pattern::new(|| compile(&format!("^{}$", arguments())));
-static LITERAL_REFERENCE: Pattern = Pattern::new(|| compile(&format!("^{}$", reference())));
-static LITERAL_HEADER: Pattern = Pattern::new(|| {
+static LITERAL_ARGUMENTS: LazyRegex = lazy_regex!(format!("^{}$", arguments()));
+static LITERAL_REFERENCE: LazyRegex = lazy_regex!(format!("^{}$", reference()));
+static LITERAL_HEADER: LazyRegex = lazy_regex!({
     let (list, reference) = (list(""), reference());
     let variable =
         format!(r"{NAME}[ \t]*=[ \t]*(?:{STRING}|{list}|'{NAME}|'?{BRACKETS}|{reference}),?");
@@ -56,10 +53,10 @@ static LITERAL_HEADER: Pattern = Pattern::new(|| {
         r":var(?:[ \t]+{variable})+|:post[ \t]+{reference}|:{NAME}[ \t]+(?:{STRING}|{list})|:{NAME}(?:[ \t]+{WORD})*"
     );
     // After a literal only a new key may follow, or Babel would join the two.
-    compile(&format!(r"^(?:{NAME}[ \t]+)*(?:{argument})(?:[ \t]+(?:{argument}))*$"))
+    format!(r"^(?:{NAME}[ \t]+)*(?:{argument})(?:[ \t]+(?:{argument}))*$")
 });
 
-fn has_lisp(text: &str, literal: &Pattern) -> bool {
+fn has_lisp(text: &str, literal: &LazyRegex) -> bool {
     text.contains(['(', '`', '\'', '"'])
         && (EVALUATED_LITERAL.is_match(text)
             || (MAY_BEGIN_FORM.is_match(text) && !literal.is_match(text)))
@@ -84,7 +81,7 @@ pub(super) fn property_has_lisp(property: &str) -> bool {
     continues || header_has_lisp(value)
 }
 
-/// Whether there is Lisp in a call's `headers`, before and after its `arguments`, or in those.
+/// Whether there is Lisp in a call's `arguments`, or in the `headers` before and after them.
 pub(super) fn call_has_lisp(headers: [Option<&str>; 2], arguments: Option<&str>) -> bool {
     headers.into_iter().flatten().any(header_has_lisp)
         || arguments.is_some_and(|arguments| has_lisp(arguments, &LITERAL_ARGUMENTS))
@@ -92,8 +89,8 @@ pub(super) fn call_has_lisp(headers: [Option<&str>; 2], arguments: Option<&str>)
 
 /// The `<<name(…)>>` references on `line` that have Lisp in them.
 pub(super) fn noweb_calls_with_lisp(line: &str) -> impl Iterator<Item = &str> {
-    static REFERENCE: Pattern = Pattern::new(|| compile(r"<<[^ \t](?:.*?[^ \t])?>>"));
-    // The search stops at the last `>>`, so that it never runs to the end in vain.
+    static REFERENCE: LazyRegex = lazy_regex!(r"<<[^ \t](?:.*?[^ \t])?>>");
+    // The line is cut at its last `>>`, so that an unclosed `<<` never causes a search to its end.
     let line = &line[..line.rfind(">>").map_or(0, |at| at + 2)];
     REFERENCE.find_iter(line).map(|found| found.as_str()).filter(|reference| {
         // One `<` is kept, because a parenthesis at the very start is part of the name.

@@ -1,8 +1,7 @@
-//! Whether Org evaluates Lisp for a table: in its formulas and cells, or in the
-//! line that has it written by a dynamic block or sent elsewhere.
+//! Whether Org evaluates Lisp for a table. The Lisp may be in its formulas, in its cells, in the
+//! first line of the dynamic block that writes it, or in the `#+orgtbl:` line that sends it.
 
-use super::{Pattern, compile};
-use crate::text::BLANKS;
+use crate::text::{BLANKS, LazyRegex, lazy_regex};
 
 /// Calc reads `a#b` as the Lisp symbol `a-b`, and calls a function of that name.
 const LISP_NAME: &str = "[a-zA-Z][a-zA-Z0-9]*#[a-zA-Z0-9#]";
@@ -10,29 +9,28 @@ const LISP_NAME: &str = "[a-zA-Z][a-zA-Z0-9]*#[a-zA-Z0-9#]";
 const LISP_FORMULA: &str = r"=[ \t]*'[($]";
 
 pub(super) fn formula_has_lisp(formula: &str) -> bool {
-    static LISP: Pattern = Pattern::new(|| compile(&format!("{LISP_FORMULA}|{LISP_NAME}")));
+    static LISP: LazyRegex = lazy_regex!(format!("{LISP_FORMULA}|{LISP_NAME}"));
     LISP.is_match(formula)
 }
 
-/// A cell often holds a link with a `#`, so there the name must be called, or passed to a call.
+/// Cells often hold links with a `#`, so a Lisp name counts only if it is called or is an argument.
 fn cell_has_lisp(cell: &str) -> bool {
-    static LISP: Pattern =
-        Pattern::new(|| compile(&format!(r"{LISP_FORMULA}|{LISP_NAME}+[ \t)]*[(,]")));
+    static LISP: LazyRegex = lazy_regex!(format!(r"{LISP_FORMULA}|{LISP_NAME}+[ \t)]*[(,]"));
     LISP.is_match(cell)
 }
 
-/// How the formulas of a section take in the cells of its tables.
+/// How the formulas of a section use the cells of its tables.
 pub(super) struct Cells {
-    /// A formula has Calc read them.
+    /// There is a formula, so Calc may read the cells.
     by_calc: bool,
-    /// A Lisp formula with the `L` flag has them pasted into its code.
+    /// There is a Lisp formula with the `L` flag, which pastes cells into its code.
     by_lisp: bool,
 }
 
 impl Cells {
     pub(super) fn new(section: &str) -> Self {
-        static FORMULA: Pattern = Pattern::new(|| compile(r"(?i-u:#\+tblfm:)|:formula +\x22"));
-        static PASTES: Pattern = Pattern::new(|| compile(r"'\(.*;[^:\n]*L"));
+        static FORMULA: LazyRegex = lazy_regex!(r"(?i-u:#\+tblfm:)|:formula +\x22");
+        static PASTES: LazyRegex = lazy_regex!(r"'\(.*;[^:\n]*L");
         let by_calc = section.contains('|') && FORMULA.is_match(section);
         Self { by_calc, by_lisp: by_calc && PASTES.is_match(section) }
     }
@@ -49,19 +47,17 @@ impl Cells {
     }
 }
 
-/// Whether updating the dynamic block with this name and parameters calls a function of the note's choice.
+/// Whether updating a dynamic block calls a function that the note chooses. `line` is the block's
+/// name and parameters.
 pub(super) fn block_has_lisp(line: &str) -> bool {
-    /// A formatter, a key that is disguised by an escape or a label, and text that is written into the note.
-    static LISP: Pattern = Pattern::new(|| {
-        compile(
-            r#":formatter|\\:|:[a-z]*\\|#[0-9]+#|:formula\s*"[^"]*\\|:header\s*"(?:[^"\\]|\\n)*(?:\(|\\[^n])"#,
-        )
-    });
-    static PLAIN_SCOPE: Pattern = Pattern::new(|| {
-        compile(
-            r#":scope +(?:(?:nil|subtree|tree[0-9]*|(?:file|agenda)(?:-with-archives)?)(?: |$)|\(? *")"#,
-        )
-    });
+    /// Matches a formatter, a key disguised by an escape or a label, and text that the block would
+    /// write into the note.
+    static LISP: LazyRegex = lazy_regex!(
+        r#":formatter|\\:|:[a-z]*\\|#[0-9]+#|:formula\s*"[^"]*\\|:header\s*"(?:[^"\\]|\\n)*(?:\(|\\[^n])"#
+    );
+    static PLAIN_SCOPE: LazyRegex = lazy_regex!(
+        r#":scope +(?:(?:nil|subtree|tree[0-9]*|(?:file|agenda)(?:-with-archives)?)(?: |$)|\(? *")"#
+    );
     let line = line.trim_matches(BLANKS);
     let (name, parameters) = line.split_once(BLANKS).unwrap_or((line, ""));
     let formula = parameters.split_once(":formula").map_or("", |(_, rest)| rest);
@@ -73,10 +69,8 @@ pub(super) fn block_has_lisp(line: &str) -> bool {
 
 /// Whether an `#+orgtbl:` line names a function other than Org's own translators.
 pub(super) fn radio_has_lisp(value: &str) -> bool {
-    static PLAIN: Pattern = Pattern::new(|| {
-        compile(
-            r#"^(?i-u:send) +[^ \t]+ +orgtbl-to-[a-z]+(?: +:[a-z-]+ +(?:t|nil|[0-9]+|\([0-9 ]*\)|"(?:[^"\\]|\\.)*"))*$"#,
-        )
-    });
+    static PLAIN: LazyRegex = lazy_regex!(
+        r#"^(?i-u:send) +[^ \t]+ +orgtbl-to-[a-z]+(?: +:[a-z-]+ +(?:t|nil|[0-9]+|\([0-9 ]*\)|"(?:[^"\\]|\\.)*"))*$"#
+    );
     value.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("send")) && !PLAIN.is_match(value)
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use super::Reference;
 use crate::document::{Document, Format};
 use crate::markdown::Details;
-use crate::markdown::blocks::{self, Block, Kind, continues_text, split_id};
-use crate::patch::place::{fragment, is_blank, line_above, put};
-use crate::patch::{Placement, Plan};
-use crate::text::{self, BLANKS, Edit, line_end, line_start};
+use crate::markdown::blocks::{self, Block, BlockKind, continues_text, split_id};
+use crate::patch::splice::{fragment, insert_lines, replace_lines};
+use crate::patch::{Naming, Placement, Plan};
+use crate::text::{
+    self, BLANKS, Edit, is_blank, is_numbered_bullet, line_above, line_end, line_start,
+};
 
 /// What a block is, as far as its first line tells.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,10 +24,9 @@ enum Opening {
 fn opening(text: &str) -> Opening {
     let text = text.trim_start_matches(BLANKS);
     let word = text.split([' ', '\t', '\n']).next().unwrap_or_default();
-    let counter = word.trim_start_matches(|c: char| c.is_ascii_digit());
     match word {
         "-" | "+" | "*" => Opening::Item,
-        _ if word.len() > 1 && matches!(counter, "." | ")") => Opening::Item,
+        _ if is_numbered_bullet(word) => Opening::Item,
         _ if word.starts_with('|') => Opening::Row,
         _ if word.starts_with('>') => Opening::Quote,
         _ if ["```", "~~~", "$$"].iter().any(|mark| word.starts_with(mark)) => Opening::Fence,
@@ -34,9 +34,9 @@ fn opening(text: &str) -> Opening {
     }
 }
 
-/// The marks of the lists and quotes that are around a block.
+/// The indentation, bullets and quote marks that come before a block on its first line.
 struct Margin<'a> {
-    /// What comes before it on its first line, short of its own bullet.
+    /// The part that belongs to the lists and quotes around the block.
     outer: &'a str,
     bullet: &'a str,
 }
@@ -49,13 +49,13 @@ impl<'a> Margin<'a> {
         Self { outer: &text[line..bullet], bullet: &text[bullet..block.text.start] }
     }
 
-    /// What later lines have in place of `marks`.
+    /// The margin for the lines below one that begins with `marks`: bullets become spaces.
     fn below(marks: &str) -> String {
         marks.replace(|c| !matches!(c, '>' | '\t'), " ")
     }
 
-    /// `content` with `first` before its first line and `rest` before the others,
-    /// unless it has a margin of its own.
+    /// Puts `first` before the first line of `content` and `rest` before the others. Content that
+    /// is indented or quoted already is left as it is.
     fn indented(content: &str, first: &str, rest: &str) -> String {
         if content.starts_with(BLANKS) || content.starts_with('>') && first.starts_with('>') {
             return content.into();
@@ -67,14 +67,14 @@ impl<'a> Margin<'a> {
         content.split_inclusive('\n').enumerate().map(line).collect()
     }
 
-    /// `content` as it would stand in the block's place: as a list item, if the block is one.
+    /// Indents `content` to take the block's place. If the block is a list item, so is the result.
     fn in_place(&self, content: &str) -> String {
         let bullet = if opening(content) == Opening::Item { "" } else { self.bullet };
         let first = format!("{}{bullet}", self.outer);
         Self::indented(content, &first, &Self::below(&first))
     }
 
-    /// `content` as it would stand next to the block.
+    /// Indents `content` to stand above or below the block.
     fn beside(&self, content: &str) -> String {
         let margin = Self::below(self.outer);
         Self::indented(content, &margin, &margin)
@@ -93,26 +93,27 @@ pub(super) fn plan(
     let alone = block.id_stands_alone(text);
     let id_end = block.id.as_ref().map_or(block.text.end, |id| id.end);
     let own = lines.start..line_end(text, if alone { block.text.end } else { id_end });
-    let insert = |at: usize, content: &str| put(document, at..at, content);
+    let insert = |at: usize, content: &str| insert_lines(document, at, content);
 
     let (old, new) = (opening(&text[block.text.clone()]), opening(content));
     let second_line = line_end(text, own.start).min(own.end);
-    let structured = block.kind == Kind::Structured;
+    let structured = block.kind == BlockKind::Structured;
     let into_fence = structured && old == Opening::Fence && new != old && second_line < own.end;
     let prose = continues_text(content) && !content.lines().any(is_blank);
     let joins = match (block.kind, old) {
-        (Kind::Structured, Opening::Item | Opening::Row | Opening::Quote) => alone && new == old,
-        (Kind::Heading, _) | (Kind::Structured, Opening::Fence) => false,
+        (BlockKind::Structured, Opening::Item | Opening::Row | Opening::Quote) => {
+            alone && new == old
+        }
+        (BlockKind::Heading, _) | (BlockKind::Structured, Opening::Fence) => false,
         _ => prose,
     };
     match placement {
         Placement::Replace => {
-            let content = without_id(content, id);
-            let content = match (alone, block.item.is_some()) {
-                (true, _) => content,
-                (false, is_item) => with_id(&content, id, is_item),
-            };
-            put(document, own, &margin.in_place(&content))
+            let mut content = without_id(content, id);
+            if !alone {
+                content = with_id(&content, id, block.item.is_some());
+            }
+            replace_lines(document, own, &margin.in_place(&content))
         }
         Placement::Start if into_fence => insert(second_line, content),
         Placement::Start if joins && old == Opening::Row => {
@@ -139,38 +140,35 @@ pub(super) fn plan(
             if block.item.is_some() && is_item {
                 insert(edge(lines), &margin.beside(content))
             } else if margin.outer.contains('>') {
-                apart(document, edge(outer_lines(text, block)), content)
+                let outer = line_start(text, block.outer.start)..line_end(text, block.outer.end);
+                insert_block(document, edge(outer), content)
             } else {
-                apart(document, edge(lines), &margin.beside(content))
+                insert_block(document, edge(lines), &margin.beside(content))
             }
         }
     }
 }
 
-fn outer_lines(text: &str, block: &Block) -> Range<usize> {
-    line_start(text, block.outer.start)..line_end(text, block.outer.end)
-}
-
-/// Inserts `content` as a block of its own, with a blank line between it and any text that it would touch.
-fn apart(document: &Document, at: usize, content: &str) -> Plan {
+/// Inserts `content` as a block of its own, with blank lines to part it from the text around it.
+fn insert_block(document: &Document, at: usize, content: &str) -> Plan {
     let text = &document.text;
-    let section = document.heading(document.outline.node_at(at.saturating_sub(1)));
+    let section = document.outline.heading_at(at.saturating_sub(1));
     let above = at > section.meta_end && !is_blank(line_above(text, at));
     let below = at < section.own_end && !is_blank(&text[at..line_end(text, at)]);
     let gap = |wanted: bool| if wanted { "\n" } else { "" };
     let above = gap(above && !content.starts_with('\n'));
     let below = gap(below && !content.ends_with("\n\n"));
-    put(document, at..at, &format!("{above}{content}{below}"))
+    insert_lines(document, at, &format!("{above}{content}{below}"))
 }
 
-/// `content` from its first text to its last, less a final `^id` of its own.
+/// `content` without blank lines around it, and without a final `^id` that repeats `id`.
 fn without_id(content: &str, id: &str) -> String {
     let own = split_id(content).filter(|(before, own)| *own == id && !before.is_empty());
     let content = own.map_or(content, |(before, _)| before);
     format!("{}\n", content.trim_start_matches('\n').trim_ascii_end())
 }
 
-/// `content` with `id` on its last block, or on its `first`.
+/// Adds `id` to the last block of `content`, or to the first block if `first` is true.
 fn with_id(content: &str, id: &str, first: bool) -> String {
     let given = fragment(content, Format::Markdown);
     let blocks = given.markdown().map(|details| blocks::all(&given.text, details));
@@ -179,7 +177,7 @@ fn with_id(content: &str, id: &str, first: bool) -> String {
         return content.into();
     }
     match if first { blocks.first() } else { blocks.last() } {
-        Some(block) if block.kind != Kind::Structured && block.id.is_none() => {
+        Some(block) if block.kind != BlockKind::Structured && block.id.is_none() => {
             text::apply(content, &[Edit::insert(block.text.end - 1, format!(" ^{id}"))])
         }
         _ => format!("{content}\n^{id}\n"),
@@ -192,23 +190,23 @@ pub(super) fn reference<'a>(
     details: &Details,
     start: usize,
     id: &str,
-) -> Reference<'a> {
+) -> Naming<'a> {
     let text = &document.text;
     let (blocks, end) = (blocks::all(text, details), line_end(text, start));
     let on_line = |range: &Range<usize>| range.start < end && start <= range.end;
     let found = blocks.iter().find(|block| on_line(&block.text) || block.id.iter().any(on_line));
-    let Some(block) = found.filter(|block| block.kind != Kind::Heading || block.id.is_some())
+    let Some(block) = found.filter(|block| block.kind != BlockKind::Heading || block.id.is_some())
     else {
-        return Reference::Impossible;
+        return Naming::Impossible;
     };
-    // Obsidian has IDs for list items and for outermost blocks, and for nothing in between.
-    let inline =
-        block.kind == Kind::Text && (block.item.is_some() || block.text.end == block.outer.end);
+    // Obsidian can link to a list item or an outermost block, but to nothing nested in between.
+    let inline = block.kind == BlockKind::Text
+        && (block.item.is_some() || block.text.end == block.outer.end);
     let named = if inline || block.id.is_some() { &block.text } else { &block.outer };
     let own = blocks.iter().filter(|other| other.text == *named).find_map(|other| other.id.clone());
-    Reference::New(match own {
-        Some(own) => return Reference::Exists(&text[own]),
+    Naming::New(match own {
+        Some(own) => return Naming::Exists(&text[own]),
         None if inline => Plan::new(document, vec![Edit::insert(named.end, format!(" ^{id}"))]),
-        None => apart(document, line_end(text, named.end), &format!("^{id}\n")),
+        None => insert_block(document, line_end(text, named.end), &format!("^{id}\n")),
     })
 }

@@ -1,5 +1,5 @@
-//! Blocks that have an ID: Markdown's `^id`, and Org's `#+name:`. Listing them,
-//! putting content at one, and giving one its ID.
+//! Listing the blocks that have an ID, putting content at one, and giving an ID to a block. An ID
+//! is a `^id` in Markdown and a `#+name:` in Org.
 
 mod markdown;
 mod org;
@@ -7,7 +7,7 @@ mod org;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{Placement, Plan, place};
+use super::{Naming, Placement, Plan, splice};
 use crate::document::Document;
 use crate::error::{Advice, Code, Result, invalid};
 use crate::markdown::blocks;
@@ -17,7 +17,7 @@ use crate::text::{self, clip, near};
 const ID_BYTES: usize = 200;
 
 #[derive(Clone, Debug)]
-pub struct Named<'a> {
+pub struct NamedBlock<'a> {
     pub id: &'a str,
     /// What the ID names.
     pub text: &'a str,
@@ -30,7 +30,7 @@ enum Shape {
     Org(elements::Element),
 }
 
-impl Named<'_> {
+impl NamedBlock<'_> {
     /// Where its ID is in `document`.
     pub fn offset(&self, document: &Document) -> usize {
         text::range_in(&document.text, self.id).start
@@ -38,10 +38,10 @@ impl Named<'_> {
 }
 
 /// The blocks that have an ID, in order.
-pub fn list(document: &Document) -> Vec<Named<'_>> {
+pub fn list(document: &Document) -> Vec<NamedBlock<'_>> {
     let text = &document.text;
     let named = |id: Option<Range<usize>>, content: Range<usize>, shape| {
-        Some(Named { id: &text[id?], text: &text[content], shape })
+        Some(NamedBlock { id: &text[id?], text: &text[content], shape })
     };
     match document.markdown() {
         Some(details) => blocks::with_ids(text, details)
@@ -61,15 +61,16 @@ fn bare(id: &str) -> &str {
     id.strip_prefix("#^").or(id.strip_prefix('^')).unwrap_or(id)
 }
 
-/// The blocks with `id`, in any case if none has it exactly. There is at least one.
-pub fn find<'a>(document: &'a Document, id: &str) -> Result<Vec<Named<'a>>> {
+/// The blocks with `id`. Case is ignored if none has it exactly. Fails if there are none.
+pub fn find<'a>(document: &'a Document, id: &str) -> Result<Vec<NamedBlock<'a>>> {
     let mut blocks = list(document);
-    let readings: [&dyn Fn(&Named) -> bool; 3] =
-        [&|block| block.id == id, &|block| block.id == bare(id), &|block| {
-            block.id.eq_ignore_ascii_case(bare(id))
-        }];
-    if let Some(fits) = readings.into_iter().find(|fits| blocks.iter().any(fits)) {
-        blocks.retain(fits);
+    let exact = [id, bare(id)].into_iter().find(|id| blocks.iter().any(|block| block.id == *id));
+    let matches = |block: &NamedBlock| match exact {
+        Some(id) => block.id == id,
+        None => block.id.eq_ignore_ascii_case(bare(id)),
+    };
+    if blocks.iter().any(matches) {
+        blocks.retain(matches);
         return Ok(blocks);
     }
     Err(Code::BlockNotFound
@@ -81,17 +82,17 @@ pub fn find<'a>(document: &'a Document, id: &str) -> Result<Vec<Named<'a>>> {
 /// Puts `content` at `placement` of `block`, which keeps its ID.
 pub fn plan(
     document: &Document,
-    block: &Named,
+    block: &NamedBlock,
     placement: Placement,
     content: &str,
 ) -> Result<Plan> {
-    if placement == Placement::Replace && place::is_blank(content) {
+    if placement == Placement::Replace && text::is_blank(content) {
         return Err(
             invalid("A block keeps its ID, so it cannot be left empty").advise(Advice::RemoveBlock)
         );
     }
-    place::ensure_content(content)?;
-    let content = place::whole_lines(document, content);
+    splice::ensure_content(content)?;
+    let content = splice::whole_lines(document, content);
     let plan = match &block.shape {
         Shape::Markdown(shape) => markdown::plan(document, shape, block.id, placement, &content),
         Shape::Org(element) => org::plan(document, element, block.id, placement, &content)?,
@@ -100,8 +101,8 @@ pub fn plan(
     Ok(if outside { plan.with_headings() } else { plan })
 }
 
-/// Gives the block on `lines` the ID `wanted`, or a new one, and tells which ID it has.
-/// One that has an ID already is left as it is.
+/// Gives the block on `lines` the ID `wanted`, or a generated one, and returns the ID that it ends
+/// up with. A block that has an ID already keeps it.
 pub fn reference(
     document: &Document,
     lines: Range<usize>,
@@ -118,29 +119,23 @@ pub fn reference(
         None => org::reference(document, lines.start, &id),
     };
     match outcome {
-        Reference::Impossible => Err(invalid(format!(
+        Naming::Impossible => Err(invalid(format!(
             "Line {} is not in a paragraph, list, table or other block that can have an ID",
             document.line(lines.start)
         ))
         .advise(Advice::LinkToHeading)),
-        Reference::Exists(own) if wanted.is_none_or(|wanted| wanted == own) => {
+        Naming::Exists(own) if wanted.is_none_or(|wanted| wanted == own) => {
             let line = document.line(text::range_in(&document.text, own).start);
             Ok((Plan { line, ..Plan::new(document, Vec::new()) }, own.into()))
         }
-        Reference::Exists(own) => Err(Code::Conflict
+        Naming::Exists(own) => Err(Code::Conflict
             .error(format!("That block has the ID `{}` already", clip(own, ID_BYTES)))
             .suggest(["Use that ID: links may depend on it"])),
-        Reference::New(_) if taken.contains(&id.to_lowercase()) => Err(Code::Conflict
+        Naming::New(_) if taken.contains(&id.to_lowercase()) => Err(Code::Conflict
             .error(format!("Another block has the ID `{id}`"))
             .suggest(["Choose another, or leave `id` out to have one made"])),
-        Reference::New(plan) => Ok((plan, id)),
+        Naming::New(plan) => Ok((plan, id)),
     }
-}
-
-enum Reference<'a> {
-    New(Plan),
-    Exists(&'a str),
-    Impossible,
 }
 
 fn checked<'a>(document: &Document, id: &'a str) -> Result<&'a str> {
@@ -154,7 +149,8 @@ fn checked<'a>(document: &Document, id: &'a str) -> Result<&'a str> {
     Ok(id)
 }
 
-/// Six characters, as Obsidian's are. They depend on the text alone, so a dry run foretells them.
+/// Generates an ID of six characters, like Obsidian's. It depends only on the text, so a dry run
+/// reports the same ID as the real one.
 fn fresh(seed: &str, taken: &HashSet<String>) -> String {
     let mut hash = text::short_hash(seed);
     while taken.contains(&hash[..6]) {

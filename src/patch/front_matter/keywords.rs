@@ -1,22 +1,23 @@
-//! An Org file's `#+key:` lines as fields. A list is one line an item, but for `#+filetags:`.
+//! Treating an Org file's `#+key:` lines as fields. A list has one line for each item, except that
+//! `#+filetags:` has all its tags on one line.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Fields;
+use super::fields::Fields;
 use crate::document::Document;
 use crate::error::{Code, Error, Result};
 use crate::markdown::front_matter::{items, scalar_text};
-use crate::org::is_tag_char;
 use crate::org::keywords::{self, Keyword, is_affiliated};
+use crate::org::{is_tag_char, split_tags};
 use crate::patch::Plan;
-use crate::patch::place::{put, top};
+use crate::patch::splice::{replace_lines, top};
 use crate::text::{self, Edit, clip};
 
 const FILE_TAGS: &str = "filetags";
 
-/// Whether `key` says something of the file, not of a table or a block in it.
+/// Whether `key` describes the file, rather than a table or a block in it.
 fn is_field(key: &str) -> bool {
     let closes = ["tblfm", "begin", "end"].iter().any(|word| {
         text::strip_prefix_ignore_case(key, word)
@@ -63,16 +64,10 @@ fn bare(key: &str) -> &str {
     key.strip_prefix("#+").map_or(key, |key| key.trim_end_matches(':'))
 }
 
-fn tags(value: &str) -> impl Iterator<Item = &str> {
-    value.split([' ', '\t', ':']).filter(|tag| !tag.is_empty())
-}
-
-/// The values of the lines that spell `value`.
-fn spelt(key: &str, value: &Value) -> Result<Vec<String>> {
-    if !key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
-        || key.is_empty()
-        || !is_field(key)
-    {
+/// The text after the colon on each of the lines that represent `value`.
+fn line_values(key: &str, value: &Value) -> Result<Vec<String>> {
+    let is_word = key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    if key.is_empty() || !is_word || !is_field(key) {
         return Err(refusal(key, "it is no keyword of a file"));
     }
     let values: Option<Vec<String>> = items(value).iter().map(scalar_text).collect();
@@ -88,8 +83,9 @@ fn spelt(key: &str, value: &Value) -> Result<Vec<String>> {
         return Ok(values.iter().map(|value| value.trim_ascii().into()).collect());
     }
     let mut seen = HashSet::new();
-    let tags: Vec<&str> = values.iter().flat_map(|v| tags(v)).filter(|t| seen.insert(*t)).collect();
-    // Org takes a hyphen here, though not on a headline.
+    let tags: Vec<&str> =
+        values.iter().flat_map(|v| split_tags(v)).filter(|t| seen.insert(*t)).collect();
+    // Org allows a hyphen in a file tag, though not in a headline's tag.
     if let Some(tag) = tags.iter().find(|tag| !tag.chars().all(|c| is_tag_char(c) || c == '-')) {
         return Err(refusal(key, &format!("`{}` is no tag", clip(tag, 80))));
     }
@@ -107,7 +103,7 @@ impl Fields for Keywords<'_> {
         match values[..] {
             [] => None,
             _ if key.eq_ignore_ascii_case(FILE_TAGS) => {
-                Some(values.into_iter().flat_map(tags).collect())
+                Some(values.into_iter().flat_map(split_tags).collect())
             }
             [""] => Some(Value::Null),
             [only] => Some(only.into()),
@@ -117,7 +113,7 @@ impl Fields for Keywords<'_> {
 
     fn put(&mut self, key: &str, value: Option<Value>) -> Result<()> {
         let key = bare(key);
-        let values = value.map(|value| spelt(key, &value)).transpose()?.unwrap_or_default();
+        let values = value.map(|value| line_values(key, &value)).transpose()?.unwrap_or_default();
         match self.changed.iter_mut().find(|(known, _)| known.eq_ignore_ascii_case(key)) {
             Some((_, old)) => *old = values,
             None => self.changed.push((key.into(), values)),
@@ -150,7 +146,8 @@ impl Fields for Keywords<'_> {
         edits.push(Edit::insert(top, added));
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
 
-        // The edits are made to whole lines, and `put` sees to a missing final newline.
+        // The edits assume that every line ends in a newline. If the last one does not, they are
+        // applied to a copy that has it, and `replace_lines` takes it off again.
         let end = self.lines.last().map_or(top, |last| last.line.end.max(top));
         let mut old = text[..end].to_owned();
         if !old.is_empty() && !old.ends_with('\n') {
@@ -161,7 +158,7 @@ impl Fields for Keywords<'_> {
                 edit.range.end += usize::from(whole_lines);
             }
         }
-        let plan = put(self.document, 0..end, &text::apply(&old, &edits));
+        let plan = replace_lines(self.document, 0..end, &text::apply(&old, &edits));
         Plan::new(self.document, plan.edits.iter().map(|edit| edit.trimmed(text)).collect())
     }
 }

@@ -1,17 +1,19 @@
 //! Changing a note's fields: YAML front matter in Markdown, `#+key:` lines in Org.
 
+mod fields;
 mod keywords;
 mod render;
 mod yaml;
 
+use fields::Fields;
 pub use keywords::keywords;
 use serde_json::{Map, Value};
 
 use super::{Placement, Plan};
 use crate::document::Document;
-use crate::error::{Code, Result, invalid};
+use crate::error::{Result, ensure_at_most, invalid};
 use crate::markdown::front_matter::{items, scalar_text};
-use crate::text::clip;
+use crate::text::{clip, is_one_of};
 
 const MOST_CHANGES: usize = 200;
 /// The fields that are lists of distinct names, even when written as one word.
@@ -21,21 +23,13 @@ const LISTS: [&str; 6] = ["tags", "tag", "aliases", "alias", "cssclasses", "file
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub set: Map<String, Value>,
-    /// Items for the end of each list. A field that is no list becomes one.
+    /// Items to add at the end of each list. A field that is not a list becomes one.
     pub append: Map<String, Value>,
     /// Items for the start of each list.
     pub prepend: Map<String, Value>,
     pub remove: Vec<String>,
-    /// As `set`, but objects are merged key by key, and lists gain what they lack.
+    /// Like `set`, but objects are merged key by key, and a list gains the items that it lacks.
     pub merge: Map<String, Value>,
-}
-
-/// A note's fields as values, and as the text that is being made of them.
-trait Fields {
-    fn get(&self, key: &str) -> Option<Value>;
-    /// Gives `key` a value that differs from the one it has; `None` removes it.
-    fn put(&mut self, key: &str, value: Option<Value>) -> Result<()>;
-    fn plan(&self) -> Plan;
 }
 
 fn fields(document: &Document) -> Result<Box<dyn Fields + '_>> {
@@ -53,18 +47,15 @@ pub fn names(document: &Document) -> Result<Vec<String>> {
     })
 }
 
-/// Makes `changes`, and the front matter itself if there is none.
+/// Plans `changes`. If the note has no front matter, it gets some.
 pub fn plan(document: &Document, changes: &Changes) -> Result<Plan> {
     let Changes { set, append, prepend, remove, merge } = changes;
-    match set.len() + append.len() + prepend.len() + remove.len() + merge.len() {
-        0 => return Err(invalid("`changes` needs one of set, append, remove and merge")),
-        1..=MOST_CHANGES => {}
-        _ => {
-            let message = format!("One call may change up to {MOST_CHANGES} fields");
-            return Err(Code::LimitExceeded.error(message));
-        }
+    let total = set.len() + append.len() + prepend.len() + remove.len() + merge.len();
+    if total == 0 {
+        return Err(invalid("`changes` needs one of set, append, remove and merge"));
     }
-    let (mut fields, mut count, mut idle) = (fields(document)?, 0, Vec::new());
+    ensure_at_most(total, "One call may change", MOST_CHANGES, "fields")?;
+    let (mut fields, mut count, mut unchanged) = (fields(document)?, 0, Vec::new());
     let mut change = |key: &str, new: &dyn Fn(Option<&Value>) -> Option<Value>| {
         if key.trim().is_empty() {
             return Err(invalid("A field needs a name"));
@@ -75,7 +66,7 @@ pub fn plan(document: &Document, changes: &Changes) -> Result<Plan> {
             fields.put(key, new)?;
         }
         if fields.get(key) == old {
-            idle.push(format!("`{}`", clip(key, 40)));
+            unchanged.push(format!("`{}`", clip(key, 40)));
         } else {
             count += 1;
         }
@@ -86,7 +77,7 @@ pub fn plan(document: &Document, changes: &Changes) -> Result<Plan> {
     }
     for (more, first) in [(append, false), (prepend, true)] {
         for (key, value) in more {
-            change(key, &|old| Some(extended(key, old, value, first, is_list(key))))?;
+            change(key, &|old| Some(extended(key, old, value, first, is_one_of(key, &LISTS))))?;
         }
     }
     for key in remove {
@@ -95,12 +86,15 @@ pub fn plan(document: &Document, changes: &Changes) -> Result<Plan> {
     for (key, value) in merge {
         change(key, &|old| Some(merged(key, old, value)))?;
     }
-    let warning = format!("Nothing had to change for {}", clip(&idle.join(", "), 1_000));
-    let warnings = (!idle.is_empty()).then_some(warning).into_iter().collect();
-    Ok(Plan { count, warnings, ..fields.plan() })
+    let mut plan = Plan { count, ..fields.plan() };
+    if !unchanged.is_empty() {
+        plan.warnings
+            .push(format!("Nothing had to change for {}", clip(&unchanged.join(", "), 1_000)));
+    }
+    Ok(plan)
 }
 
-/// Replaces the field `key` with `content`, or adds `content` at the start or end of its list or text.
+/// Sets the field `key` to `content`, or adds `content` at the start or end of its list or text.
 pub fn plan_field(
     document: &Document,
     key: &str,
@@ -111,9 +105,9 @@ pub fn plan_field(
     let first = matches!(placement, Placement::Before | Placement::Start);
     let mut adds = placement != Placement::Replace;
     if adds {
-        super::place::ensure_content(content)?;
+        super::splice::ensure_content(content)?;
     }
-    if adds && !is_list(key) && !value.is_array() {
+    if adds && !is_one_of(key, &LISTS) && !value.is_array() {
         match fields(document)?.get(key) {
             None | Some(Value::Null) => adds = false,
             Some(Value::String(old)) => {
@@ -144,11 +138,8 @@ fn value_of(content: &str) -> Value {
     serde_json::from_str(text).ok().filter(is_meant).unwrap_or_else(|| text.into())
 }
 
-fn is_list(key: &str) -> bool {
-    LISTS.iter().any(|list| list.eq_ignore_ascii_case(key))
-}
-
-/// The list `old` with the items of `more`; with only those that it lacks, if `distinct`.
+/// Adds the items of `more` to the list `old`, at its start if `first` is true. With `distinct`,
+/// items that it has already are left out.
 fn extended(key: &str, old: Option<&Value>, more: &Value, first: bool, distinct: bool) -> Value {
     let mut list = match old {
         // Older notes have `tags: a, b`.
@@ -161,7 +152,9 @@ fn extended(key: &str, old: Option<&Value>, more: &Value, first: bool, distinct:
     let mut seen: std::collections::HashSet<String> = list.iter().map(text).collect();
     let new: Vec<_> =
         items(more).iter().filter(|item| !distinct || seen.insert(text(item))).cloned().collect();
-    if let Some(old) = old.filter(|_| new.is_empty()) {
+    if new.is_empty()
+        && let Some(old) = old
+    {
         return old.clone();
     }
     let at = if first { 0 } else { list.len() };
@@ -169,7 +162,7 @@ fn extended(key: &str, old: Option<&Value>, more: &Value, first: bool, distinct:
     list.into()
 }
 
-/// serde_json refuses deep nesting in a request, which bounds this recursion.
+/// Merges `new` into `old`. serde_json refuses deep nesting, which bounds this recursion.
 fn merged(key: &str, old: Option<&Value>, new: &Value) -> Value {
     match (old, new) {
         (Some(Value::Object(old)), Value::Object(new)) => {

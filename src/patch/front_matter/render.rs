@@ -1,15 +1,13 @@
-//! Writing values as YAML that every reader takes for the same value.
+//! Writing values as YAML, in forms that every YAML reader interprets in the same way.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use crate::text::{LazyRegex, lazy_regex};
 use serde_json::Value;
 
-/// Text that YAML 1.1 or 1.2 would read as another type. A date is left to be one.
-static TYPED: LazyLock<Regex> = LazyLock::new(|| {
+/// Text that YAML 1.1 or 1.2 would not read as a string. Dates are not matched, so they stay dates.
+static TYPED: LazyRegex = lazy_regex!({
     let words = r"null|true|false|yes|no|on|off|y|n|~|=|<<|[-+]?\.(?:inf|nan)";
     let numbers = r"[-+]?(?:0[xob][0-9a-f_]+|[0-9_.][0-9_.:]*(?:e[-+]?[0-9]+)?)";
-    Regex::new(&format!("(?i-u)^(?:{words}|{numbers})$")).expect("a valid pattern")
+    format!("(?i-u)^(?:{words}|{numbers})$")
 });
 
 fn needs_escape(c: char) -> bool {
@@ -25,13 +23,14 @@ fn is_plain(text: &str, in_flow: bool) -> bool {
         && !TYPED.is_match(text)
 }
 
-/// `text` within the `quote` that its predecessor had, or within double quotes if it needs any.
-pub(super) fn string(text: &str, quote: Option<char>, in_flow: bool) -> String {
+/// `text` as a YAML string. `quote` is the quote mark of the value that it replaces or follows,
+/// which is kept if possible. Otherwise it gets double quotes, if it needs any.
+fn string(text: &str, quote: Option<char>, in_flow: bool) -> String {
     match quote {
         None if is_plain(text, in_flow) => text.into(),
         Some('\'') if !text.contains(needs_escape) => format!("'{}'", text.replace('\'', "''")),
         _ => {
-            // JSON's escapes are YAML's too, but it leaves a few characters bare that YAML may not.
+            // JSON's escapes are valid YAML, but YAML needs a few more characters escaped.
             let escape = |c: char| {
                 if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
             };
@@ -40,7 +39,7 @@ pub(super) fn string(text: &str, quote: Option<char>, in_flow: bool) -> String {
     }
 }
 
-/// `value` on one line. Null is nothing, where that is allowed.
+/// `value` on one line. Outside a flow collection, null is written as nothing.
 pub(super) fn inline(value: &Value, quote: Option<char>, in_flow: bool) -> String {
     let inner = |value: &Value| inline(value, quote, true);
     match value {
@@ -50,28 +49,30 @@ pub(super) fn inline(value: &Value, quote: Option<char>, in_flow: bool) -> Strin
             format!("[{}]", items.iter().map(inner).collect::<Vec<_>>().join(", "))
         }
         Value::Object(fields) => {
-            let field = |(key, value): (&String, _)| {
-                format!("{}: {}", string(key, quote, true), inner(value))
-            };
-            format!("{{{}}}", fields.iter().map(field).collect::<Vec<_>>().join(", "))
+            let fields = fields.iter().map(|(key, value)| inline_field(key, value, quote));
+            format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
         }
         other => other.to_string(),
     }
 }
 
-/// What follows a key's colon or an item's dash that is at column `indent`. Lists are
-/// written as Obsidian writes them, an item a line.
+/// `key: value`, inside a flow mapping.
+pub(super) fn inline_field(key: &str, value: &Value, quote: Option<char>) -> String {
+    format!("{}: {}", string(key, quote, true), inline(value, quote, true))
+}
+
+/// The text that follows a key's colon, or an item's dash, when the key or dash is at column
+/// `indent`. Lists have one item on each line, as Obsidian writes them.
 pub(super) fn after_mark(value: &Value, indent: usize) -> String {
-    let margin = " ".repeat(indent + 2);
+    let indent = indent + 2;
+    let line = |text: String| format!("\n{}{text}", " ".repeat(indent));
     match value {
-        Value::Array(items) if !items.is_empty() => items
-            .iter()
-            .map(|value| format!("\n{margin}{}", item(value, None, indent + 2)))
-            .collect(),
-        Value::Object(fields) if !fields.is_empty() => fields
-            .iter()
-            .map(|(key, value)| format!("\n{margin}{}", field(key, value, indent + 2)))
-            .collect(),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().map(|value| line(item(value, None, indent))).collect()
+        }
+        Value::Object(fields) if !fields.is_empty() => {
+            fields.iter().map(|(key, value)| line(field(key, value, indent))).collect()
+        }
         Value::Null => String::new(),
         other => format!(" {}", inline(other, None, false)),
     }

@@ -9,7 +9,8 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 use yaml_edit::{Mapping, Sequence, YamlNode};
 
-use super::{Fields, render};
+use super::fields::Fields;
+use super::render;
 use crate::document::Document;
 use crate::error::{Code, Result};
 use crate::markdown::Details;
@@ -74,21 +75,17 @@ impl Fields for Yaml<'_> {
             Some(value) => self.values.insert(key.into(), value),
             None => self.values.shift_remove(key),
         };
-        let mapping = match front_matter::tree(&text) {
+        let values = |tree: Option<&Mapping>| tree.map(front_matter::fields).unwrap_or_default();
+        self.mapping = match front_matter::tree(&text) {
+            Ok(mapping) if values(mapping.as_ref()) == self.values => mapping,
             Err(error) if error.code == Code::LimitExceeded => return Err(error),
-            parsed => parsed.ok(),
+            _ => {
+                let problem =
+                    "cannot be changed without breaking the YAML around it, such as an alias";
+                let error = Code::FrontmatterError.error(format!("`{}` {problem}", clip(key, 80)));
+                return Err(error.suggest(["Ask the user to change this field"]));
+            }
         };
-        let intended = |mapping: &Option<Mapping>| {
-            mapping.as_ref().map(front_matter::fields).unwrap_or_default() == self.values
-        };
-        self.mapping = mapping.filter(intended).ok_or_else(|| {
-            Code::FrontmatterError
-                .error(format!(
-                    "`{}` cannot be changed without breaking the YAML around it, such as an alias",
-                    clip(key, 80)
-                ))
-                .suggest(["Ask the user to change this field"])
-        })?;
         self.text = text;
         Ok(())
     }
@@ -96,12 +93,15 @@ impl Fields for Yaml<'_> {
     fn plan(&self) -> Plan {
         let (text, start) = (&self.document.text, self.document.outline.root().meta_end);
         let edit = match self.range.clone() {
-            Some(range) => Edit::replace(range, &self.text).trimmed(text),
-            None if self.text.is_empty() => Edit::insert(start, ""),
-            None => Edit::insert(start, format!("---\n{}---\n", self.text)),
+            Some(range) if text[range.clone()] != self.text => {
+                Edit::replace(range, &self.text).trimmed(text)
+            }
+            None if !self.text.is_empty() => {
+                Edit::insert(start, format!("---\n{}---\n", self.text))
+            }
+            _ => return Plan::new(self.document, Vec::new()),
         };
-        let changes = !edit.range.is_empty() || !edit.text.is_empty();
-        Plan::new(self.document, changes.then_some(edit).into_iter().collect())
+        Plan::new(self.document, vec![edit])
     }
 }
 
@@ -119,7 +119,8 @@ impl Writer<'_> {
         self.edits.push(Edit::insert(offset, text));
     }
 
-    /// Where the last character of `node` ends; a block collection's own range runs on over comments.
+    /// The offset after the last character of `node`. The range that yaml-edit gives for a block
+    /// collection would include the comments after it.
     fn end_of(&self, node: &YamlNode) -> usize {
         let last = match node {
             YamlNode::Mapping(mapping) if !mapping.is_flow_style() => {
@@ -139,7 +140,7 @@ impl Writer<'_> {
         self.yaml[..line_end(self.yaml, offset)].trim_end_matches(['\r', '\n']).len().max(offset)
     }
 
-    /// The newline of `node`'s last line. In a file of mixed line ends, that line keeps its CR.
+    /// The offset of the newline that ends `node`'s last line. Any CR before it stays on that line.
     fn newline_after(&self, node: &YamlNode) -> usize {
         line_end(self.yaml, self.end_of(node)) - 1
     }
@@ -158,22 +159,17 @@ impl Writer<'_> {
         if let Some((key, old)) = entries.iter().find(|(found, _)| key_text(found) == key) {
             return self.change(key, old, new, flow);
         }
-        match (entries.last(), flow) {
-            (Some((last, value)), false) => {
-                let indent = self.column(start_of(last));
-                let line = format!("\n{}{}", " ".repeat(indent), render::field(key, new, indent));
-                self.insert(self.newline_after(value), line);
-            }
-            (last, _) => {
-                let quote = last.and_then(|(last, _)| self.quote_of(last));
-                let (key, new) =
-                    (render::string(key, quote, true), render::inline(new, quote, true));
-                match last {
-                    Some((_, value)) => self.insert(self.end_of(value), format!(", {key}: {new}")),
-                    None => self
-                        .insert(mapping.byte_range().start as usize + 1, format!("{key}: {new}")),
-                }
-            }
+        let last = entries.last();
+        if !flow && let Some((last, value)) = last {
+            let indent = self.column(start_of(last));
+            let line = format!("\n{}{}", " ".repeat(indent), render::field(key, new, indent));
+            return self.insert(self.newline_after(value), line);
+        }
+        let quote = last.and_then(|(last, _)| self.quote_of(last));
+        let field = render::inline_field(key, new, quote);
+        match last {
+            Some((_, value)) => self.insert(self.end_of(value), format!(", {field}")),
+            None => self.insert(mapping.byte_range().start as usize + 1, field),
         }
     }
 
@@ -184,7 +180,8 @@ impl Writer<'_> {
             (YamlNode::Mapping(mapping), Value::Object(fields), Value::Object(wanted))
                 if !fields.is_empty() && fields.keys().all(|key| wanted.contains_key(key)) =>
             {
-                // New keys come last, so that their text follows any that the last old key gains.
+                // New keys are written last, so that they follow any text added to the last old
+                // key.
                 let (known, added): (Vec<_>, Vec<_>) =
                     wanted.iter().partition(|(key, _)| fields.contains_key(*key));
                 let changed = known.into_iter().filter(|(key, value)| fields[*key] != **value);
@@ -194,13 +191,10 @@ impl Writer<'_> {
                 if !items.is_empty()
                     && (wanted.starts_with(&items) || wanted.ends_with(&items)) =>
             {
-                let first = !wanted.starts_with(&items);
-                let more = if first {
-                    &wanted[..wanted.len() - items.len()]
-                } else {
-                    &wanted[items.len()..]
-                };
-                self.extend(list, more, first);
+                match wanted.strip_prefix(&items[..]) {
+                    Some(more) => self.extend(list, more, false),
+                    None => self.extend(list, &wanted[..wanted.len() - items.len()], true),
+                }
             }
             _ => self.rewrite(key, old, new, in_flow),
         }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::search::grep::Pattern;
+use crate::search::grep::LineMatcher;
 use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging};
 use crate::workspace::{Collection, Node, Workspace};
 
@@ -47,7 +47,7 @@ struct Match {
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let Arguments { pattern, file, case_sensitive, regex, limit, cursor } = arguments;
-    let compiled = Pattern::new(&pattern, regex, case_sensitive)?;
+    let compiled = LineMatcher::new(&pattern, regex, case_sensitive)?;
     let Collection { notes, warnings } = workspace.notes_in(file.as_deref())?;
     let found = compiled.search(&notes)?;
     let matching = notes.iter().zip(&found).filter(|(_, offsets)| !offsets.is_empty());

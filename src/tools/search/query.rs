@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::dates::Date;
 use crate::editor::settings::Today;
 use crate::error::{Result, ensure_at_most, invalid};
-use crate::org::logbook::Event;
+use crate::org::logbook::LogEvent;
 use crate::org::timestamp::Day;
 use crate::search::query::{self, Query, Search, Sort};
 use crate::text::NodeIndex;
@@ -188,9 +188,9 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let pager = Pager::new(arguments.cursor.as_deref(), (&query, sources))?;
     let pager = pager.with_limit(arguments.limit.unwrap_or(DEFAULT_LIMIT)).with_warnings(&warnings);
 
-    let moment = |event: Option<Event>| match event? {
-        Event { day, time: Some(time), .. } => Some(format!("{day} {time}")),
-        Event { day, .. } => Some(day.to_string()),
+    let moment = |event: Option<LogEvent>| match event? {
+        LogEvent { day, time: Some(time), .. } => Some(format!("{day} {time}")),
+        LogEvent { day, .. } => Some(day.to_string()),
     };
     let wants_activity = query.activity.is_some() || query.sort == Some(Sort::Activity);
     let (items, paging) = pager.items(&hits, |&(at, index)| {

@@ -1,4 +1,4 @@
-//! Giving content whole lines of its own, at a place that has been chosen.
+//! Inserting or replacing whole lines, once the place for them has been chosen.
 //!
 //! In Markdown a line can change the meaning of its neighbour: text above
 //! `---` is a heading, and a heading below `</div>` is text. A blank line is
@@ -11,14 +11,10 @@ use super::Plan;
 use crate::document::{Document, Format};
 use crate::error::{Code, Result};
 use crate::markdown::{self, blocks};
-use crate::text::{Edit, line_end, line_start, lines};
+use crate::text::{Edit, is_blank, line_above, line_end, lines};
 
 /// How many lines on each side of the content are looked at.
 const NEIGHBOURS: usize = 100;
-
-pub(super) fn is_blank(line: &str) -> bool {
-    line.trim_ascii().is_empty()
-}
 
 /// Fails with `NO_CHANGE` if there is no `content` to add.
 pub(super) fn ensure_content(content: &str) -> Result<()> {
@@ -37,7 +33,8 @@ pub(super) fn whole_lines<'a>(document: &Document, content: &'a str) -> Cow<'a, 
     content
 }
 
-/// `content` as a document of its own, after one empty line that keeps it from having front matter.
+/// Parses `content` as a document of its own. An empty line is put first, so that a leading `---`
+/// is not read as front matter. Offsets in the result are therefore one more than in `content`.
 pub(super) fn fragment(content: &str, format: Format) -> Document {
     Document::new(format!("\n{content}"), format)
 }
@@ -50,11 +47,6 @@ pub(super) fn filled_end(text: &str, range: Range<usize>) -> usize {
     }
 }
 
-/// The line that ends at `offset`, which is empty at the start of the text.
-pub(super) fn line_above(text: &str, offset: usize) -> &str {
-    &text[line_start(text, offset.saturating_sub(1))..offset]
-}
-
 /// The first place for text in a note: below its front matter, or else below a `-*-` line.
 pub(super) fn top(document: &Document) -> usize {
     let (text, root) = (&document.text, document.outline.root());
@@ -63,25 +55,31 @@ pub(super) fn top(document: &Document) -> usize {
     root.meta_end.max(if sets_mode { first.len() } else { 0 })
 }
 
-/// Puts the [`whole_lines`] of `content` in place of the whole lines in `range`.
-pub(super) fn put(document: &Document, range: Range<usize>, content: &str) -> Plan {
+/// Inserts `content`, which is [`whole_lines`], at the start of a line.
+pub(super) fn insert_lines(document: &Document, at: usize, content: &str) -> Plan {
+    replace_lines(document, at..at, content)
+}
+
+/// Replaces the whole lines in `range` with `content`, which is [`whole_lines`].
+pub(super) fn replace_lines(document: &Document, range: Range<usize>, content: &str) -> Plan {
     let text = &document.text;
     let unended = |text: &str| !matches!(text, "" | "\u{feff}") && !text.ends_with('\n');
     let mut new = String::from(if unended(&text[..range.start]) { "\n" } else { "" });
     let (above, below) = padding(document, range.clone(), content);
     new.extend(above.then_some('\n'));
-    let lead = new.len() + content.len() - content.trim_start_matches('\n').len();
+    let newlines_before = new.len() + content.len() - content.trim_start_matches('\n').len();
     new.push_str(content);
     new.extend(below.then_some('\n'));
 
     let mut edit = Edit::replace(range.clone(), new);
-    // A missing final newline stays missing.
+    // A file without a final newline stays without one.
     if range.end == text.len() && unended(text) && edit.text.pop().is_none() {
         edit.range.start -= usize::from(text[..range.start].ends_with('\n'));
     }
     let unchanged = text[edit.range.clone()] == edit.text;
     let edits = if unchanged { Vec::new() } else { vec![edit] };
-    let mut plan = Plan { line: document.line(range.start) + lead, ..Plan::new(document, edits) };
+    let mut plan =
+        Plan { line: document.line(range.start) + newlines_before, ..Plan::new(document, edits) };
     if document.format() == Format::Markdown
         && let Some((_, id)) = blocks::split_id(line_above(text, range.start))
         && blocks::continues_text(content)
@@ -104,7 +102,7 @@ fn padding(document: &Document, range: Range<usize>, content: &str) -> (bool, bo
     if content.is_empty() || within(range.start).is_some() {
         return (false, false);
     }
-    let section = document.heading(document.outline.node_at(range.start.saturating_sub(1)));
+    let section = document.outline.heading_at(range.start.saturating_sub(1));
     let mut start = range.start;
     for _ in 0..NEIGHBOURS {
         let line = line_above(text, start);
@@ -118,13 +116,13 @@ fn padding(document: &Document, range: Range<usize>, content: &str) -> (bool, bo
     let lower = lines(text, range.end..text.len()).take(NEIGHBOURS);
     let end = lower.take_while(|(_, line)| !is_blank(line)).last().map(|(span, _)| span.end);
 
-    let above = disturb(&upper, content);
+    let above = needs_gap(&upper, content);
     upper.extend(above.then_some('\n'));
-    (above, disturb(&(upper + content), &text[range.end..end.unwrap_or(range.end)]))
+    (above, needs_gap(&(upper + content), &text[range.end..end.unwrap_or(range.end)]))
 }
 
-/// Whether `upper` and `lower` have other headings with no blank line between them than with one.
-fn disturb(upper: &str, lower: &str) -> bool {
+/// Whether joining `upper` and `lower` gives different headings with and without a blank line.
+fn needs_gap(upper: &str, lower: &str) -> bool {
     let headings = |gap: &str| -> Vec<usize> {
         let (outline, _) = markdown::parse(&format!("\n{upper}{gap}{lower}"));
         let without_gap = |at: usize| if at > upper.len() { at - gap.len() } else { at };
