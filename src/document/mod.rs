@@ -24,7 +24,7 @@ use crate::org::{self, Headline, SetupReader};
 use crate::text::link::Link;
 use crate::text::{self, Heading, NodeIndex, Outline, Position, PositionIndex};
 
-/// A longer title is shown cut, with a hash that keeps its address unique.
+/// A title longer than this is shortened, and gets a hash that keeps its address unique.
 const TITLE_BYTES: usize = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

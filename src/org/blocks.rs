@@ -22,9 +22,9 @@ pub struct Blocks {
     pub closed: Vec<Range<usize>>,
     /// Those of `closed` in which nothing is Org syntax.
     pub verbatim: Vec<Range<usize>>,
-    /// The first lines that nothing closes.
+    /// The opening lines that have no closing line.
     pub unclosed: Vec<Range<usize>>,
-    /// The last lines that close nothing.
+    /// The closing lines that have no opening line.
     pub unopened: Vec<Range<usize>>,
 }
 

@@ -14,8 +14,8 @@ const ITEM_HEAD_BYTES: usize = 24;
 
 /// The indentation and state of each checkbox in `section`.
 ///
-/// orgize sees the start of one item at a time: a whole list can be deep
-/// enough to overflow its stack, and an item's text can stall it.
+/// orgize is given only the start of one item at a time, because a deep list can overflow its stack
+/// and an item's text can stall it.
 fn checkboxes(section: &str) -> impl Iterator<Item = (usize, String)> {
     lines(section, 0..section.len()).filter_map(|(_, line)| {
         let item = line.trim_start_matches(BLANKS);

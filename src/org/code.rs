@@ -21,7 +21,7 @@ use crate::text::{
 use calls::Calls;
 use syntax::{date_line, is_marked_up, sexp_len};
 
-/// A section that has none of these has no code.
+/// A section in which this does not match has no code, and is skipped.
 static CODE_MARK: LazyRegex =
     lazy_regex!(r"#\+|%%\(|src_|call_|<<|\{\{\{|\|[ \t]*:?=|(?i-u:header-args)");
 /// Text that could begin code, or could begin or end a block around code.
@@ -292,7 +292,8 @@ impl<'a> Scanner<'a> {
             if at < done {
                 continue;
             }
-            // On a planning line, the closing bracket may be lines away.
+            // On a planning line Org may find the `>` on a later line, so an unclosed date counts
+            // too.
             let close = line[at..].find('>').map(|close| at + close);
             done = close.unwrap_or(line.len());
             let stamp = &line[at..close.map_or(done, |close| close + 1)];

@@ -5,7 +5,7 @@ use super::prose::{Context, Prose};
 use super::timestamp::Timestamp;
 use crate::text::{BLANKS, NodeIndex, Outline, line_end};
 
-/// A date function with literal arguments fits in so many bytes.
+/// A date function with literal arguments is assumed to be no longer than this.
 const SEXP_BYTES: usize = 500;
 
 /// A date as it is written: a time stamp, or the Lisp in `<%%(…)>`, which is never evaluated here.
@@ -70,7 +70,7 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
         let dashes = rest[len..].bytes().take(3).take_while(|&byte| byte == b'-').count();
         let last = Timestamp::parse(&rest[len + dashes..]).filter(|last| dashes > 0 && last.active);
         match (when, last) {
-            // Org looks for ranges in more places than for single stamps.
+            // Org finds a range even in verbatim text, where it ignores a single stamp.
             (When::Stamp(first), Some(last)) => {
                 done += dashes + last.len;
                 if context != Context::Hidden {

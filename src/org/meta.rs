@@ -164,7 +164,7 @@ pub(super) fn read_file(text: &str, root: &mut Heading) -> Meta {
         if split_keyword(line).is_some_and(|(key, _)| !is_affiliated(key)) {
             (root.meta_end, root.body, in_body) = (span.end, span.end, false);
         } else if is_comment(line) {
-            // A comment is body, unless more keywords follow it.
+            // A comment begins the body, unless more keywords follow it.
             in_body = true;
         } else if !line.trim_start_matches(BLANKS).is_empty() {
             break;

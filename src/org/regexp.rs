@@ -9,7 +9,7 @@ const COMPILED_BYTES: usize = 1 << 20;
 /// The source is limited too, because a note can supply a pattern, and a long one is slow to parse.
 const SOURCE_BYTES: usize = 2_000;
 
-/// Fails on back references, categories and most syntax classes.
+/// Compiles an Emacs pattern. Back references, categories and most syntax classes are refused.
 pub fn compile(emacs: &str, fold_case: bool) -> Result<Regex> {
     let what = "A regular expression in an Org setting may have";
     ensure_at_most(emacs.len(), what, SOURCE_BYTES, "bytes")?;

@@ -25,7 +25,7 @@ pub trait SetupReader {
     fn read(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut dyn SetupReader));
 }
 
-/// Follows no setup file.
+/// A reader that ignores all setup files.
 impl SetupReader for () {
     fn read(&mut self, _: &str, _: &mut dyn FnMut(&str, &mut dyn SetupReader)) {}
 }

@@ -7,7 +7,7 @@ use std::fmt;
 use jiff::civil::{Date, DateTime, date};
 use jiff::{SignedDuration, ToSpan};
 
-/// No real stamp is longer, and the bound keeps a line of unclosed ones cheap.
+/// No real stamp is longer than this. The limit keeps a line of unclosed brackets cheap.
 const STAMP_BYTES: usize = 128;
 /// Counts in repeaters and warnings are capped at this, which is already beyond any real date.
 const MOST_UNITS: i64 = 1_000_000;
@@ -17,7 +17,7 @@ const MOST_UNITS: i64 = 1_000_000;
 pub struct Day(pub i64);
 
 impl Day {
-    /// A month or a day that is out of range runs on into the next, as in Org.
+    /// As in Org, a month or day that is out of range carries over: February 31 is in March.
     pub fn new(year: i64, month: i64, day: i64) -> Self {
         // Years begin in March here, which puts the leap day last.
         let months = year * 12 + month - 3;

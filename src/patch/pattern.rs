@@ -55,7 +55,7 @@ impl SearchOptions {
         let (mut found, mut bytes) = (Matches::default(), 0);
         for edit in matches {
             let Edit { range, text: new } = edit?;
-            // No line begins after the last newline.
+            // Ignore an empty match after the final newline, where there is no line.
             if range.start == text.len() && text.ends_with('\n') {
                 break;
             }

@@ -6,7 +6,7 @@ use crate::error::{Result, invalid};
 use crate::text::{BLANKS, NodeIndex};
 
 const SEPARATOR: &str = "::";
-/// The longest path that is tried in several readings, or created.
+/// A path with more titles than this is only looked up as it is written, and cannot be created.
 pub(super) const MOST_TITLES: usize = 16;
 
 /// `title` without the `#` or `*` marks of a heading line.

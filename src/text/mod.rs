@@ -64,7 +64,7 @@ pub fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usi
     })
 }
 
-/// The end of the unbroken run of lines from `start` on that `accept` is true of.
+/// The end of the consecutive lines from `start` on for which `accept` is true.
 pub fn end_of_run(text: &str, start: usize, accept: impl Fn(&str) -> bool) -> usize {
     let run = lines(text, start..text.len()).take_while(|(_, line)| accept(line));
     run.last().map_or(start, |(span, _)| span.end)

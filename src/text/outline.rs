@@ -105,8 +105,8 @@ impl DoubleEndedIterator for NodeRange {
 
 impl ExactSizeIterator for NodeRange {}
 
-/// Where a node is. The file counts as a heading of level 0 with no line, whose front matter
-/// ends at `meta_end`.
+/// The offsets of one node. The file counts as a heading of level 0 that has no line of its own,
+/// and its front matter ends at `meta_end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Heading {
     pub level: usize,
@@ -146,8 +146,9 @@ impl Index<NodeIndex> for Outline {
 }
 
 impl Outline {
-    /// Links the `nodes` of a text of `len` bytes, which begin with the file. A parser gives each
-    /// one's `level`, `start`, `line_end`, `meta_end` and `body`, and the rest is filled in.
+    /// Builds the outline of a text of `len` bytes. `nodes` begins with the file. The parser
+    /// supplies each node's `level`, `start`, `line_end`, `meta_end` and `body`, and this fills in
+    /// the rest.
     pub fn new(mut nodes: Vec<Heading>, len: usize) -> Self {
         let end = NodeIndex(nodes.len());
         let mut open: Vec<NodeIndex> = Vec::new();

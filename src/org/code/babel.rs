@@ -93,7 +93,7 @@ pub(super) fn noweb_calls_with_lisp(line: &str) -> impl Iterator<Item = &str> {
     // The line is cut at its last `>>`, so that an unclosed `<<` never causes a search to its end.
     let line = &line[..line.rfind(">>").map_or(0, |at| at + 2)];
     REFERENCE.find_iter(line).map(|found| found.as_str()).filter(|reference| {
-        // One `<` is kept, because a parenthesis at the very start is part of the name.
+        // Keep one `<`, so that a leading parenthesis is read as part of the name, as Org reads it.
         let call = &reference[1..reference.len() - 2];
         call.ends_with([')', ']']) && has_lisp(call, &LITERAL_REFERENCE)
     })

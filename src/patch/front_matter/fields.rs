@@ -8,7 +8,7 @@ use crate::patch::Plan;
 /// A note's fields while they are being changed. `plan` gives the edits for all changes so far.
 pub(super) trait Fields {
     fn get(&self, key: &str) -> Option<Value>;
-    /// Gives `key` a value that differs from the one it has; `None` removes it.
+    /// Sets `key` to `value`, which must differ from its current one. `None` removes the field.
     fn put(&mut self, key: &str, value: Option<Value>) -> Result<()>;
     fn plan(&self) -> Plan;
 }

@@ -130,7 +130,7 @@ pub fn plan_field(
 fn value_of(content: &str) -> Value {
     let text = content.strip_suffix('\n').filter(|line| !line.contains('\n')).unwrap_or(content);
     let is_meant = |value: &Value| match value {
-        // `[[2031]]` is a link, and `1.10` would lose a digit.
+        // Keep `[[2031]]` as text because it is a link, and `1.10` because it would lose a digit.
         Value::Array(_) => !(text.starts_with("[[") && text.ends_with("]]")) || text.contains(','),
         Value::Number(number) => number.to_string() == text.trim(),
         other => other.is_boolean(),
