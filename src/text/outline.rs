@@ -81,9 +81,11 @@ impl Iterator for NodeRange {
     type Item = NodeIndex;
 
     fn next(&mut self) -> Option<NodeIndex> {
-        let first = (self.start < self.end).then_some(self.start)?;
-        self.start = first + 1;
-        Some(first)
+        if self.start >= self.end {
+            return None;
+        }
+        self.start.0 += 1;
+        Some(self.start - 1)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -93,22 +95,25 @@ impl Iterator for NodeRange {
 
 impl DoubleEndedIterator for NodeRange {
     fn next_back(&mut self) -> Option<NodeIndex> {
-        self.end = (self.start < self.end).then(|| self.end - 1)?;
+        if self.start >= self.end {
+            return None;
+        }
+        self.end.0 -= 1;
         Some(self.end)
     }
 }
 
 impl ExactSizeIterator for NodeRange {}
 
-/// Where a node is. The file counts as a heading of level 0 with no line, whose front matter
-/// ends at `meta_end`.
+/// The offsets of one node. The file counts as a heading of level 0 that has no line of its own,
+/// and its front matter ends at `meta_end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Heading {
     pub level: usize,
     pub start: usize,
     /// Past the heading's line (both lines of a setext heading) and its newline.
     pub line_end: usize,
-    /// Past the last line that belongs to the heading: where prepended text goes.
+    /// Past the heading's planning line and drawers. Text that is prepended to the body goes here.
     pub meta_end: usize,
     /// Where its own text begins.
     pub body: usize,
@@ -120,6 +125,13 @@ pub struct Heading {
     pub parent: NodeIndex,
     /// The first heading that is not below this one.
     pub after: NodeIndex,
+}
+
+impl Heading {
+    /// Everything between the heading's line and the next heading.
+    pub fn section(&self) -> Range<usize> {
+        self.line_end..self.own_end
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -134,8 +146,9 @@ impl Index<NodeIndex> for Outline {
 }
 
 impl Outline {
-    /// Links the `nodes` of a text of `len` bytes, which begin with the file. A parser gives each
-    /// one's `level`, `start`, `line_end`, `meta_end` and `body`, and the rest is filled in.
+    /// Builds the outline of a text of `len` bytes. `nodes` begins with the file. The parser
+    /// supplies each node's `level`, `start`, `line_end`, `meta_end` and `body`, and this fills in
+    /// the rest.
     pub fn new(mut nodes: Vec<Heading>, len: usize) -> Self {
         let end = NodeIndex(nodes.len());
         let mut open: Vec<NodeIndex> = Vec::new();
@@ -188,7 +201,8 @@ impl Outline {
         std::iter::successors(within(node + 1), move |&index| within(self[index].after))
     }
 
-    /// The headings at most `most` generations below `node`, each with its generation.
+    /// The headings at most `most` generations below `node`, each with its depth. A child has depth
+    /// 1.
     pub fn down_to(&self, node: NodeIndex, most: usize) -> Vec<(NodeIndex, usize)> {
         let (mut found, mut open, mut rest) = (Vec::new(), Vec::new(), self.descendants(node));
         while let Some(index) = rest.next().filter(|_| most > 0) {
@@ -212,6 +226,11 @@ impl Outline {
     /// The node whose heading or own text holds `offset`.
     pub fn node_at(&self, offset: usize) -> NodeIndex {
         NodeIndex(self.0[1..].partition_point(|heading| heading.start <= offset))
+    }
+
+    /// The heading of [`Self::node_at`].
+    pub fn heading_at(&self, offset: usize) -> &Heading {
+        &self[self.node_at(offset)]
     }
 
     /// The headings that start in `range`.
