@@ -20,7 +20,7 @@
 (require 'org-mcp-core)
 (require 'org-mcp-diary)
 (require 'org-mcp-edit)
-(require 'org-mcp-finding)
+(require 'org-mcp-search)
 (require 'org-mcp-log)
 (require 'org-mcp-server)
 (require 'org-mcp-status)

@@ -1,4 +1,4 @@
-;;; org-mcp-finding.el --- What only Org can tell a search -*- lexical-binding: t; -*-
+;;; org-mcp-search.el --- What only Org can tell a search -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
@@ -33,5 +33,5 @@
   (pcase-let ((`(,projects ,keywords ,tags ,pattern) org-stuck-projects))
     (list :projects projects :keywords keywords :tags tags :pattern (org-string-nw-p pattern))))
 
-(provide 'org-mcp-finding)
-;;; org-mcp-finding.el ends here
+(provide 'org-mcp-search)
+;;; org-mcp-search.el ends here
