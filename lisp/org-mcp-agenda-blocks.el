@@ -1,12 +1,16 @@
-;;; org-mcp-agenda-blocks.el --- Org's own agenda, out of sight -*- lexical-binding: t; -*-
+;;; org-mcp-agenda-blocks.el --- Running Org's agenda in a hidden buffer -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
 ;;; Commentary:
 
-;; What only Org can list, Org lists one block at a time: from copies of
-;; the allowed notes that hold no encrypted entry, in a buffer that no
-;; window shows, and with the agenda's own state put back afterwards.
+;; The module computes plain day, week and month views itself.  For any
+;; other view, such as a custom command, this file runs Org's agenda, one
+;; block at a time.
+;;
+;; Org works on copies of the allowed notes, from which encrypted entries
+;; have been removed.  It writes to a buffer that no window shows, and the
+;; agenda's global variables are restored afterwards.
 
 ;;; Code:
 
@@ -19,14 +23,15 @@
 ;;;; Custom commands
 
 (defconst org-mcp--block-types '(agenda agenda* alltodo todo tags tags-todo search stuck)
-  "The types of block that are run.  A function could open any file.")
+  "The types of agenda block that a client may run.
+A block that is a function is left out, because it could open any file.")
 
 (defun org-mcp--custom-commands ()
   "Return the user's custom commands, each with a description."
   (org-agenda-normalize-custom-commands org-agenda-custom-commands))
 
-(defun org-mcp--type-name (type)
-  "Return what replies call a command or a block of TYPE."
+(defun org-mcp--agenda-type-name (type)
+  "Return the name that replies use for TYPE, a command's or a block's type."
   (cond ((memq type (append org-mcp--block-types '(tags-tree todo-tree occur-tree)))
          (symbol-name type))
         ((or (symbolp type) (functionp type)) "function")
@@ -35,7 +40,7 @@
 (defun org-mcp--agenda-commands ()
   "Return a vector of the key, description and type of each custom command."
   (vconcat (mapcar (pcase-lambda (`(,key ,description ,type))
-                     (list :key key :description description :type (org-mcp--type-name type)))
+                     (list :key key :description description :type (org-mcp--agenda-type-name type)))
                    (org-mcp--custom-commands))))
 
 (defun org-mcp--command-blocks (key)
@@ -46,18 +51,19 @@
                  "day" "week" "month" (mapcar #'car (org-mcp--custom-commands))))
     (`(,(and type (guard (memq type org-mcp--block-types))) . ,rest)
      (list (list type (nth 0 rest) (nth 1 rest))))
-    (`(,(and blocks (guard (equal (org-mcp--type-name blocks) "composite"))) . ,rest)
+    (`(,(and blocks (guard (equal (org-mcp--agenda-type-name blocks) "composite"))) . ,rest)
      (mapcar (pcase-lambda (`(,type ,match ,settings))
                (list type match (append (car rest) settings)))
              blocks))
     (`(,type . ,_)
      (org-mcp--fail "INVALID_ARGUMENT"
                     (format "The command %s is of type %s, which is not run for clients"
-                            key (org-mcp--type-name type))
+                            key (org-mcp--agenda-type-name type))
                     "Find the same entries with org-query"))))
 
 (defun org-mcp--with-settings (settings function)
-  "Call FUNCTION under SETTINGS, which are from the user's custom command."
+  "Call FUNCTION with the variables in SETTINGS bound.
+SETTINGS is a list of (VARIABLE FORM) from the user's custom command."
   (cl-progv (mapcar #'car settings)
       (mapcar (lambda (setting) (eval (cadr setting) t)) settings)
     (funcall function)))
@@ -66,37 +72,39 @@
   "Return a vector of the type and the files of each block of the command KEY."
   (with-temp-buffer
     (vconcat (mapcar (pcase-lambda (`(,type ,_ ,settings))
-                       (list :kind (org-mcp--type-name type)
+                       (list :kind (org-mcp--agenda-type-name type)
                              :permitted (and (memq type org-mcp--block-types) t)
                              :files (org-mcp--with-settings settings #'org-mcp--agenda-files)))
                      (org-mcp--command-blocks key)))))
 
 ;;;; Copies of the notes
 
-(defvar-local org-mcp--copy-number nil
-  "In a copy of a note, its place among the notes that the module gave.")
+(defvar-local org-mcp--agenda-note-index nil
+  "In a copy of a note, its index in the list of notes from the module.")
 
-(defun org-mcp--fill-copy (file text number)
-  "Make the current buffer the copy NUMBER, of FILE, with TEXT in it."
+(defun org-mcp--init-agenda-copy (file text index)
+  "Make the current buffer a read-only copy of FILE, with TEXT in it.
+INDEX is the note's index in the list from the module."
   (insert text)
   (set-buffer-modified-p nil)
   (setq default-directory (file-name-directory file)
         buffer-file-name file)
   (org-mcp--reading-quietly
     (delay-mode-hooks (org-mode)))
-  (setq org-mcp--copy-number number
+  (setq org-mcp--agenda-note-index index
         buffer-read-only t))
 
-(defun org-mcp--kill-copy (buffer)
-  "Kill BUFFER, a copy, with nothing asked or saved."
+(defun org-mcp--kill-agenda-copy (buffer)
+  "Kill BUFFER, a copy of a note, without a prompt or a save."
   (with-current-buffer buffer
     (setq buffer-file-name nil)
     (kill-buffer)))
 
-(defun org-mcp--place (buffer position)
-  "Return POSITION in BUFFER as the module names it, if that is a copy."
-  (when-let* ((number (and buffer (buffer-local-value 'org-mcp--copy-number buffer))))
-    (list :note number :position position)))
+(defun org-mcp--agenda-location (buffer position)
+  "Return a plist of the :note index of BUFFER, and the :position POSITION.
+Return nil if BUFFER is not a copy of a note."
+  (when-let* ((index (and buffer (buffer-local-value 'org-mcp--agenda-note-index buffer))))
+    (list :note index :position position)))
 
 ;;;; Running one block
 
@@ -109,10 +117,10 @@
      org-tag-alist-for-agenda org-tag-groups-alist-for-agenda org-select-this-todo-keyword
      org-agenda-last-search-view-search-was-boolean org--matcher-tags-todo-only
      org-agenda-contributing-files org-agenda-sorting-strategy-selected)
-  "What making an agenda sets, beside `org-agenda-local-vars'.")
+  "The variables that an agenda sets, other than `org-agenda-local-vars'.")
 
-(defun org-mcp--keeping-agenda-state (function)
-  "Call FUNCTION, and leave the user's agenda, its markers and filters as they are."
+(defun org-mcp--preserving-agenda-state (function)
+  "Call FUNCTION without affecting the user's agenda, its markers or its filters."
   (let* ((variables (seq-filter #'boundp (append org-mcp--agenda-state org-agenda-local-vars)))
          (filters '( org-agenda-tag-filter org-agenda-category-filter
                      org-agenda-regexp-filter org-agenda-effort-filter))
@@ -128,7 +136,8 @@
       (cl-mapc #'setplist filters plists))))
 
 (defun org-mcp--list-block (type match)
-  "Have Org list the block of TYPE for the form MATCH."
+  "Run Org's command for a block of TYPE.
+MATCH is a form that evaluates to the block's search string."
   (let ((match (eval match t)))
     (pcase-exhaustive type
       ('agenda (org-agenda-list))
@@ -141,12 +150,12 @@
       ('stuck (org-agenda-list-stuck-projects)))))
 
 (defun org-mcp--block-lines ()
-  "Return a vector of the entries on view in the current agenda buffer."
+  "Return a vector of the visible entries in the current agenda buffer."
   (goto-char (point-min))
   (let (lines)
     (while (not (eobp))
       (when-let* ((marker (or (org-get-at-bol 'org-hd-marker) (org-get-at-bol 'org-marker)))
-                  (place (org-mcp--place (marker-buffer marker) (marker-position marker)))
+                  (place (org-mcp--agenda-location (marker-buffer marker) (marker-position marker)))
                   ((not (invisible-p (point)))))
         (push (list :place place :day (org-get-at-bol 'day) :kind (org-get-at-bol 'type)
                     :leader (org-get-at-bol 'extra) :time (org-get-at-bol 'time)
@@ -163,7 +172,9 @@
 
 (defun org-mcp--run-block (type match start notes)
   "List the block of TYPE for MATCH in the current buffer, from the day START.
-NOTES are lists of a file and its text, and Org sees no other file."
+NOTES is a list of (FILE TEXT), and Org sees no other file.
+Return a plist of the block's :header, its :start day, its :lines,
+and the locations of the date sexps that were :refused."
   (let ((copies (make-hash-table :test #'equal))
         (output (current-buffer))
         refused)
@@ -177,7 +188,7 @@ NOTES are lists of a file and its text, and Org sees no other file."
           (lambda (_evaluate sexp text date &rest _)
             (condition-case nil
                 (org-mcp--date-texts (or (org-mcp--read-date-sexp sexp) (error "Refused")) text date)
-              (error (cl-pushnew (org-mcp--place (current-buffer) (point)) refused :test #'equal)
+              (error (cl-pushnew (org-mcp--agenda-location (current-buffer) (point)) refused :test #'equal)
                      nil)))))
       (let ((org-agenda-buffer-name (buffer-name))
             (org-agenda-buffer-tmp-name (buffer-name))
@@ -199,21 +210,22 @@ NOTES are lists of a file and its text, and Org sees no other file."
             (current-prefix-arg nil))
         (unwind-protect
             (progn
-              (cl-loop for (file text) in notes for number from 0
+              (cl-loop for (file text) in notes for index from 0
                        do (with-current-buffer (puthash file (generate-new-buffer " *org-mcp*" t) copies)
-                            (org-mcp--fill-copy file text number)))
+                            (org-mcp--init-agenda-copy file text index)))
               (delay-mode-hooks (org-mcp--list-block type match))
               (set-buffer output)
               (list :header (org-mcp--block-header)
                     :start (and (memq type '(agenda agenda*)) org-starting-day)
                     :lines (org-mcp--block-lines)
                     :refused (vconcat (nreverse (delq nil refused)))))
-          (maphash (lambda (_ buffer) (org-mcp--kill-copy buffer)) copies))))))
+          (maphash (lambda (_ buffer) (org-mcp--kill-agenda-copy buffer)) copies))))))
 
 (defun org-mcp--agenda-block (block start notes)
   "Return what Org lists for BLOCK from the day START, over NOTES.
-BLOCK is a plist: the :key of a command and the :nth of its blocks,
-or a number of :days.  NOTES are lists of a file and its text."
+BLOCK is a plist.  It has either a command's :key and the index :nth
+of one of its blocks, or the number of :days of a plain agenda.
+NOTES and the value are as for `org-mcp--run-block'."
   (pcase-let ((`(,type ,match ,settings)
                (if-let* ((days (plist-get block :days)))
                    `(agenda nil ((org-agenda-span ,days)
@@ -223,7 +235,7 @@ or a number of :days.  NOTES are lists of a file and its text."
                  (nth (plist-get block :nth) (org-mcp--command-blocks (plist-get block :key)))))
               (notes (mapcar (pcase-lambda (`(,file ,text)) (list (org-mcp--local-name file) text)) notes)))
     (with-temp-buffer
-      (org-mcp--keeping-agenda-state
+      (org-mcp--preserving-agenda-state
        (lambda ()
          (org-mcp--with-settings settings
                                  (lambda () (org-mcp--run-block type match start notes))))))))

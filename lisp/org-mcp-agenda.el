@@ -5,7 +5,7 @@
 ;;; Commentary:
 
 ;; The module computes day, week and month views from these settings.
-;; They are read with each request, so a change holds at once.
+;; They are read for each request, so a new value takes effect at once.
 
 ;;; Code:
 
@@ -15,23 +15,27 @@
 (defvar org-agenda-start-with-archives-mode)
 
 (defun org-mcp--default-priority ()
-  "Return `org-priority-default' as a cookie would have it."
+  "Return `org-priority-default' as the text of a priority cookie."
   (let ((priority (default-value 'org-priority-default)))
     (if (< priority ?A) (number-to-string priority) (string priority))))
 
 (defun org-mcp--agenda-files ()
-  "Return the local files of the variable `org-agenda-files', if it is set."
+  "Return a plist that describes the agenda's files.
+:names is a vector of their names, or nil if the variable
+`org-agenda-files' is nil.  :archives says whether their archives
+are included.  No remote file is accessed."
   (let ((file-name-handler-alist nil))
     (list :names (and org-agenda-files (vconcat (mapcar #'org-mcp--module-name (org-agenda-files t))))
           :archives (or (eq org-agenda-archives-mode t)
                         (eq (bound-and-true-p org-agenda-start-with-archives-mode) t)))))
 
 (defun org-mcp--agenda-options ()
-  "Return a vector of the settings and the files for a day, week or month."
+  "Return the vector [SETTINGS FILES] for a day, week or month view."
   (when (memq 'org-habit org-modules)
     (require 'org-habit))
   (with-temp-buffer
-    (let ((capped (boundp 'org-agenda-skip-scheduled-repeats-after-deadline))
+    ;; Org 9.7 added this option, and also changed how warnings and delays are shortened.
+    (let ((org-9-7 (boundp 'org-agenda-skip-scheduled-repeats-after-deadline))
           (by-deadline org-agenda-skip-scheduled-if-deadline-is-shown)
           (org-agenda-archives-mode nil)
           (org-agenda-start-with-archives-mode nil))
@@ -48,7 +52,7 @@
              :archive-tag org-archive-tag
              :skip-archived (and org-agenda-skip-archived-trees t)
              :skip-commented (and org-agenda-skip-comment-trees t)
-             :caps-leads capped
+             :caps-leads org-9-7
              :day-start org-extend-today-until
              :default-priority (org-mcp--default-priority)
              :headline-times (and org-agenda-search-headline-for-time t)
@@ -65,9 +69,9 @@
              :skip-more-timestamps (and org-agenda-skip-additional-timestamps-same-entry t)
              :skip-timestamp-by-deadline (and org-agenda-skip-timestamp-if-deadline-is-shown t)
              :skip-scheduled-by-deadline
-             (and (not (and capped (eq by-deadline 'repeated-after-deadline))) by-deadline)
+             (and (not (and org-9-7 (eq by-deadline 'repeated-after-deadline))) by-deadline)
              :skip-repeats-after-deadline
-             (and capped
+             (and org-9-7
                   (or (bound-and-true-p org-agenda-skip-scheduled-repeats-after-deadline)
                       (eq by-deadline 'repeated-after-deadline))
                   t)

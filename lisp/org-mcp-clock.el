@@ -4,17 +4,18 @@
 
 ;;; Commentary:
 
-;; Org keeps its clock in markers, which a restart loses and a change on
-;; disk outdates.  So the module finds the open CLOCK line in the text,
-;; and each command here first points Org at that line.
+;; Org keeps its running clock in markers.  They are lost when Emacs
+;; restarts, and are wrong after the file changes on disk.  So the module
+;; finds the open CLOCK line in the text, and each command here first
+;; moves Org's markers to that line.
 
 ;;; Code:
 
 (require 'org-mcp-state)
 
 (defun org-mcp--clock-state ()
-  "Return what Emacs knows of the clock, and the time :now.
-That is the :file, :position and :start of one that is running."
+  "Return a plist of the state of Org's clock, and the current time as :now.
+:running is nil, or the :file, :position and :start of the running clock."
   (let ((buffer (marker-buffer org-clock-marker)))
     (list :now (format-time-string "%FT%R")
           :headless (and noninteractive t)
@@ -24,9 +25,10 @@ That is the :file, :position and :start of one that is running."
                               :position (marker-position org-clock-marker)
                               :start (format-time-string "%FT%R" org-clock-start-time))))))
 
-(defun org-mcp--take-clock (clock)
-  "Make CLOCK, the :file and :position of an open CLOCK line, Org's running one.
-If it is nil, none is running, whatever Org's markers say."
+(defun org-mcp--sync-clock (clock)
+  "Tell Org that the running clock is at CLOCK.
+CLOCK is the :file and :position of an open CLOCK line.  If it is nil,
+clear Org's markers, so that no clock is running."
   (if (not clock)
       (progn (move-marker org-clock-marker nil)
              (move-marker org-clock-hd-marker nil))
@@ -47,40 +49,43 @@ If it is nil, none is running, whatever Org's markers say."
                   org-clock-heading (org-clock--mode-line-heading))))))))
 
 (defun org-mcp--resume-clock (clock)
-  "Make CLOCK, as for `org-mcp--take-clock', Org's running one."
-  (ignore (org-mcp--take-clock clock)))
+  "Call `org-mcp--sync-clock' with CLOCK, and return nil for the module."
+  (ignore (org-mcp--sync-clock clock)))
 
 (defun org-mcp--clock-in (headline start clock stop)
   "Clock in at the location HEADLINE, now or from the date START.
-CLOCK is the running one.  It ends now, or at the date STOP."
+CLOCK is the location of the running clock, or nil.  That clock stops
+at the date STOP, or now if STOP is nil.  Return the headline's location."
   (org-mcp--go-to headline)
-  (org-mcp--take-clock clock)
+  (org-mcp--sync-clock clock)
   (when stop
     (let ((org-clock-clocking-in t))
-      (org-clock-out nil t (org-mcp--time stop)))
+      (org-clock-out nil t (org-mcp--read-date stop)))
     (org-mcp--flush-log))
   (goto-char org-mcp--subject)
-  ;; A start that was asked for beats both of these.
+  ;; Either option would make Org ignore an explicit START.
   (let ((org-clock-continuously (and org-clock-continuously (not start)))
         (org-clock-in-resume (and org-clock-in-resume (not start))))
-    (org-clock-in nil (org-mcp--time start)))
+    (org-clock-in nil (org-mcp--read-date start)))
   (org-mcp--subject-location))
 
 (defun org-mcp--clock-out (clock end cancel)
-  "Stop CLOCK, now or at the date END, or CANCEL it.
+  "Stop the clock at the location CLOCK, now or at the date END.
+If CANCEL is non-nil, remove its line instead.
 Return its headline's location."
   (org-mcp--go-to clock)
-  (org-mcp--take-clock clock)
+  (org-mcp--sync-clock clock)
   (org-back-to-heading t)
   (org-mcp--follow (point))
   (if cancel
       (org-clock-cancel)
-    (org-clock-out nil nil (org-mcp--time end)))
+    (org-clock-out nil nil (org-mcp--read-date end)))
   (org-mcp--subject-location))
 
 (defun org-mcp--clock-log (headline start end line)
-  "Record the dates START to END on the headline at the location HEADLINE.
-LINE is the position of a CLOCK line that this corrects, or nil."
+  "Add a CLOCK line to the headline at the location HEADLINE.
+It runs from the date START to the date END.  If LINE is non-nil, replace
+the CLOCK line at that position instead.  Return the headline's location."
   (org-mcp--go-to headline)
   (if line
       (progn (goto-char line)
@@ -89,8 +94,8 @@ LINE is the position of a CLOCK line that this corrects, or nil."
     (org-clock-find-position nil)
     (insert-before-markers "\n")
     (backward-char))
-  (let ((stamp (lambda (date) (format-time-string (org-time-stamp-format t t) (org-mcp--time date))))
-        (minutes (floor (float-time (time-subtract (org-mcp--time end) (org-mcp--time start))) 60)))
+  (let ((stamp (lambda (date) (format-time-string (org-time-stamp-format t t) (org-mcp--read-date date))))
+        (minutes (floor (float-time (time-subtract (org-mcp--read-date end) (org-mcp--read-date start))) 60)))
     (insert (format "%s %s--%s => %2d:%02d" org-clock-string (funcall stamp start) (funcall stamp end)
                     (/ minutes 60) (% minutes 60))))
   (unless line

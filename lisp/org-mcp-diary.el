@@ -4,9 +4,9 @@
 
 ;;; Commentary:
 
-;; Org's agenda evaluates whatever follows %% in a note.  Here such text
-;; is only read, and if it is one of a few date functions with literal
-;; arguments, that function is applied to them.
+;; Org's agenda evaluates whatever follows %% in a note.  This file only
+;; reads that text.  If it is a call to a known date function, and all its
+;; arguments are literals, the function is applied to those arguments.
 
 ;;; Code:
 
@@ -24,9 +24,9 @@
   "The functions that a note may call.  None evaluates or calls an argument.")
 
 (defun org-mcp--date-literal (form)
-  "Return the value of FORM, or throw to `refused' if it is no plain literal."
+  "Return the value of FORM, or throw to `refused' if it is not a literal."
   (let ((plain (lambda (value)
-                 ;; The calendar counts up to some of its arguments.
+                 ;; Some calendar functions loop as many times as an argument says.
                  (or (symbolp value) (stringp value) (and (integerp value) (< (abs value) 10000))))))
     (pcase form
       ((and `(quote ,value)
@@ -50,10 +50,11 @@ REST is the text after it."
   (cl-position-if-not #'org-mcp--read-date-sexp sexps))
 
 (defun org-mcp--date-texts (call text date)
-  "Return the texts that CALL gives on DATE, for an entry with TEXT.
+  "Return the agenda texts that CALL produces on DATE, for an entry with TEXT.
 CALL is from `org-mcp--read-date-sexp'.  Signal an error if it fails."
   (require 'diary-lib)
-  ;; Anniversaries take TEXT for a format, in which a width could fill the memory.
+  ;; The anniversary functions pass TEXT to `format', where a huge field width
+  ;; would exhaust memory.
   (when (string-match-p "%[-+ #.$0-9]*[0-9]\\{3\\}" text)
     (error "Too wide a format"))
   (pcase (calendar-dlet ((date date) (entry text) (org-agenda-current-date date))
@@ -66,8 +67,8 @@ CALL is from `org-mcp--read-date-sexp'.  Signal an error if it fails."
 
 (defun org-mcp--sexp-days (sexps days)
   "Return, for each of SEXPS, those of DAYS on which it is true.
-The value is a vector of vectors of [DAY TEXTS], with nil for a sexp
-that is not permitted or that fails."
+The value is a vector with one element for each sexp.  That is a vector
+of [DAY TEXTS], or nil if the sexp is not permitted or signals an error."
   (let ((dates (mapcar #'calendar-gregorian-from-absolute days)))
     (vconcat
      (mapcar (lambda (sexp)

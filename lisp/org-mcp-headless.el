@@ -4,27 +4,31 @@
 
 ;;; Commentary:
 
-;; It connects to the program that started it, loads the user's Lisp, and
-;; serves requests as any Emacs would until the connection closes.
+;; The child Emacs connects to the program that started it, and loads the
+;; user's Lisp.  It then serves requests until the connection closes.
 ;;
 ;; Org and org-mcp are loaded first, so that the user's Lisp can use both.
-;; If that Lisp puts another Org on `load-path', it is stopped there, and
-;; the program starts a new Emacs with that Org.  Two Orgs do not mix.
+;; If that Lisp puts another version of Org on `load-path', loading stops
+;; at that point, because one Emacs cannot run two versions.  The program
+;; then starts a new Emacs with the selected Org.
 
 ;;; Code:
 
 (require 'org)
 
-;; Byte code holds the macros of the Emacs and the Org that compiled it.
-;; So this file is loaded as source, and if either of them is another one
-;; now, it takes the rest of the package as source too.
+;; Byte code contains macro expansions from the Emacs and the Org that
+;; compiled it, and may fail under other versions.  So the program loads
+;; this file as source.  If Emacs or Org has changed since the package was
+;; compiled, this file loads the rest of the package as source too.
 (eval-and-compile
   (defconst org-mcp-headless--org-hash
     (eval-when-compile (concat "org-hash-" (md5 (org-version nil t) nil nil 'utf-8)))
-    "Identifies the Org in use, or in byte code the Org that compiled it.")
+    "A hash of Org's version.
+When this file is loaded as source, that is the Org in use.  The
+compiled file contains the hash of the Org that compiled it.")
 
-  (defun org-mcp-headless--foreign-p (compiled)
-    "Return non-nil if another Emacs or another Org made the file COMPILED."
+  (defun org-mcp-headless--incompatible-p (compiled)
+    "Return non-nil if another Emacs or another Org produced the file COMPILED."
     (with-temp-buffer
       (insert-file-contents-literally compiled)
       (or (not (search-forward (concat "Emacs version " emacs-version "\n") nil t))
@@ -44,7 +48,7 @@
 
   (let ((compiled (locate-library "org-mcp-headless.elc" t))
         (load-prefer-newer t))
-    (if (and compiled (org-mcp-headless--foreign-p compiled))
+    (if (and compiled (org-mcp-headless--incompatible-p compiled))
         (org-mcp-headless--require-source (file-name-directory compiled))
       (require 'org-mcp))))
 
@@ -68,7 +72,7 @@ If they select another Org, throw its folder to `org-mcp-other-org'."
     (unwind-protect
         (dolist (file files)
           (condition-case failure
-              ;; The watcher misses a change that is made inside the list.
+              ;; The watcher does not see a destructive change to the list, so check again.
               (unwind-protect (load file nil t t)
                 (funcall check load-path))
             (error (error "Loading %s failed: %s" file (error-message-string failure)))))
@@ -82,14 +86,16 @@ If they select another Org, throw its folder to `org-mcp-other-org'."
   (org-mcp-headless--load (plist-get setup :load))
   (when (plist-get setup :allow)
     (setq org-mcp-allowed-files (plist-get setup :allow)))
-  ;; Nothing of this Emacs is to be left among the notes.
+  ;; Leave no backup, auto-save or lock files among the notes.
   (setq make-backup-files nil
         auto-save-default nil
         create-lockfiles nil
         org-mcp--handlers (org-mcp--make-handlers)))
 
 (defun org-mcp-headless--start (bridge)
-  "Act on the setup from BRIDGE, and return the verb and text of the answer."
+  "Apply the setup that the process BRIDGE sent, and return (VERB TEXT).
+That is the answer to send.  VERB is \"ready\", \"restart\" with the folder
+of another Org, or \"failed\" with an error message."
   (condition-case failure
       (let* ((inhibit-interaction t)
              (other-org (catch 'org-mcp-other-org

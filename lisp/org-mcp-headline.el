@@ -4,9 +4,9 @@
 
 ;;; Commentary:
 
-;; A headline's title, priority, tags, properties and ID, each set by
-;; Org's own command.  The module has checked that none of the texts
-;; would change the structure.
+;; These functions add headlines, and set their title, priority, tags,
+;; properties and ID with Org's own commands.  The module has already
+;; checked that none of the caller's text would change the outline.
 
 ;;; Code:
 
@@ -25,7 +25,8 @@
     (set-marker section nil)))
 
 (defun org-mcp--recount (file positions)
-  "Have Org update the cookies of FILE's headlines at POSITIONS, last first."
+  "Have Org update the cookies of FILE's headlines at POSITIONS.
+POSITIONS must be in descending order, so that no update moves the rest."
   (dolist (position positions)
     (org-mcp--go-to (list :file file :position position))
     (org-update-statistics-cookies nil)
@@ -52,7 +53,7 @@
 ;;;; Parts
 
 (defun org-mcp--exclusive-tag-groups ()
-  "Return the lists of tags of which a headline in this buffer may have one."
+  "Return this buffer's groups of mutually exclusive tags, as a list of lists."
   (let (groups group open)
     (dolist (entry org-current-tag-alist groups)
       (pcase (car entry)
@@ -61,8 +62,8 @@
         ((and (pred stringp) tag) (when open (push tag group)))))))
 
 (defun org-mcp--change-tags (add remove)
-  "Give the headline at point the tags ADD, and take away REMOVE.
-An added tag displaces the others of its exclusive group."
+  "Add the tags ADD to the headline at point, and remove the tags REMOVE.
+Adding a tag also removes the other tags of its exclusive group."
   (dolist (group (org-mcp--exclusive-tag-groups))
     (when-let* ((chosen (seq-intersection add group)))
       (when (cdr chosen)
@@ -95,7 +96,9 @@ A VALUE of nil removes one."
         (org-id-add-location value buffer-file-name)))))
 
 (cl-defun org-mcp--change-line (&key title priority add-tags remove-tags)
-  "Give the subject TITLE, PRIORITY and ADD-TAGS, and take away REMOVE-TAGS."
+  "Set the TITLE and PRIORITY of the headline at `org-mcp--subject'.
+Also add the tags ADD-TAGS and remove REMOVE-TAGS.  A nil argument
+leaves that part as it is."
   (goto-char org-mcp--subject)
   (when title (org-edit-headline title))
   (when priority (org-mcp--change-priority priority))
@@ -119,18 +122,20 @@ LINE has the arguments of `org-mcp--change-line', and DRAWER those of
 (defun org-mcp--edit-file-properties (file drawer)
   "Apply DRAWER, the arguments of `org-mcp--change-drawer', to FILE itself."
   (org-mcp--go-to (list :file file :position 1))
-  ;; Org would take the top of the file for a headline that begins there.
-  (let ((room (org-at-heading-p)))
-    (when room
+  ;; If a headline begins the file, Org would set that headline's properties.
+  ;; So put a temporary blank line above it.
+  (let ((padded (org-at-heading-p)))
+    (when padded
       (save-excursion (insert "\n")))
     (apply #'org-mcp--change-drawer drawer)
-    (when room
+    (when padded
       (outline-next-heading)
       (delete-char -1))))
 
 (defun org-mcp--give-ids (file copied)
-  "Give the new FILE an ID, and new ones to its nodes at the positions COPIED.
-Those come last first.  Org's table hears of every ID in the file."
+  "Give the new FILE an ID, and replace the IDs that came from its template.
+COPIED lists the positions of the nodes with those IDs, in descending
+order.  Every ID in the file is added to Org's table of IDs."
   (set-buffer (org-mcp--copy-of file))
   (dolist (position copied)
     (org-entry-put position "ID" (org-mcp--new-id)))
@@ -139,19 +144,21 @@ Those come last first.  Org's table hears of every ID in the file."
 
 ;;;; New headlines
 
-(defun org-mcp--level-here (level)
-  "Return LEVEL, or more if a headline of that level would adopt the one at point."
+(defun org-mcp--insertion-level (level)
+  "Return the level for a headline that is inserted at point.
+That is LEVEL, unless the headline at point is deeper.  Then it is that
+headline's level, so that it does not become a child of the new one."
   (if (org-at-heading-p) (max level (org-outline-level)) level))
 
-(defun org-mcp--open-headline (level neighbor text)
+(defun org-mcp--insert-headline (level neighbor text)
   "Insert a headline of LEVEL with TEXT at point, and make it the subject.
-It is set off by blank lines if Org would do so beside the headline
-at NEIGHBOR, but none are removed.  Return a marker at its end."
+Add blank lines around it if Org would add them for the headline at the
+position NEIGHBOR.  Never remove any.  Return a marker at its end."
   (let ((spaced (save-excursion (goto-char neighbor) (org--blank-before-heading-p)))
         (was-spaced (org-previous-line-empty-p))
         (next (and (org-at-heading-p) (org-outline-level))))
     (cond ((and spaced (not was-spaced) (not (bobp))) (insert "\n"))
-          ;; Blank lines before a higher headline stay with that one.
+          ;; If a higher-level headline follows, insert above its blank lines.
           ((and (not spaced) next (< next level))
            (skip-chars-backward " \t\n")
            (forward-line)))
@@ -160,17 +167,18 @@ at NEIGHBOR, but none are removed.  Return a marker at its end."
         (insert-before-markers "\n")
         (backward-char))
       (let ((start (point)))
-        ;; The clock's marker may be at the start of the next headline.
+        ;; The clock's marker may be at the start of the next headline, and must stay with it.
         (insert-before-markers (make-string level ?*) " " text "\n")
         (org-mcp--follow start)
         (copy-marker (point) t)))))
 
 (defun org-mcp--add-headline (file place entry)
   "Add ENTRY to FILE at PLACE, and return its :location and :level.
-PLACE has the positions of the :parent (nil for the top level), of a
-:neighbor, and :at which to insert.  ENTRY has a :title, :state and
-:body, the :line and :drawer of `org-mcp--edit-headline', and the
-:planning of `org-mcp--plan'."
+PLACE is a plist of positions.  :at is where to insert, :parent is the
+parent headline or nil, and :neighbor is the headline to copy spacing from.
+ENTRY is a plist of :title, :state, :body, :line, :drawer and :planning.
+:line and :drawer are as for `org-mcp--edit-headline', and :planning has
+the arguments of `org-mcp--change-planning'."
   (cl-destructuring-bind (&key parent at neighbor) place
     (cl-destructuring-bind (&key title state line planning drawer body) entry
       (org-mcp--go-to (list :file file :position (or parent 1)))
@@ -179,16 +187,16 @@ PLACE has the positions of the :parent (nil for the top level), of a
              (end (progn
                     (goto-char at)
                     (unless (bolp) (forward-line))
-                    (setq level (org-mcp--level-here level))
-                    (org-mcp--open-headline level neighbor
-                                            (concat (and state (not logged) (concat state " ")) title)))))
+                    (setq level (org-mcp--insertion-level level))
+                    (org-mcp--insert-headline level neighbor
+                                              (concat (and state (not logged) (concat state " ")) title)))))
         (goto-char org-mcp--subject)
         (end-of-line)
         (save-excursion (run-hooks 'org-insert-heading-hook))
         (cond (logged (org-todo state) (org-mcp--flush-log))
               (org-provide-todo-statistics (org-update-parent-todo-statistics)))
         (apply #'org-mcp--change-line line)
-        (apply #'org-mcp--plan planning)
+        (apply #'org-mcp--change-planning planning)
         (apply #'org-mcp--change-drawer drawer)
         (when body
           (goto-char end)

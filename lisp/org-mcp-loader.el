@@ -4,10 +4,11 @@
 
 ;;; Commentary:
 
-;; The module is loaded on first use, and must match this Lisp.  A loaded
-;; module cannot be replaced, and a package from git changes more often
-;; than its version.  So scripts/install leaves a stamp of the sources
-;; beside the module, and that is checked before loading.
+;; The module is loaded on first use, and must match this Lisp.  Comparing
+;; versions is not enough, because a package from git changes more often
+;; than its version number.  So scripts/install writes a "stamp", a hash of
+;; the Rust sources, beside the module.  The stamp is checked before the
+;; module is loaded, because Emacs cannot replace a module afterwards.
 
 ;;; Code:
 
@@ -23,7 +24,7 @@
   (file-name-directory
    (file-truename
     (concat (file-name-sans-extension (or load-file-name buffer-file-name)) ".el")))
-  "Where the Lisp sources really are, when they are loaded through links.")
+  "The folder of the Lisp sources, with symbolic links resolved.")
 
 (defvar org-mcp--loaded-stamp nil
   "The stamp of the module that is loaded, if it had one.")
@@ -52,17 +53,19 @@
         (buffer-string)))))
 
 (defun org-mcp--prefix ()
-  "Return the prefix that this Lisp is installed in, or else the one to install in."
+  "Return the installation prefix.
+That is the prefix that contains this Lisp, if there is one, and
+otherwise `org-mcp-install-prefix'."
   (if (string-suffix-p "/share/org-mcp/lisp/" org-mcp--lisp-directory)
       (expand-file-name "../../../" org-mcp--lisp-directory)
     (file-name-as-directory (expand-file-name org-mcp-install-prefix))))
 
 (defun org-mcp--module-in (folder)
-  "Return the name that the module has in FOLDER."
+  "Return the module's file name in FOLDER."
   (expand-file-name (concat "liborg_mcp" module-file-suffix) folder))
 
 (defun org-mcp--installed-module ()
-  "Return the name that the module has in the prefix."
+  "Return the module's file name under the installation prefix."
   (org-mcp--module-in (concat (org-mcp--prefix) "lib/org-mcp")))
 
 (defun org-mcp--require-modules ()

@@ -5,7 +5,7 @@
 ;;; Commentary:
 
 ;; `org-mcp-log' shows the undo journal, newest first.  RET visits a
-;; change and u takes it back.
+;; change and u undoes it.
 
 ;;; Code:
 
@@ -117,10 +117,10 @@
       (org-reveal '(4)))))
 
 (defun org-mcp-log-undo ()
-  "Take back the change at point.  That is a change too, and can be undone."
+  "Undo the change at point.  The undo is a change too, and can be undone."
   (interactive)
   (let ((change (org-mcp-log--change))
-        ;; That option restrains clients, not the user.
+        ;; This option applies to clients, not to the user's own command.
         (org-mcp-read-only nil))
     (condition-case failure
         (org-mcp--as-request

@@ -5,7 +5,8 @@
 ;;; Commentary:
 
 ;; Org moves a subtree between the private copies of two files.  The
-;; module opens both beforehand, and so it first asks where an archive is.
+;; module must open both files before the command runs.  To archive, it
+;; therefore first calls `org-mcp--archive-file' to learn the destination.
 
 ;;; Code:
 
@@ -24,10 +25,10 @@ AT is where to insert it, or nil for Org to choose.  Return its location."
          (pasted nil))
     (org-mcp--overriding
         ((org-paste-subtree (lambda (paste &optional level &rest options)
-                              ;; Only Org's own paste is redirected, not one by a hook.
+                              ;; Redirect only the first paste, which is Org's.  A later one is a hook's.
                               (unless (cl-shiftf pasted t)
                                 (when place (goto-char place))
-                                (setq level (org-mcp--level-here level)))
+                                (setq level (org-mcp--insertion-level level)))
                               (apply paste level options))))
       (org-refile nil nil (list "" (buffer-file-name buffer) nil parent)))
     (when place (set-marker place nil)))
@@ -35,7 +36,8 @@ AT is where to insert it, or nil for Org to choose.  Return its location."
 
 (defun org-mcp--archive-file (headline)
   "Return the :file to which Org would archive the entry at the location HEADLINE.
-It is :global if the user's own setting names it, and not the note."
+:global is non-nil if the user's global `org-archive-location' names that
+file, and nil if the note does.  A global archive need not be allowed."
   (org-mcp--go-to headline)
   (let* ((location (or (org-entry-get nil "ARCHIVE" 'inherit) org-archive-location))
          (archive (condition-case nil
@@ -48,13 +50,16 @@ It is :global if the user's own setting names it, and not the note."
       (org-mcp--fail "FILE_NOT_ALLOWED" "The archive for this entry is on another machine"))
     (list :file (org-mcp--module-name archive)
           :global (and (equal location (default-value 'org-archive-location))
-                       ;; A link among the notes is no part of that setting.
+                       ;; A symbolic link beside the note could point anywhere, and the
+                       ;; user's setting did not choose its target.
                        (not (and (file-symlink-p archive)
                                  (file-equal-p (file-name-directory archive) default-directory)))))))
 
-(defun org-mcp--begin-archive ()
-  "Give the current buffer, an empty archive, the mode line that Org would.
-Org does so when it finds a buffer in another mode, and this one is not."
+(defun org-mcp--insert-mode-cookie ()
+  "Insert a -*- line for Org mode in the current buffer, an empty archive.
+Do so only if the file's name would not select Org mode.  Org inserts
+this line when it finds the archive in another mode, but a private copy
+is in Org mode already."
   (let ((mode (assoc-default buffer-file-name auto-mode-alist #'string-match-p)))
     (unless (and (symbolp mode) (provided-mode-derived-p mode 'org-mode))
       (insert "#    -*- mode: org -*-\n\n"))))
@@ -65,11 +70,12 @@ Return its location."
   (org-mcp--go-to headline)
   (let* ((buffer (org-mcp--copy-of archive))
          (empty (zerop (buffer-size buffer)))
-         ;; Org looks for the file, which is not there until the commit.
+         ;; Org adds the header whenever the file does not exist on disk.  A new archive
+         ;; is not saved until the commit, so a batch would get the header repeatedly.
          (org-archive-file-header-format (and empty org-archive-file-header-format))
          (org-archive-subtree-save-file-p nil))
     (when empty
-      (with-current-buffer buffer (org-mcp--begin-archive)))
+      (with-current-buffer buffer (org-mcp--insert-mode-cookie)))
     (org-archive-subtree))
   (org-mcp--subject-location))
 

@@ -1,11 +1,12 @@
-;;; org-mcp-search.el --- What only Org can tell a search -*- lexical-binding: t; -*-
+;;; org-mcp-search.el --- Org's settings for the module's searches -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
 ;;; Commentary:
 
-;; The settings and answers that the module's searches need from Org.
-;; They are asked for with each request, so a change holds at once.
+;; A search needs Org's idea of today, its rules for inheritance and its
+;; definition of a stuck project.  The module asks for them in each
+;; request, so a new value takes effect at once.
 
 ;;; Code:
 
@@ -13,11 +14,13 @@
 (require 'org-mcp-agenda-blocks)
 
 (defun org-mcp--today ()
-  "Return Org's today as a day number, and the time now."
+  "Return a plist of Org's current :day, as a day number, and the time :now."
   (list :day (org-today) :now (format-time-string "%Y-%m-%dT%H:%M:%S%:z" (current-time))))
 
 (defun org-mcp--inheritance (keys)
-  "Return a vector of the settings for tags, and the inherited among property KEYS."
+  "Return the vector [SETTINGS INHERITED] for a query on the property KEYS.
+SETTINGS is a plist of Org's settings for tags and priorities.
+INHERITED is a vector of those KEYS that Org inherits."
   (with-temp-buffer
     (vector
      (list :inherit-all (eq org-use-tag-inheritance t)
@@ -29,7 +32,7 @@
      (vconcat (seq-filter #'org-property-inherit-p keys)))))
 
 (defun org-mcp--stuck-definition ()
-  "Return the parts of `org-stuck-projects' by name."
+  "Return `org-stuck-projects' as a plist."
   (pcase-let ((`(,projects ,keywords ,tags ,pattern) org-stuck-projects))
     (list :projects projects :keywords keywords :tags tags :pattern (org-string-nw-p pattern))))
 

@@ -5,8 +5,8 @@
 ;;; Commentary:
 
 ;; `org-mcp-setup' asks all its questions first, so that nothing
-;; interrupts the user when the build ends minutes later.  The build is
-;; scripts/install, as for make install.
+;; interrupts the user when the build ends minutes later.  It builds by
+;; running scripts/install, as make install does.
 
 ;;; Code:
 
@@ -25,10 +25,10 @@
 ;;;; Questions
 
 (defun org-mcp-setup--describe (files)
-  "Return the first few of FILES in words."
+  "Return a phrase that names the first few of FILES."
   (org-mcp--first-few (mapcar #'abbreviate-file-name files)))
 
-(defun org-mcp-setup--unallowed (files allowed)
+(defun org-mcp-setup--not-yet-allowed (files allowed)
   "Return the local, existing FILES that the list ALLOWED does not cover."
   (seq-remove (lambda (file)
                 (or (file-remote-p file)
@@ -48,12 +48,12 @@
     (cl-flet ((allow (files) (setq allowed (append allowed (mapcar #'abbreviate-file-name files)))))
       (pcase-dolist (`(,name . ,offer) `(("org-directory" ,org-directory)
                                          ("org-agenda-files" . ,(org-agenda-files t))))
-        (let ((files (org-mcp-setup--unallowed offer allowed)))
+        (let ((files (org-mcp-setup--not-yet-allowed offer allowed)))
           (when (and files (y-or-n-p (format "Let clients read and edit your %s (%s)? "
                                              name (org-mcp-setup--describe files))))
             (allow files))))
       (while (y-or-n-p (if allowed "Allow another file or directory? " "Allow a file or directory? "))
-        (allow (org-mcp-setup--unallowed (list (read-file-name "Allow: " "~/" "~/" t)) allowed))))
+        (allow (org-mcp-setup--not-yet-allowed (list (read-file-name "Allow: " "~/" "~/" t)) allowed))))
     allowed))
 
 ;;;; Building
@@ -75,7 +75,7 @@
 
 (define-compilation-mode org-mcp-setup-build-mode "Build"
   "The mode of the buffer in which org-mcp is built."
-  (add-hook 'compilation-finish-functions #'org-mcp-setup--built nil t))
+  (add-hook 'compilation-finish-functions #'org-mcp-setup--after-build nil t))
 
 (defun org-mcp-setup--build (source)
   "Start to build and install from the folder SOURCE."
@@ -85,8 +85,9 @@
           (list (concat "CARGO=" cargo)
                 (concat "PATH=" (getenv "PATH") path-separator (file-name-directory cargo))
                 (concat "EMACS=" (expand-file-name invocation-name invocation-directory))
-                ;; A module that make has left in target/release is loaded first, stamp
-                ;; or no stamp.  So it is renewed if it is there, and not made otherwise.
+                ;; The loader prefers a module in target/release, which has no stamp.
+                ;; If make has left one there, rebuild it so that it is not stale.
+                ;; Otherwise build elsewhere, so as not to create one.
                 (concat "CARGO_TARGET_DIR="
                         (cond ((file-exists-p "target/release") "target")
                               ((getenv "CARGO_TARGET_DIR"))
@@ -94,8 +95,9 @@
     (compilation-start (concat "sh scripts/install " (shell-quote-argument (org-mcp--prefix)))
                        #'org-mcp-setup-build-mode (lambda (_) "*org-mcp build*"))))
 
-(defun org-mcp-setup--built (buffer outcome)
-  "Go on if the OUTCOME of the build in BUFFER is success."
+(defun org-mcp-setup--after-build (buffer outcome)
+  "Finish the setup if the build in BUFFER succeeded.
+OUTCOME is the status message of the compilation."
   (if (string-prefix-p "finished" outcome)
       (org-mcp-setup--finish org-mcp-setup--client)
     (message "org-mcp was not built; see %s, where g tries again" (buffer-name buffer))))

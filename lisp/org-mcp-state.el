@@ -4,9 +4,9 @@
 
 ;;; Commentary:
 
-;; `org-todo', `org-schedule' and `org-deadline' with their questions
-;; answered.  Every date here has been checked by the module, since Org
-;; takes what it cannot read for today.
+;; These functions run `org-todo', `org-schedule' and `org-deadline', and
+;; answer their prompts.  Org reads any date that it does not understand
+;; as today, so the module checks every date before it gets here.
 
 ;;; Code:
 
@@ -24,8 +24,9 @@
       (format-time-string "%F %R" (time-add (current-time) (* 3600 (string-to-number date))))
     date))
 
-(defun org-mcp--time (date)
-  "Return DATE as a time, by Org's reading, or nil if DATE is nil."
+(defun org-mcp--read-date (date)
+  "Read the string DATE with `org-read-date', and return a Lisp time.
+Return nil if DATE is nil."
   (let ((org-read-date-force-compatible-dates nil)
         (org-read-date-prefer-future nil)
         (org-time-was-given nil)
@@ -33,13 +34,14 @@
     (and date (org-read-date t t (org-mcp--date-input date)))))
 
 (defun org-mcp--resolve-date (date)
-  "Return DATE, by Org's reading, as an ISO day and time."
-  (format-time-string "%FT%R" (org-mcp--time date)))
+  "Read the string DATE with `org-read-date', and return an ISO date and time."
+  (format-time-string "%FT%R" (org-mcp--read-date date)))
 
 ;;;; Planning
 
-(defun org-mcp--set-cookies (regexp cookies)
-  "Make COOKIES the repeater and warning of the planning stamp matching REGEXP."
+(defun org-mcp--set-repeater-and-warning (regexp cookies)
+  "In the planning timestamp that matches REGEXP, set the repeater and warning.
+COOKIES is their text, such as \"+1w -2d\"."
   (save-excursion
     (org-back-to-heading t)
     (when (re-search-forward regexp (line-end-position 2) t)
@@ -50,7 +52,8 @@
         (insert " " cookies)))))
 
 (defun org-mcp--drop-sexp-date (keyword)
-  "Remove the subject's date after KEYWORD if it is a sexp, on which Org fails."
+  "Remove the date after KEYWORD in this entry's planning line, if it is a sexp.
+Org's commands fail on such a date.  Point must be on the headline."
   (save-excursion
     (forward-line)
     (when (and (looking-at-p org-planning-line-re)
@@ -59,10 +62,10 @@
       (when (org-match-line "[ \t]*\n")
         (replace-match "")))))
 
-(cl-defun org-mcp--plan (&key scheduled deadline)
-  "Set or remove the subject's SCHEDULED date and DEADLINE.
-Each is nil to leave it, or a plist of the :date and its :cookies.
-Without a :date, it is removed."
+(cl-defun org-mcp--change-planning (&key scheduled deadline)
+  "Change the SCHEDULED date and DEADLINE of the entry at `org-mcp--subject'.
+Each is nil to leave that date alone, or a plist of the new :date and its
+:cookies, the repeater and warning.  A plist without :date removes it."
   (pcase-dolist (`(,change ,kind ,command ,keyword ,regexp)
                  `((,scheduled scheduled org-schedule ,org-scheduled-string ,org-scheduled-time-regexp)
                    (,deadline deadline org-deadline ,org-deadline-string ,org-deadline-time-regexp)))
@@ -74,28 +77,34 @@ Without a :date, it is removed."
               ((org-remove-timestamp-with-keyword (lambda (&rest _) (org-add-planning-info nil nil kind))))
             (funcall command '(4)))
         (funcall command nil (org-mcp--date-input (plist-get change :date)))
-        ;; Org's versions each drop some of a habit's, a warning's or a new one's.
+        ;; Depending on its version, Org drops a habit's interval, a warning or a
+        ;; new repeater.  So write the repeater and the warning again.
         (when-let* ((cookies (plist-get change :cookies)))
-          (org-mcp--set-cookies regexp cookies)))
+          (org-mcp--set-repeater-and-warning regexp cookies)))
       (org-mcp--flush-log))))
 
 (defun org-mcp--set-planning (headline planning)
-  "Apply PLANNING, the arguments of `org-mcp--plan', at the location HEADLINE."
+  "Change the dates of the entry at the location HEADLINE; return its location.
+PLANNING has the arguments of `org-mcp--change-planning'."
   (org-mcp--go-to headline)
-  (apply #'org-mcp--plan planning)
+  (apply #'org-mcp--change-planning planning)
   (org-mcp--subject-location))
 
 ;;;; States
 
-(defun org-mcp--catch-up (_ask prompt &rest _)
-  "Agree if PROMPT asks whether to go on shifting the stamp at point.
-Org takes one interval at a time, so most of a long way is jumped."
+(defun org-mcp--confirm-repeat (_ask prompt &rest _)
+  "Answer yes if PROMPT asks whether to keep shifting a repeating timestamp.
+Refuse any other prompt.  This is advice around `y-or-n-p'.
+Org shifts a ++ timestamp one interval at a time, which is slow if it is
+long overdue.  So first move the one at point to about 50 intervals ago."
   (unless (string-match-p "repeater intervals" prompt)
     (org-mcp--refuse-prompt))
   (save-match-data
     (when-let* ((stamp (and (org-in-regexp org-ts-regexp3) (match-string 0)))
                 ((string-match "\\+\\+\\([0-9]+\\)\\([hdwmy]\\)" stamp))
                 (count (string-to-number (match-string 1 stamp)))
+                ;; Each row has Org's letter, the unit to shift by, how many of those
+                ;; the letter stands for, and the most hours that one can have.
                 (unit (assoc (match-string 2 stamp)
                              '(("h" hour 1 1) ("d" day 1 24) ("w" day 7 24)
                                ("m" month 1 744) ("y" year 1 8784))))
@@ -119,7 +128,8 @@ A ++ repeater still catches up with the real today."
            (org-current-effective-time (lambda (&rest _) time))
            (org-timestamp-change
             (lambda (change count &optional unit &rest more)
-              ;; By minutes, Org shifts only a .+ stamp that repeats by the hour, and to now.
+              ;; Org moves an hourly .+ timestamp to the present by shifting it in
+              ;; minutes.  Move it to TIME instead.
               (when-let* (((eq unit 'minute))
                           (stamp (save-match-data (and (org-in-regexp org-ts-regexp3) (match-string 0))))
                           ((string-match-p "\\.\\+[0-9]+h" stamp)))
@@ -134,9 +144,11 @@ A ++ repeater still catches up with the real today."
                      more))))
         (funcall body)))))
 
-(defun org-mcp--todo (state)
-  "Give the entry at point STATE.  Return nil, or a plist of what blocks that.
-It has :checkboxes, or the :headline that Org names, if either is known."
+(defun org-mcp--try-todo (state)
+  "Set the state of the entry at point to STATE, and return nil.
+If the change is blocked, return a plist instead.  :checkboxes is t if
+unchecked boxes block it, and :headline is the blocking headline if Org
+names one."
   (catch 'org-mcp--blocked
     (let* ((blockers org-blocker-hook)
            (asked nil)
@@ -145,26 +157,29 @@ It has :checkboxes, or the :headline that Org names, if either is known."
             (and blockers
                  (list (lambda (change)
                          (let ((org-blocker-hook blockers)
-                               ;; Later changes are those of hooks and repeaters.
-                               (ours (prog1 (not asked) (setq asked t))))
+                               ;; Only the first change is the client's.  Hooks and
+                               ;; repeaters make the later ones.
+                               (first (prog1 (not asked) (setq asked t))))
                            (or (run-hook-with-args-until-failure 'org-blocker-hook change)
-                               (and ours
+                               (and first
                                     (throw 'org-mcp--blocked
                                            (list :checkboxes (and org-blocked-by-checkboxes t)
                                                  :headline org-block-entry-blocking))))))))))
-      (org-mcp--overriding ((y-or-n-p #'org-mcp--catch-up))
+      (org-mcp--overriding ((y-or-n-p #'org-mcp--confirm-repeat))
         (org-todo (if (string-empty-p state) 'none state)))
       nil)))
 
 (defun org-mcp--at-subject-p (place)
-  "Return non-nil if the marker PLACE is in the subject's own text."
+  "Return non-nil if the marker PLACE is in the entry at `org-mcp--subject'.
+The entry's children do not count."
   (and (eq (marker-buffer place) (marker-buffer org-mcp--subject))
        (org-with-point-at place
          (org-back-to-heading t)
          (<= (point) org-mcp--subject (line-end-position)))))
 
 (defun org-mcp--log-state-note (note state previous)
-  "Log NOTE for the subject's change from PREVIOUS to STATE, whatever the settings."
+  "Log NOTE for the change to STATE from PREVIOUS, even if logging is off.
+The note goes in the entry at `org-mcp--subject'."
   (unless (and org-log-setup (org-mcp--at-subject-p org-log-note-marker))
     (org-mcp--flush-log)
     (org-with-point-at org-mcp--subject
@@ -173,17 +188,18 @@ It has :checkboxes, or the :headline that Org names, if either is known."
 
 (defun org-mcp--set-state (headline state note at)
   "Give STATE to the headline at the location HEADLINE, and log any NOTE.
-AT is the date at which it happened, or nil.  Return its :location,
-and whether it was :blocked or has :repeated."
+AT is the date of the change, or nil for now.  Return a plist.  :location
+is the headline's, :blocked is the value of `org-mcp--try-todo', and :repeated
+is non-nil if the task has repeated."
   (org-mcp--go-to headline)
   (let* ((previous (org-get-todo-state))
          (repeated nil)
          (org-todo-repeat-hook
           (cons (lambda () (setq repeated (or repeated (org-mcp--at-subject-p (point-marker)))))
                 org-todo-repeat-hook))
-         (blocked (org-mcp--as-of (org-mcp--time at)
+         (blocked (org-mcp--as-of (org-mcp--read-date at)
                                   (lambda ()
-                                    (or (org-mcp--todo state)
+                                    (or (org-mcp--try-todo state)
                                         (and note (ignore (org-mcp--log-state-note note state previous))))))))
     (list :blocked blocked :repeated repeated :location (org-mcp--subject-location))))
 

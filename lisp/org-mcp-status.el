@@ -4,8 +4,8 @@
 
 ;;; Commentary:
 
-;; The lighter, the echo-area line for each change, and the report that
-;; org-mcp doctor asks for.
+;; This file shows the lighter in the mode line, and a message for each
+;; change.  It also makes the report that org-mcp doctor asks for.
 
 ;;; Code:
 
@@ -52,7 +52,7 @@
 
 (defun org-mcp--status ()
   "Return the versions and what is allowed, as a unibyte line of JSON.
-The module does not write it, so that it works when the versions differ."
+Lisp encodes it, so that it works even if the module is of another version."
   (let ((json-encoding-pretty-print nil)
         (json-false :json-false))
     (encode-coding-string

@@ -4,8 +4,8 @@
 
 ;;; Commentary:
 
-;; Loads the commands behind the task tools, and tells the module how
-;; the user has set up keywords and tags.
+;; This file loads the commands behind the task tools.  It also tells the
+;; module the user's settings for TODO keywords and tags.
 
 ;;; Code:
 
@@ -25,7 +25,8 @@
 
 (defun org-mcp--tag-settings (lines)
   "Return a list of each tag option's name and printed value.
-LINES, the values of a file's #+tags lines, replace `org-tag-alist'."
+LINES are the values of a file's #+tags lines.  If there are any, they
+are used in place of `org-tag-alist'."
   (let ((print-length nil) (print-level nil))
     (mapcar (lambda (option)
               (list option
