@@ -33,7 +33,8 @@
     (json-read-from-string text)))
 
 (defun org-mcp-manual-test--should-abridge (shown actual)
-  "Check that the JSON value SHOWN is ACTUAL, less some keys, items and \"…\" text."
+  "Check that the JSON value SHOWN is a shortened form of ACTUAL.
+It may leave out keys and trailing items, and \"…\" stands for any text."
   (cond ((consp shown)
          (pcase-dolist (`(,key . ,value) shown)
            (org-mcp-manual-test--should-abridge value (alist-get key actual 'missing))))
@@ -66,6 +67,25 @@
       (org-mcp-manual-test--should-abridge
        (org-mcp-manual-test--json reply)
        (org-mcp-manual-test--json (org-mcp-manual-test--run (concat "set +e\n" script "true")))))))
+
+(ert-deftest org-mcp-manual-test-batch-and-undo-examples ()
+  (pcase-let ((`(("batch" . ,batch) ("list" . ,list) ("list-reply" . ,reply))
+               (org-mcp-test--blocks "docs/undo.org")))
+    (org-mcp-manual-test--should-abridge
+     (org-mcp-manual-test--json reply)
+     (org-mcp-manual-test--json (org-mcp-manual-test--run (concat "{ " batch "} >batch.json\n" list))))))
+
+(ert-deftest org-mcp-manual-test-every-date-example-is-accepted ()
+  (let* ((page (org-mcp-test--text "docs/tools.org"))
+         (table (and (string-match "^\\* Dates\n[^|]*\\(\\(?:|.*\n\\)+\\)" page) (match-string 1 page)))
+         (calls (mapcar (lambda (date)
+                          (list :tool "org-add-todo"
+                                :arguments (list :parent_uri "org-headline://tasks.org" :title "a" :scheduled date)))
+                        (org-mcp-manual-test--matches " =\\([^=]+\\)=" table))))
+    (should (> (length calls) 15))
+    ;; The program exits with 1 if any call of the batch fails.
+    (org-mcp-manual-test--run (concat "org-mcp --headless --allow examples call org-batch "
+                                      (shell-quote-argument (json-encode (list :calls (vconcat calls))))))))
 
 (ert-deftest org-mcp-manual-test-configuration-examples ()
   (let ((blocks (append (org-mcp-test--blocks "docs/clients.org")
@@ -116,8 +136,10 @@
                                                                              (string-replace " " "=" b)))))))))
 
 (ert-deftest org-mcp-manual-test-lists-every-error-code ()
-  (let ((variants (org-mcp-manual-test--matches "^    \\([A-Z][A-Za-z]+\\),$" (org-mcp-test--text "src/error.rs")))
-        (codes (org-mcp-manual-test--rows "docs/tools.org" "\\([A-Z_]+\\)=")))
+  (let* ((source (org-mcp-test--text "src/error.rs"))
+         (enum (and (string-match "^pub enum Code {\n\\(?: .*\n\\)+" source) (match-string 0 source)))
+         (variants (org-mcp-manual-test--matches "^    \\([A-Z][A-Za-z]+\\),$" enum))
+         (codes (org-mcp-manual-test--rows "docs/tools.org" "\\([A-Z_]+\\)=")))
     (should (seq-set-equal-p (mapcar (lambda (code) (string-replace "_" "" (capitalize code))) codes)
                              variants))))
 
@@ -140,18 +162,35 @@
   (should-not (seq-difference org-mcp-setup--clients
                               (org-mcp-manual-test--rows "docs/clients.org" "\\([^=]+\\)="))))
 
-(ert-deftest org-mcp-manual-test-links-lead-somewhere-and-readme-to-every-page ()
-  (let* ((default-directory org-mcp-test--root)
-         (pages (directory-files "docs" t "\\`[a-z].*\\.org\\'"))
-         (targets (lambda (page)
-                    (mapcan (lambda (link)
-                              (when (equal (org-element-property :type link) "file")
-                                (list (expand-file-name (org-element-property :path link)
-                                                        (file-name-directory page)))))
-                            (org-mcp-test--elements page 'link))))
-         (readme (funcall targets "README.org")))
-    (should-not (seq-difference pages readme))
-    (should-not (seq-remove #'file-exists-p (append readme (mapcan targets pages))))))
+(defun org-mcp-manual-test--pages ()
+  "Return the absolute names of the pages under docs/."
+  (directory-files (expand-file-name "docs" org-mcp-test--root) t "\\`[a-z].*\\.org\\'"))
+
+(defun org-mcp-manual-test--links (page)
+  "Return the file links on PAGE, each as (FILE . SEARCH-OPTION)."
+  (mapcan (lambda (link)
+            (when (equal (org-element-property :type link) "file")
+              (list (cons (expand-file-name (org-element-property :path link) (file-name-directory page))
+                          (org-element-property :search-option link)))))
+          (org-mcp-test--elements page 'link)))
+
+(ert-deftest org-mcp-manual-test-readme-links-to-every-page ()
+  (let ((links (org-mcp-manual-test--links (expand-file-name "README.org" org-mcp-test--root))))
+    (should-not (seq-difference (org-mcp-manual-test--pages) (mapcar #'car links)))))
+
+(ert-deftest org-mcp-manual-test-links-lead-to-files-and-headings ()
+  (dolist (page (cons (expand-file-name "README.org" org-mcp-test--root) (org-mcp-manual-test--pages)))
+    (pcase-dolist (`(,file . ,heading) (org-mcp-manual-test--links page))
+      (should (file-exists-p file))
+      (when heading
+        (should (member heading (mapcar (lambda (headline) (concat "*" (org-element-property :raw-value headline)))
+                                        (org-mcp-test--elements file 'headline))))))))
+
+(ert-deftest org-mcp-manual-test-only-contributors-pages-name-tests ()
+  (dolist (page (org-mcp-manual-test--pages))
+    (unless (member (file-name-base page) '("architecture" "contributing" "journal" "testing"))
+      (let ((case-fold-search nil))
+        (should-not (and (string-match-p "=[a-z_]+::[a-z_]" (org-mcp-test--text page)) page))))))
 
 (ert-deftest org-mcp-manual-test-there-is-one-version ()
   (should (equal (lm-version (expand-file-name "org-mcp.el" org-mcp--lisp-directory)) org-mcp-version))
