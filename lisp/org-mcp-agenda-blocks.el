@@ -157,7 +157,7 @@ MATCH is a form that evaluates to the block's search string."
       (when-let* ((marker (or (org-get-at-bol 'org-hd-marker) (org-get-at-bol 'org-marker)))
                   (place (org-mcp--agenda-location (marker-buffer marker) (marker-position marker)))
                   ((not (invisible-p (point)))))
-        (push (list :place place :day (org-get-at-bol 'day) :kind (org-get-at-bol 'type)
+        (push (list :origin place :day (org-get-at-bol 'day) :kind (org-get-at-bol 'type)
                     :leader (org-get-at-bol 'extra) :time (org-get-at-bol 'time)
                     :text (org-get-at-bol 'txt))
               lines))

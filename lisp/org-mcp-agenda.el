@@ -40,11 +40,11 @@ are included.  No remote file is accessed."
           (org-agenda-archives-mode nil)
           (org-agenda-start-with-archives-mode nil))
       (vector
-       (list :skips (and (or org-agenda-skip-function-global org-agenda-skip-function) t)
-             :unusual (and (or org-agenda-include-inactive-timestamps
-                               (cl-set-exclusive-or org-agenda-entry-types
-                                                    '(:deadline :scheduled :timestamp :sexp)))
-                           t)
+       (list :has-skip-function (and (or org-agenda-skip-function-global org-agenda-skip-function) t)
+             :lists-more (and (or org-agenda-include-inactive-timestamps
+                                  (cl-set-exclusive-or org-agenda-entry-types
+                                                       '(:deadline :scheduled :timestamp :sexp)))
+                              t)
              :start-day (if (stringp org-agenda-start-day)
                             (time-to-days (org-read-date nil t org-agenda-start-day))
                           org-agenda-start-day)
@@ -52,7 +52,7 @@ are included.  No remote file is accessed."
              :archive-tag org-archive-tag
              :skip-archived (and org-agenda-skip-archived-trees t)
              :skip-commented (and org-agenda-skip-comment-trees t)
-             :caps-leads org-9-7
+             :only-shortens org-9-7
              :day-start org-extend-today-until
              :default-priority (org-mcp--default-priority)
              :headline-times (and org-agenda-search-headline-for-time t)

@@ -4,8 +4,8 @@
 
 ;;; Commentary:
 
-;; Which buffer holds a file, and what it holds.  A FILE is always a true
-;; name as the module spells it.
+;; These functions find the buffer that visits a file, and give its text
+;; to the module.  A FILE is always a true name, as the module spells it.
 
 ;;; Code:
 
@@ -65,7 +65,7 @@ two files, since a buffer of one cannot be saved as the other."
         :tick (buffer-chars-modified-tick)))
 
 (defun org-mcp--unsaved-buffers ()
-  "Return the :file and :version of each buffer that has unsaved changes."
+  "Return the :file and :version of each buffer with unsaved text."
   (let (found)
     (dolist (buffer (buffer-list) (nreverse found))
       (when-let* ((file (and (buffer-modified-p buffer) (org-mcp--true-name buffer))))
@@ -84,7 +84,7 @@ two files, since a buffer of one cannot be saved as the other."
               (format "#+transclude: %s\n" (plist-get keyword :link))))))
 
 (defun org-mcp--transclusions ()
-  "Return (START END LINE) for each text that org-transclusion shows here.
+  "Return (START END LINE) for each text shown by org-transclusion.
 Such text is another file's, which may not be allowed.  It stands in
 for the LINE that this buffer's file has."
   (org-with-wide-buffer
@@ -140,8 +140,9 @@ valid UTF-8 as that in any language environment, and so must this."
     (string-to-multibyte (buffer-string))))
 
 (defmacro org-mcp--reverting (&rest body)
-  "Run BODY, which brings the buffer up to its file, between the revert hooks.
-From those, ws-butler learns that the new lines are not the user's."
+  "Run BODY between the revert hooks.
+BODY brings the buffer up to date with its file.
+From the hooks, ws-butler learns that the new lines are not the user's."
   (declare (indent 0) (debug t))
   `(progn (save-excursion (run-hooks 'before-revert-hook))
           ,@body
@@ -157,7 +158,7 @@ From those, ws-butler learns that the new lines are not the user's."
             (widen)
             (let ((inhibit-read-only t)
                   (coding-system-for-read (car-safe buffer-file-coding-system-explicit)))
-              ;; Or it would outlast a change of the file's encoding or line ends.
+              ;; The old coding system is wrong if the file's encoding or line ends have changed.
               (kill-local-variable 'buffer-file-coding-system)
               ;; Emacs 28 fills an empty buffer without advancing its tick.
               (setq org-mcp--serial nil)

@@ -72,13 +72,13 @@ those after the last entry; TICK is nil once a change has been missed."
       (setf (org-mcp--log-tick log) (buffer-chars-modified-tick)))))
 
 (defun org-mcp--start-log ()
-  "Start to log the current buffer's changes, and return the log."
+  "Start to log each change to the current buffer, and return the log."
   (add-hook 'before-change-functions #'org-mcp--before-change 100 t)
   (add-hook 'after-change-functions #'org-mcp--after-change -100 t)
   (setq org-mcp--current-log (org-mcp--make-log)))
 
 (defun org-mcp--stop-log ()
-  "Stop logging the current buffer's changes."
+  "Stop the log of the current buffer."
   (remove-hook 'before-change-functions #'org-mcp--before-change t)
   (remove-hook 'after-change-functions #'org-mcp--after-change t)
   (kill-local-variable 'org-mcp--current-log))
@@ -131,7 +131,7 @@ Return nil if a hook has replaced the undo list."
          (delq nil (cl-ldiff buffer-undo-list tail)))))
 
 (defun org-mcp--end-undo-step (checkpoint)
-  "Make all changes to the current buffer since CHECKPOINT one undo step."
+  "Make one undo step of every change to the current buffer since CHECKPOINT."
   (if (eq (org-mcp--checkpoint-undo-list checkpoint) t)
       (setq buffer-undo-list t)
     (when-let* ((entries (org-mcp--undo-entries-since checkpoint)))

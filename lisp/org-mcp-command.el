@@ -45,7 +45,8 @@ It follows the headline when Org moves it.")
                                                  (string-suffix-p "-hook" (symbol-name symbol))))))))
 
 (defun org-mcp--without-hooks (copies body)
-  "Call BODY with only Org's own blockers on its hooks, in general and in COPIES."
+  "Call BODY with Org's hooks empty, both globally and in the buffers COPIES.
+Only Org's own blockers stay."
   (let* ((hooks (org-mcp--command-hooks))
          (blockers (seq-intersection (default-value 'org-blocker-hook)
                                      '(org-block-todo-from-children-or-siblings-or-parent
@@ -128,7 +129,7 @@ Org and hooks then find the copy, however they look for a file's buffer."
 
 (defun org-mcp--follow (position)
   "Make the headline at POSITION the running command's subject."
-  ;; Past the first star, text that is put before the headline stays before it.
+  ;; The marker goes after the first star, so that text inserted above the headline stays above it.
   (move-marker org-mcp--subject (1+ position) (or (buffer-base-buffer) (current-buffer))))
 
 (defun org-mcp--go-to (location)
@@ -163,7 +164,7 @@ Org and hooks then find the copy, however they look for a file's buffer."
        (org-flag-region #'ignore)
        (org-fold-core-region #'ignore))
     (cl-letf (((default-value 'post-command-hook) (default-value 'post-command-hook)))
-      (org-mcp--unseen (org-mcp--hiding-user-buffers body)))))
+      (org-mcp--without-ui-changes (org-mcp--hiding-user-buffers body)))))
 
 (defconst org-mcp--command-state
   '( current-prefix-arg org-bookmark-names-plist org-clock-auto-clock-resolution
@@ -180,7 +181,7 @@ Org and hooks then find the copy, however they look for a file's buffer."
   "The variables that are nil when a command begins, and are put back after it.")
 
 (defun org-mcp--call-command (function arguments)
-  "Apply FUNCTION, which runs Org's commands, to ARGUMENTS; return its value."
+  "Apply FUNCTION to ARGUMENTS as an Org command, and return its value."
   (let ((org-mcp--subject (make-marker))
         (org-mcp--cleanups nil)
         (org-mcp--prepared nil)
@@ -200,7 +201,8 @@ Org and hooks then find the copy, however they look for a file's buffer."
                                       (aref (org-mcp--explain failure) 0))))))))
 
 (defun org-mcp--run-command (updates function arguments)
-  "Apply the function named FUNCTION to ARGUMENTS, once the copies have UPDATES.
+  "Apply the function named FUNCTION to ARGUMENTS in the private copies.
+First make UPDATES to them.
 Each update has the arguments of `org-mcp--update-copy'.  Return a
 plist of the :value, in a vector, and the :changes to each copy."
   (org-mcp--guard-clock)

@@ -32,9 +32,10 @@
       (org-mcp--fail "CONFLICT" (concat name " changed in Emacs during the edit") "Read it again, then retry"))))
 
 (defun org-mcp--follow-with-point (name moves shifts)
-  "Make MOVES, from `org-mcp--plan-point-moves', if the write is kept.
-The current buffer is that of the file NAME, and has SHIFTS.  Fail
-with BUSY if the user is typing in an entry that leaves this file."
+  "Have point follow its entry in the file NAME, if the write is kept.
+MOVES are from `org-mcp--plan-point-moves', and SHIFTS are those of
+the current buffer.
+Fail with BUSY if the user is typing in an entry that leaves this file."
   (dolist (move moves)
     (let ((place (pcase (cdr move)
                    (`(,(pred (equal name)) ,position) (copy-marker (org-mcp--shifted position shifts))))))
@@ -46,7 +47,8 @@ with BUSY if the user is typing in an entry that leaves this file."
 (cl-defun org-mcp--update-buffer (file &key refresh utf-8 preparations edits shifts-before shifts-after
                                        departures old-settings settings)
   "Make PREPARATIONS and then EDITS in the user's buffer of FILE.
-If REFRESH, the first bring it up to its file, which may be UTF-8.
+If REFRESH, the preparations bring it up to date with its file, and
+UTF-8 says whether that is plain UTF-8.
 SHIFTS-BEFORE and SHIFTS-AFTER lead from the file's positions to the
 buffer's.  The headings of DEPARTURES leave it, and its OLD-SETTINGS
 become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
@@ -84,7 +86,7 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
       moves)))
 
 (defun org-mcp--marker-mover (move updates)
-  "Return a function that makes MOVE, from `org-mcp--plan-marker-moves'.
+  "Return a function to make MOVE, from `org-mcp--plan-marker-moves'.
 UPDATES are as for `org-mcp--apply-updates', and have all been made."
   (pcase move
     (`(,line . deleted) (lambda () (org-mcp--disable-agenda-line line)))
@@ -116,9 +118,10 @@ UPDATES are as for `org-mcp--apply-updates', and have all been made."
               :contents (and differs save (org-mcp--buffer-contents)))))))
 
 (defun org-mcp--apply-updates (updates save)
-  "Make the module's UPDATES, and prepare the changed files to be saved if SAVE.
-Each is a plist of the :file, whether it has :changed, and the
-arguments for its private :copy and for the user's :buffer."
+  "Change the buffers as the module has planned.
+Each of UPDATES is a plist of the :file, whether it has :changed, and
+the arguments for its private :copy and for the user's :buffer.  If
+SAVE, prepare the changed files to be saved."
   (dolist (update updates)
     (when-let* ((copy (plist-get update :copy)))
       (apply #'org-mcp--update-copy copy)))
@@ -191,10 +194,11 @@ whether it was :restored on disk."
         (org-mcp--roll-back-buffer (org-mcp--find-file file) text restored)))))
 (put 'org-mcp--roll-back 'org-mcp-uninterruptible t)
 
-;;;; The extent
+;;;; The beginning and end of a write
 
 (defun org-mcp--release-kept (file)
-  "Leave FILE's buffers as they are to be after a write that was kept."
+  "Finish with the buffers of FILE after a write that was kept.
+A private buffer is handed to the user, parked, or left to be killed."
   (let ((name (org-mcp--file-name file))
         (saved (org-mcp--file-saved file))
         (changed (member (org-mcp--file-name file) (cdr (org-mcp--write-kept org-mcp--write)))))

@@ -159,7 +159,7 @@ local variables apply, since their save hooks come from those."
   (rename-buffer (generate-new-buffer-name " *org-mcp*")))
 
 (defun org-mcp--unpark (file hash)
-  "Return a parked buffer that holds FILE, whose text has HASH, visiting it again."
+  "Return a parked buffer of FILE, whose text has HASH, visiting it again."
   (when-let* ((org-mcp--parked)
               (state (org-mcp--visit-state file hash))
               (buffer (seq-find (lambda (buffer)
@@ -197,7 +197,7 @@ local variables apply, since their save hooks come from those."
           org-mcp--parking-timer (run-at-time org-mcp--parking-seconds nil #'org-mcp--kill-parked))))
 
 (defun org-mcp--discard-private (buffer)
-  "Be rid of the private BUFFER, leaving the list of buffers as it was before."
+  "Kill the private BUFFER, or hide it again if it was parked before."
   (if (and (memq buffer org-mcp--parked) (buffer-live-p buffer))
       (with-current-buffer buffer (org-mcp--hide-visit))
     (org-mcp--kill-private buffer)))

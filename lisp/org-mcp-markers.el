@@ -37,7 +37,7 @@
                         org-clock-default-task org-clock-history)))
 
 (defun org-mcp--clock-restorer ()
-  "Return a function that makes Org's clock as it is now."
+  "Return a function to restore the present state of Org's clock."
   (let ((values (mapcar (lambda (symbol)
                           (let ((value (default-value symbol)))
                             (cons symbol (if (proper-list-p value) (copy-sequence value) value))))
@@ -112,7 +112,7 @@ HEADLINE marks its entry, and ITEM what it lists there, such as a date."
           org-agenda-pending-undo-list nil)))
 
 (defun org-mcp--erased-p (marker edits)
-  "Return non-nil if one of EDITS removes the character at MARKER."
+  "Return non-nil if the character at MARKER is removed by one of EDITS."
   (seq-some (pcase-lambda (`(,start ,end . ,_)) (and (<= start marker) (< marker end))) edits))
 
 (defun org-mcp--destination (marker departures shifts)

@@ -21,7 +21,9 @@
     (read-multiple-choice "It spins under `inhibit-interaction'.")
     (read-char-choice "It spins or blocks under `inhibit-interaction'.")
     (read-passwd "No passphrase may be asked for, or taken from a cache.")
-    (y-or-n-p "It blocks in some set-ups.  Org's question about a late repeater gets a yes.")
+    (y-or-n-p
+     ;; Org asks about a repeater that is many intervals late.
+     "It blocks in some set-ups.  Only Org's question about a repeater is answered.")
     (sit-for "It would show a half-made change, and signals under `inhibit-interaction'.")
     (ask-user-about-lock "Another Emacs's lock is an error for the client, not a question.")
     (userlock--ask-user-about-supersession-threat "The module compares buffer and file itself.")

@@ -1,4 +1,4 @@
-;;; org-mcp-request.el --- The extent of a request, and calls to the module -*- lexical-binding: t; -*-
+;;; org-mcp-request.el --- Running a request, and calling the module -*- lexical-binding: t; -*-
 
 ;; SPDX-License-Identifier: GPL-3.0-or-later
 
@@ -28,7 +28,7 @@
   (vconcat (mapcar (lambda (group) (vconcat (seq-filter #'stringp group))) (org-tag-alist-to-groups alist))))
 
 (defun org-mcp--settings ()
-  "Return the settings that decide what the module reads, and how."
+  "Return the settings that decide what is read, and how."
   (let ((keywords (default-value 'org-todo-keywords))
         (file-name-handler-alist nil))
     (list :home (org-mcp--module-name (expand-file-name "~"))
@@ -54,7 +54,7 @@
         :read-only (and org-mcp-read-only t)
         :create-ids (and org-mcp-create-ids t)))
 
-;;;; The extent
+;;;; Running a request
 
 (defvar org-mcp--in-request nil
   "Non-nil while a request is being served.")
@@ -79,7 +79,7 @@ A timer that BODY starts does run, since a hook may be waiting for it."
             ((timer-event-handler (lambda (run timer &rest _)
                                     (if (memq timer waiting) (push timer postponed) (funcall run timer)))))
           (funcall body))
-      ;; Emacs marked each as triggered, and passes over it while it is.
+      ;; Emacs marked each as triggered, and would never run it while it is so marked.
       (dolist (timer postponed)
         (setf (timer--triggered timer) nil)))))
 
@@ -137,7 +137,7 @@ Quitting waits, except in the functions that the module calls."
      (let ((inhibit-quit t))
        (apply function arguments)))))
 
-(defmacro org-mcp--unseen (&rest body)
+(defmacro org-mcp--without-ui-changes (&rest body)
   "Run BODY, Org's code or the user's, leaving their windows and rings alone."
   (declare (indent 0) (debug t))
   `(let ((kill-ring nil)

@@ -72,7 +72,7 @@ into code, or an encrypted entry into text that is shown."
   (let ((buffer (current-buffer))
         (place (point-marker)))
     (condition-case failure
-        (org-mcp--unseen
+        (org-mcp--without-ui-changes
           (save-restriction
             (widen)
             (save-current-buffer (run-hooks hook))

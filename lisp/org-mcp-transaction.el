@@ -38,11 +38,11 @@ which the user can recover it."
   name buffer version copy needed checkpoint saved auto-save)
 
 (defun org-mcp--find-file (name)
-  "Return the file of the open write that the module calls NAME."
+  "Return the file of the open write that has the true name NAME."
   (cl-find name (org-mcp--write-files org-mcp--write) :key #'org-mcp--file-name :test #'equal))
 
 (defun org-mcp--file-target (file)
-  "Return the buffer in which the commit changes FILE."
+  "Return the buffer in which the commit is to change FILE."
   (or (org-mcp--file-buffer file) (org-mcp--file-copy file)))
 
 (defun org-mcp--dry-run-p ()
@@ -122,7 +122,7 @@ If REREAD, fail too if a visit would decode it as another text."
 ;;;; Private copies
 
 (defun org-mcp--guard-clock ()
-  "Have Org's clock be as it is now if the open write is not kept."
+  "Arrange to restore Org's clock if the open write is not kept."
   (unless (org-mcp--write-restore-clock org-mcp--write)
     (setf (org-mcp--write-restore-clock org-mcp--write) (org-mcp--clock-restorer))))
 
@@ -144,7 +144,7 @@ the text of the user's buffer."
      (t
       (with-current-buffer (setf (org-mcp--file-copy file)
                                  (generate-new-buffer (file-name-nondirectory (org-mcp--local-name name))))
-        (org-mcp--unseen (org-mcp--visit-privately name org utf-8))
+        (org-mcp--without-ui-changes (org-mcp--visit-privately name org utf-8))
         (setq org-mcp--setting-lines settings)
         (org-mcp--check-buffer-modifications name))))
     (unless buffer

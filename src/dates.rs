@@ -25,7 +25,7 @@ static GRAMMAR: LazyRegex = lazy_regex!({
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Day {
+enum DaySpec {
     Fixed(civil::Date),
     /// So many hours, days, weeks, months or years from now, by Org's letter for the unit.
     Offset(i32, char),
@@ -36,7 +36,7 @@ enum Day {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Date {
     /// Absent when only a time was given.
-    day: Option<Day>,
+    day: Option<DaySpec>,
     /// How the day was signed. Org counts `++` and `--` from the date that is being replaced.
     sign: String,
     time: Option<civil::Time>,
@@ -72,23 +72,23 @@ fn weekday(word: &str) -> Option<Weekday> {
     days.find_map(|(name, day)| (word.len() > 2 && name.starts_with(word)).then_some(day))
 }
 
-fn fixed_day(text: &str) -> Option<Day> {
+fn fixed_day(text: &str) -> Option<DaySpec> {
     let date = civil::Date::strptime(if text.contains('-') { "%Y-%m-%d" } else { "%Y%m%d" }, text);
-    date.ok().filter(|date| date.year() > 0).map(Day::Fixed)
+    date.ok().filter(|date| date.year() > 0).map(DaySpec::Fixed)
 }
 
-fn relative_day(sign: &str, count: Option<i32>, word: &str) -> Option<Day> {
+fn relative_day(sign: &str, count: Option<i32>, word: &str) -> Option<DaySpec> {
     let signed = |count: i32| if sign.starts_with('-') { -count } else { count };
     Some(match (sign.len(), count, word) {
-        (0, None, "today" | ".") => Day::Offset(0, 'd'),
-        (0, None, "tomorrow") => Day::Offset(1, 'd'),
-        (0, None, "yesterday") => Day::Offset(-1, 'd'),
-        (0, None, "now") => Day::Offset(0, 'h'),
+        (0, None, "today" | ".") => DaySpec::Offset(0, 'd'),
+        (0, None, "tomorrow") => DaySpec::Offset(1, 'd'),
+        (0, None, "yesterday") => DaySpec::Offset(-1, 'd'),
+        (0, None, "now") => DaySpec::Offset(0, 'h'),
         (1, Some(count), "h") | (1.., Some(count), "" | "d" | "w" | "m" | "y") => {
-            Day::Offset(signed(count), word.chars().next().unwrap_or('d'))
+            DaySpec::Offset(signed(count), word.chars().next().unwrap_or('d'))
         }
         (0 | 1, None, _) | (1, Some(..100), _) => {
-            Day::Weekday(signed(count.unwrap_or(1).max(1)), weekday(word)?)
+            DaySpec::Weekday(signed(count.unwrap_or(1).max(1)), weekday(word)?)
         }
         _ => return None,
     })
@@ -154,7 +154,7 @@ impl Date {
     }
 
     fn counts_hours(&self) -> bool {
-        matches!(self.day, Some(Day::Offset(_, 'h')))
+        matches!(self.day, Some(DaySpec::Offset(_, 'h')))
     }
 
     pub fn has_time(&self) -> bool {
@@ -167,15 +167,15 @@ impl Date {
 
     /// This date, on `day` if it is only a time.
     pub fn or_on(self, day: civil::Date) -> Self {
-        Self { day: self.day.or(Some(Day::Fixed(day))), ..self }
+        Self { day: self.day.or(Some(DaySpec::Fixed(day))), ..self }
     }
 
     /// This date as one in the past, where a plain weekday is the latest one, `today` included.
     pub fn in_the_past(self, today: civil::Date) -> Self {
-        let Some(Day::Weekday(_, weekday)) = self.day.filter(|_| self.sign.is_empty()) else {
+        let Some(DaySpec::Weekday(_, weekday)) = self.day.filter(|_| self.sign.is_empty()) else {
             return self;
         };
-        Self { day: Some(Day::Offset(-i32::from(today.weekday().since(weekday)), 'd')), ..self }
+        Self { day: Some(DaySpec::Offset(-i32::from(today.weekday().since(weekday)), 'd')), ..self }
     }
 
     /// The day that it falls on, as Org would count it from `now`.
@@ -186,13 +186,13 @@ impl Date {
             let first = today.first_of_month().checked_add(span.try_months(count)?)?;
             first.checked_add(span.days(today.day() - 1))
         };
-        let day = match self.day.unwrap_or(Day::Fixed(today)) {
-            Day::Fixed(day) => Ok(day),
-            Day::Weekday(nth, weekday) => today.nth_weekday(nth, weekday),
-            Day::Offset(count, 'h') => now.checked_add(span.hours(count)).map(DateTime::date),
-            Day::Offset(count, 'm') => months(count),
-            Day::Offset(count, 'y') => months(12 * count),
-            Day::Offset(count, unit) => span
+        let day = match self.day.unwrap_or(DaySpec::Fixed(today)) {
+            DaySpec::Fixed(day) => Ok(day),
+            DaySpec::Weekday(nth, weekday) => today.nth_weekday(nth, weekday),
+            DaySpec::Offset(count, 'h') => now.checked_add(span.hours(count)).map(DateTime::date),
+            DaySpec::Offset(count, 'm') => months(count),
+            DaySpec::Offset(count, 'y') => months(12 * count),
+            DaySpec::Offset(count, unit) => span
                 .try_days(if unit == 'w' { 7 * count } else { count })
                 .and_then(|days| today.checked_add(days)),
         };
@@ -204,12 +204,12 @@ impl Date {
         if self.day(TimeZone::system().to_datetime(jiff::Timestamp::now()))?.year() < 1000 {
             return Err(out_of_range());
         }
-        let day = match self.day.unwrap_or(Day::Offset(0, 'd')) {
-            Day::Fixed(day) => day.to_string(),
-            Day::Offset(count, unit) => {
+        let day = match self.day.unwrap_or(DaySpec::Offset(0, 'd')) {
+            DaySpec::Fixed(day) => day.to_string(),
+            DaySpec::Offset(count, unit) => {
                 format!("{}{count:+}{unit}", self.sign.get(1..).unwrap_or_default())
             }
-            Day::Weekday(nth, weekday) => {
+            DaySpec::Weekday(nth, weekday) => {
                 let count = if self.sign.is_empty() { String::new() } else { format!("{nth:+}") };
                 count + &WEEKDAYS[weekday as usize - 1][..3]
             }

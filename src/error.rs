@@ -48,7 +48,7 @@ impl Code {
     }
 }
 
-/// What the caller should do instead. The text core knows no tools, so `tools::advice` has the words.
+/// What the caller should do instead. The text core knows no tools, so `tools::reply` has the words.
 #[derive(Clone, Copy, Debug)]
 pub enum Advice {
     SetPlanningOrProperties,

@@ -78,8 +78,8 @@ pub(super) fn run_block(
         let warning = sexps::refusal(note, offset);
         warnings.extend((!warnings.contains(&warning)).then_some(warning));
     }
-    let entry = |line: Line| {
-        let (note, offset) = locate(line.place)?;
+    let item = |line: Line| {
+        let (note, offset) = locate(line.origin)?;
         let node = Node::new(note, note.document.outline.node_at(offset));
         let is_headline = offset < node.heading().line_end;
         let times = line.time.as_deref().and_then(|time| Time::parse(time.trim_start()));
@@ -94,6 +94,6 @@ pub(super) fn run_block(
             text: line.text.filter(|_| !is_headline),
         })
     };
-    let items = answer.lines.into_iter().filter_map(entry).collect();
+    let items = answer.lines.into_iter().filter_map(item).collect();
     Ok((Block { header: answer.header.unwrap_or_default(), items }, answer.start))
 }

@@ -22,7 +22,7 @@ pub use item::{Agenda, Block, Item};
 use rules::Rules;
 use sexps::Sexps;
 
-/// The last agenda that was made, and what from.
+/// The last agenda that was made, with the request and the notes that it was made from.
 struct Last {
     request: (String, Option<Day>, Day),
     notes: Vec<Arc<Note>>,
@@ -73,7 +73,7 @@ fn make(
     let (start, count) = span(view, date, today, &options);
     let days: Vec<Day> = (start.0..start.0 + count).map(Day).collect();
 
-    let dates: Vec<_> = notes.par_iter().map(|note| live_dates(note, &options)).collect();
+    let dates: Vec<_> = notes.par_iter().map(|note| unskipped_dates(note, &options)).collect();
     let sexps = Sexps::ask(workspace, notes.iter().zip(&dates), &days, &mut agenda.warnings)?;
     let rules = Rules { options: &options, today, days: &days, sexps: &sexps };
     let listed: Vec<_> =
@@ -90,19 +90,22 @@ fn make(
     let needs_org = |(note, listed): (&Arc<Note>, &rules::Listed)| {
         listed.needs_org || (!note.document.dates().is_empty() && has_inline_tasks(note))
     };
-    let items = if options.unusual || options.skips || notes.iter().zip(&listed).any(needs_org) {
+    let items = if options.lists_more
+        || options.has_skip_function
+        || notes.iter().zip(&listed).any(needs_org)
+    {
         // A skip function only takes items away, so Org need not read a file that has none.
         let mut listed = listed.iter();
         notes.retain(|note| {
             let has_items = listed.next().is_some_and(|listed| !listed.items.is_empty());
-            has_items || options.unusual || has_inline_tasks(note)
+            has_items || options.lists_more || has_inline_tasks(note)
         });
         let block = BlockName::Span { days: count };
         by_org::run_block(workspace, block, Some(start), &notes, &mut agenda.warnings)?.0.items
     } else {
         let mut ranked: Vec<_> = listed.into_iter().flat_map(|listed| listed.items).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.into_iter().map(|(_, entry)| entry).collect()
+        ranked.into_iter().map(|(_, item)| item).collect()
     };
     let header = match view {
         "day" => format!("Day-agenda ({start})"),
@@ -126,7 +129,7 @@ fn span(view: &str, date: Option<Day>, today: Day, options: &Options) -> (Day, i
 }
 
 /// The dates of `note` outside the ARCHIVE and COMMENT trees that the agenda skips.
-fn live_dates<'a>(note: &'a Note, options: &Options) -> Vec<&'a Dated> {
+fn unskipped_dates<'a>(note: &'a Note, options: &Options) -> Vec<&'a Dated> {
     if note.document.dates().is_empty() {
         return Vec::new();
     }

@@ -45,7 +45,7 @@ struct Task<'a> {
 struct Reason {
     kind: &'static str,
     leader: Cow<'static, str>,
-    /// The stamp whose time of day holds, unless this is a mere reminder.
+    /// The time stamp that gives the time of day. A reminder of another day has none.
     stamp: Option<Timestamp>,
     urgency: i64,
     text: Option<String>,
@@ -64,13 +64,13 @@ impl Reason {
 /// A planning date as seen from one day.
 struct Planned {
     stamp: Option<Timestamp>,
-    /// Its own day, or its last repeat where the user prefers that.
+    /// The stamp's day, or that of its last repeat if the user prefers that.
     due: Day,
-    /// Whether the day is that one, or a repeat to come.
-    falls: bool,
+    /// Whether the day is the due day, or that of a future repeat.
+    is_on_day: bool,
 }
 
-fn stamp_of(when: Option<&When>) -> Option<Timestamp> {
+fn timestamp_of(when: Option<&When>) -> Option<Timestamp> {
     match when? {
         When::Stamp(stamp) => Some(*stamp),
         When::Sexp(_) => None,
@@ -86,8 +86,8 @@ impl Rules<'_> {
             let task = self.task(&node, dates);
             for &day in self.days {
                 listed.needs_org |= self.reasons(&task, dates, day, &mut reasons);
-                let entry = |reason| self.entry(&node, &task, day, reason);
-                listed.items.extend(reasons.drain(..).map(entry));
+                let item = |reason| self.item(&node, &task, day, reason);
+                listed.items.extend(reasons.drain(..).map(item));
             }
         }
         listed
@@ -132,7 +132,7 @@ impl Rules<'_> {
             match &date.role {
                 Role::Plain(_) if hidden || (has_stamp && self.options.skip_more_timestamps) => {}
                 Role::Plain(when) if self.recurs(task, when, day) => {
-                    reasons.push(Reason::new("timestamp", "", stamp_of(Some(when))));
+                    reasons.push(Reason::new("timestamp", "", timestamp_of(Some(when))));
                     has_stamp = true;
                 }
                 Role::Range(range) if !hidden => reasons.extend(within_range(**range, day)),
@@ -149,7 +149,7 @@ impl Rules<'_> {
         has_deadline && has_stamp && self.options.skip_timestamp_by_deadline
     }
 
-    /// The repeat that may be shown on `day`, if that is still to come.
+    /// The next repeat that the user's options would show, if `day` is in the future.
     fn coming_repeat(&self, stamp: &Timestamp, day: Day) -> Option<Day> {
         let from = match &self.options.future_repeats {
             Choice::Off => return None,
@@ -177,26 +177,26 @@ impl Rules<'_> {
             return self.recurs(task, when, day).then_some(Planned {
                 stamp: None,
                 due: day,
-                falls: true,
+                is_on_day: true,
             });
         };
         let due = match task.prefers_last_repeat {
             true => stamp.repeats_around(self.today, self.options.day_start).0,
             false => stamp.day,
         };
-        let falls = day == due || self.coming_repeat(stamp, day) == Some(day);
-        Some(Planned { stamp: Some(*stamp), due, falls })
+        let is_on_day = day == due || self.coming_repeat(stamp, day) == Some(day);
+        Some(Planned { stamp: Some(*stamp), due, is_on_day })
     }
 
     fn deadline(&self, task: &Task, day: Day) -> Option<Reason> {
         let options = self.options;
-        let Planned { stamp, due, falls } = self.planned(task, task.deadline?, day)?;
+        let Planned { stamp, due, is_on_day } = self.planned(task, task.deadline?, day)?;
         let (ahead, is_today) = (due.0 - day.0, day == self.today);
         let reminds = is_today
             && (-options.deadline_past_days..=self.warning(task, stamp, due).max(0))
                 .contains(&ahead);
         let finished = task.done && (options.skip_done_deadline || ahead != 0);
-        if !options.deadlines || !(falls || reminds) || finished {
+        if !options.deadlines || !(is_on_day || reminds) || finished {
             return None;
         }
         let reason = match ahead {
@@ -209,12 +209,12 @@ impl Rules<'_> {
 
     /// For how many days before `due` a deadline is announced.
     fn warning(&self, task: &Task, stamp: Option<Timestamp>, due: Day) -> i64 {
-        let Options { warning_days, skip_warning, caps_leads, .. } = self.options;
+        let Options { warning_days, skip_warning, only_shortens, .. } = self.options;
         let usual = match stamp.and_then(|stamp| stamp.warning_or_delay) {
             Some(lead) if *warning_days > 0 => lead.days(),
             _ => warning_days.abs(),
         };
-        let shortened = match (skip_warning, stamp_of(task.scheduled)) {
+        let shortened = match (skip_warning, timestamp_of(task.scheduled)) {
             (Choice::Off, _) => return usual,
             _ if task.scheduled.is_none() => return usual,
             (Choice::Days(days), _) => *days,
@@ -223,18 +223,18 @@ impl Rules<'_> {
             }
             _ => 0,
         };
-        if *caps_leads { shortened.min(usual) } else { shortened }
+        if *only_shortens { shortened.min(usual) } else { shortened }
     }
 
     /// For how many days after `due` a scheduled entry stays out of sight.
     fn delay(&self, task: &Task, stamp: Option<Timestamp>, due: Day) -> i64 {
-        let Options { delay_days, skip_delay, caps_leads, .. } = self.options;
+        let Options { delay_days, skip_delay, only_shortens, .. } = self.options;
         if stamp.is_some_and(|stamp| stamp.delays_once && due > stamp.day) {
             return 0;
         }
         let own = stamp.and_then(|stamp| stamp.warning_or_delay).map(Interval::days);
         let usual = if *delay_days < 0 { -delay_days } else { own.unwrap_or(*delay_days) };
-        let shortened = match (skip_delay, stamp_of(task.deadline)) {
+        let shortened = match (skip_delay, timestamp_of(task.deadline)) {
             (Choice::Off, _) => return usual,
             _ if task.deadline.is_none() => return usual,
             (Choice::Days(days), _) => -days,
@@ -244,7 +244,7 @@ impl Rules<'_> {
             _ => 0,
         };
         match shortened {
-            _ if *caps_leads => shortened.min(usual),
+            _ if *only_shortens => shortened.min(usual),
             ..=0 => -shortened,
             _ => own.unwrap_or(shortened),
         }
@@ -252,11 +252,11 @@ impl Rules<'_> {
 
     fn scheduled(&self, task: &Task, day: Day, has_deadline: bool) -> Option<Reason> {
         let options = self.options;
-        let Planned { stamp, due, falls } = self.planned(task, task.scheduled?, day)?;
+        let Planned { stamp, due, is_on_day } = self.planned(task, task.scheduled?, day)?;
         let (late, is_today, is_past) = (day.0 - due.0, day == self.today, due < self.today);
         let past_days =
             task.habit.and_then(|habit| habit.past_days).unwrap_or(options.scheduled_past_days);
-        let in_time = (falls || is_today)
+        let in_time = (is_on_day || is_today)
             && (self.delay(task, stamp, due).max(0)..=past_days).contains(&late);
         let shown = match task.habit {
             None => in_time && !(task.done && (options.skip_done_scheduled || late != 0)),
@@ -265,20 +265,20 @@ impl Rules<'_> {
             Some(habit) => in_time && !habit.only_today,
         };
         // Without a deadline, Org compares with today instead.
-        let end = stamp_of(task.deadline).map_or(self.today, |stamp| stamp.day);
+        let end = timestamp_of(task.deadline).map_or(self.today, |stamp| stamp.day);
         let first = stamp.map_or(day, |stamp| stamp.day);
         let repeats_late =
             options.skip_repeats_after_deadline && day > end && (first <= end || late != 0);
-        let gives_way = match &options.skip_scheduled_by_deadline {
+        let yields_to_deadline = match &options.skip_scheduled_by_deadline {
             Choice::On(on) => *on,
             choice if choice.is("repeated-after-deadline") => due <= end && day > end,
             choice => choice.is("not-today") && is_past,
         };
-        if !shown || repeats_late || (gives_way && has_deadline && task.habit.is_none()) {
+        if !shown || repeats_late || (yields_to_deadline && has_deadline && task.habit.is_none()) {
             return None;
         }
         let kind = if is_past { "past-scheduled" } else { "scheduled" };
-        let stamp = stamp.filter(|_| falls || task.habit.is_some());
+        let stamp = stamp.filter(|_| is_on_day || task.habit.is_some());
         let reason = match is_today && is_past {
             true => Reason::new(kind, format!("Sched. {late}x:"), stamp),
             false => Reason::new(kind, "Scheduled:", stamp),
@@ -286,7 +286,7 @@ impl Rules<'_> {
         Some(Reason { urgency: 99 + late, ..reason })
     }
 
-    fn entry(&self, node: &Node, task: &Task, day: Day, reason: Reason) -> (Rank, Item) {
+    fn item(&self, node: &Node, task: &Task, day: Day, reason: Reason) -> (Rank, Item) {
         let Reason { kind, leader, stamp, urgency, text } = reason;
         let headline = node.document().headline(node.index);
         let title = Some(headline.title).filter(|_| self.options.headline_times && stamp.is_some());

@@ -11,11 +11,11 @@ functions! {
     fn agenda_commands() -> Vec<CustomCommand> = "org-mcp--agenda-commands";
     /// The blocks of the custom command `key`.
     fn command_parts(key: &str) -> Vec<Part> = "org-mcp--command-parts";
-    /// What Org lists for `block` from the day `start`, over `notes`, each a file and its text.
+    /// What Org lists for `block`, starting on the day `start`. Each of `notes` is a file and its text.
     fn agenda_block(block: BlockName, start: Option<i64>, notes: &[(&Path, &str)]) -> Listing = "org-mcp--agenda-block";
-    /// For each of `sexps` that may be computed, those of `days` on which it holds.
+    /// For each of `sexps`, the `days` on which it holds, or nothing if it may not be evaluated.
     fn sexp_days(sexps: &[&str], days: &[i64]) -> Vec<Option<SexpDays>> = "org-mcp--sexp-days";
-    /// The index of the first of `sexps` that is no known date function with literal arguments.
+    /// The index of the first of `sexps` that is not a call of a known date function with literal arguments.
     fn first_unknown_date(sexps: &[&str]) -> Option<usize> = "org-mcp--first-unknown-date";
 }
 
@@ -44,17 +44,17 @@ impl Choice {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// A skip function is set.
-    pub skips: bool,
-    /// Other things than usual are listed.
-    pub unusual: bool,
+    /// The user has set a function that skips entries.
+    pub has_skip_function: bool,
+    /// The agenda lists more than the usual dates, such as log entries.
+    pub lists_more: bool,
     pub start_day: Option<Day>,
     pub start_on_weekday: Option<i64>,
     pub archive_tag: String,
     pub skip_archived: bool,
     pub skip_commented: bool,
     /// From Org 9.7, the options that shorten a warning or a delay cannot lengthen one.
-    pub caps_leads: bool,
+    pub only_shortens: bool,
     pub day_start: i64,
     pub default_priority: String,
     pub headline_times: bool,
@@ -137,7 +137,7 @@ pub struct Listing {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Line {
-    pub place: Origin,
+    pub origin: Origin,
     pub day: Option<Day>,
     pub kind: Option<String>,
     pub leader: Option<String>,

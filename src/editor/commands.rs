@@ -30,13 +30,13 @@ macro_rules! commands {
 commands! {
     /// Recounts the checkboxes of the sections at `positions`.
     fn update_checkbox_cookies(file: &Path, positions: &[Position]) -> () = "org-mcp--update-cookies";
-    /// Recounts the cookies, of either kind, of the headlines at `positions`, which come last first.
+    /// Recounts the cookies, of either kind, of the headlines at `positions`, which are in descending order.
     fn update_cookies(file: &Path, positions: &[Position]) -> () = "org-mcp--recount";
     fn create_id(headline: &Location) -> () = "org-mcp--create-id";
-    /// Gives a new file an ID, and new ones to its nodes at the positions `copied`, which come last first.
+    /// Gives a new file an ID, and replaces the IDs at the positions `copied`, which are in descending order.
     fn give_ids(file: &Path, copied: &[Position]) -> () = "org-mcp--give-ids";
 
-    /// An empty `state` is none. `at` is when the change happened.
+    /// An empty `state` removes the keyword. `at` is when the change happened.
     fn set_state(headline: &Location, state: &str, note: Option<&str>, at: Option<&str>) -> StateChange = "org-mcp--set-state";
     fn set_planning(headline: &Location, planning: &Planning) -> Location = "org-mcp--set-planning";
     fn add_headline(file: &Path, place: &InsertionPoint, entry: &NewEntry) -> Added = "org-mcp--add-headline";
@@ -47,7 +47,7 @@ commands! {
     fn refile(headline: &Location, target: &Path, parent: Option<Position>, at: Option<Position>) -> Location = "org-mcp--refile";
     fn archive_file(headline: &Location) -> ArchiveFile = "org-mcp--archive-file";
     fn archive(headline: &Location, archive: &Path) -> Location = "org-mcp--archive";
-    /// Gives something if that cancelled the running clock.
+    /// Returns true if this cancelled the running clock.
     fn delete(headline: &Location) -> Option<bool> = "org-mcp--delete";
 
     /// Makes the open CLOCK line at `clock` Org's running clock.
@@ -74,7 +74,7 @@ pub struct Command<T> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CommandOutcome<T> {
-    /// A sequence of one, since Lisp leaves out a key whose value is nil.
+    /// The value is wrapped in a list, because Lisp leaves out a key whose value is nil.
     pub value: (T,),
     pub changes: Vec<Option<TextChanges>>,
 }
@@ -114,7 +114,7 @@ pub struct StateChange {
 pub struct Blocker {
     #[serde(default)]
     pub checkboxes: bool,
-    /// It may be an encrypted entry's, so it is never passed on.
+    /// The blocking headline's text. It may be an encrypted entry's, so no reply quotes it.
     pub headline: Option<String>,
 }
 
@@ -182,7 +182,7 @@ pub struct DrawerEdit {
 #[serde(deny_unknown_fields)]
 pub struct ArchiveFile {
     pub file: PathBuf,
-    /// The user's global setting names it, and not a line in the note.
+    /// The name comes from the user's global setting. One from a line in the note must be an allowed file.
     #[serde(default)]
     pub global: bool,
 }

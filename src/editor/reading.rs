@@ -58,7 +58,7 @@ pub struct CodeSettings {
 }
 
 impl Settings {
-    /// The crypt matcher's tag, if it is only a tag. Org must apply any other matcher.
+    /// The tag that marks encrypted entries, if the matcher is a single tag. Org applies any other matcher.
     pub fn crypt_tag(&self) -> Option<&str> {
         lone_tag(&self.crypt_matcher)
     }

@@ -8,7 +8,7 @@ use super::{BufferText, Version};
 use crate::text::Position;
 
 functions! {
-    /// Fails if Emacs's state bars a write to `file`, and otherwise describes the user's buffer of it.
+    /// Fails if `file` is locked or busy, and otherwise describes the buffer that the user has it in.
     /// That buffer's text is left out if its version is `known`.
     fn open_file(file: &Path, known: Option<Version>, dry_run: bool) -> OpenedFile = "org-mcp--open-file";
     /// Fails if the encoding of `file` cannot hold `text`, or with `reread`, if a visit would read it otherwise.
@@ -19,7 +19,7 @@ functions! {
     fn confirm() -> () = "org-mcp--confirm-write";
     /// Runs `after-save-hook` for the files that were saved, and then counts the change as made.
     /// Gives the new name of each file that a hook has renamed.
-    fn keep(tool: &str, changed: &[Kept]) -> Vec<Option<std::path::PathBuf>> = "org-mcp--keep";
+    fn keep(tool: &str, changed: &[ChangedFile]) -> Vec<Option<std::path::PathBuf>> = "org-mcp--keep";
     /// Takes back all that was done to the user's buffers.
     fn roll_back(originals: &[Original]) -> () = "org-mcp--roll-back";
 }
@@ -28,7 +28,7 @@ functions! {
 #[serde(default, deny_unknown_fields)]
 pub struct OpenedFile {
     pub buffer: Option<OpenedBuffer>,
-    /// An auto-save file is newer than the file, and no buffer accounts for it.
+    /// An auto-save file is newer than the file, and it does not belong to an open buffer.
     pub auto_saved: bool,
 }
 
@@ -141,7 +141,7 @@ pub struct TextChanges {
 }
 
 #[derive(Serialize)]
-pub struct Kept<'a> {
+pub struct ChangedFile<'a> {
     pub file: &'a Path,
     pub saved: bool,
     /// As in [`Source`].
@@ -153,6 +153,6 @@ pub struct Kept<'a> {
 pub struct Original<'a> {
     pub file: &'a Path,
     pub text: std::borrow::Cow<'a, str>,
-    /// Its file was saved and then put back, so that only its time has changed.
+    /// The file was saved and then restored, so only its modification time has changed.
     pub restored: bool,
 }

@@ -93,11 +93,8 @@ fn find_node(address: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
 #[defun]
 fn extract_node_body<'e>(node: Lisp<'e>, if_rev: Lisp<'e>) -> emacs::Result<Lisp<'e>> {
     respond(node.env, |workspace| {
-        edit_body::extract_node_body(
-            workspace,
-            &read(node)?,
-            read::<Option<String>>(if_rev)?.as_deref(),
-        )
+        let if_rev: Option<String> = read(if_rev)?;
+        edit_body::extract_node_body(workspace, &read(node)?, if_rev.as_deref())
     })
 }
 

@@ -15,20 +15,20 @@ use crate::document::Document;
 use crate::document::verify::Headings;
 use crate::text::Edit;
 
-/// Where content goes, in relation to a heading, a block or a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Where content goes, in relation to a heading, a block or a line. A doc comment here would
+// become part of a tool's schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Placement {
-    /// Above all of it.
     Before,
-    /// Below all of it.
     After,
-    /// Inside it, first.
+    // Inside it: at the start or end of its own text, which is above any subheadings.
     Start,
-    /// Inside it, at the end of its own text and above any subheadings.
     End,
-    /// Inside it, below any subheadings.
-    Append,
     Replace,
+    // Inside it, below any subheadings.
+    #[serde(skip)]
+    Append,
 }
 
 /// A patch, ready to be applied.

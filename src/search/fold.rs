@@ -51,7 +51,7 @@ impl Folded {
             let ascii = self.push_ascii(rest.as_bytes());
             let mut chars = rest[ascii..].chars();
             let Some(c) = chars.next() else { break };
-            // A line break within such a script parts no words.
+            // In such a script, a line break does not separate words.
             if !matches!(&rest[..ascii], "" | "\n") {
                 lone = None;
             }

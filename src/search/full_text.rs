@@ -36,18 +36,12 @@ impl WordIndex {
             return Self::of_nodes(note, note.document.outline.nodes());
         }
         let starts = (0..count).into_par_iter().step_by(NODES_PER_TASK);
-        let parts: Vec<Self> = starts
-            .map(|start| {
-                Self::of_nodes(
-                    note,
-                    NodeIndex(start).until(NodeIndex(count.min(start + NODES_PER_TASK))),
-                )
-            })
-            .collect();
+        let part = |start| NodeIndex(start).until(NodeIndex(count.min(start + NODES_PER_TASK)));
+        let parts: Vec<Self> = starts.map(|start| Self::of_nodes(note, part(start))).collect();
         let mut folded = Vec::with_capacity(parts.iter().map(|part| part.folded.len()).sum());
         let mut ends = Vec::with_capacity(count);
         for part in parts {
-            // The space with which a part begins is the one with which the last ended.
+            // Each part begins with a space, and the part before it ends with one. Keep only one.
             folded.pop();
             let base = folded.len() as u32;
             ends.extend(part.ends.iter().map(|(title, text)| (base + title, base + text)));
@@ -102,7 +96,7 @@ impl WordIndex {
 /// The words of a search. One with punctuation in it, or several in quotes, are a phrase.
 pub(super) struct Terms(Vec<Finder<'static>>);
 
-/// What one note holds of the terms.
+/// Where the terms occur in one note.
 #[derive(Default)]
 pub(super) struct Matches {
     /// The nodes that have all the terms, with their lengths.
@@ -110,7 +104,7 @@ pub(super) struct Matches {
     /// For each of those in turn, the weighted count of each term.
     counts: Vec<f32>,
     /// How many nodes have each term.
-    having: Vec<usize>,
+    nodes_with_term: Vec<usize>,
     all_nodes: usize,
     all_bytes: usize,
 }
@@ -140,14 +134,14 @@ impl Terms {
     }
 
     pub fn find(&self, note: &Note) -> Matches {
-        let words = note.search_index(|| WordIndex::of(note));
+        let index = note.search_index(|| WordIndex::of(note));
         let mut found = Matches {
-            all_nodes: words.ends.len(),
-            all_bytes: words.folded.len(),
+            all_nodes: index.ends.len(),
+            all_bytes: index.folded.len(),
             ..Matches::default()
         };
-        let counts: Vec<_> = self.0.iter().map(|term| count(term, words)).collect();
-        found.having = counts.iter().map(Vec::len).collect();
+        let counts: Vec<_> = self.0.iter().map(|term| count(term, index)).collect();
+        found.nodes_with_term = counts.iter().map(Vec::len).collect();
         let rarest = counts.iter().min_by_key(|counts| counts.len());
         for &(node, _) in rarest.into_iter().flatten() {
             let before = found.counts.len();
@@ -155,7 +149,7 @@ impl Terms {
                 Some(counts[counts.binary_search_by_key(&node, |count| count.0).ok()?].1)
             }));
             if found.counts.len() - before == self.0.len() {
-                found.nodes.push((node, words.len(node)));
+                found.nodes.push((node, index.len(node)));
             } else {
                 found.counts.truncate(before);
             }
@@ -170,14 +164,14 @@ impl Terms {
     ) -> impl Fn(&Matches, usize) -> f32 {
         let total = |part: &dyn Fn(&Matches) -> usize| all.clone().map(part).sum::<usize>() as f32;
         let nodes = total(&|found| found.all_nodes);
-        let usual_len = total(&|found| found.all_bytes) / nodes;
+        let mean_len = total(&|found| found.all_bytes) / nodes;
         let rarity = |term: usize| {
-            let having = total(&|found| found.having.get(term).copied().unwrap_or(0));
-            (1.0 + (nodes - having + 0.5) / (having + 0.5)).ln()
+            let count = total(&|found| found.nodes_with_term.get(term).copied().unwrap_or(0));
+            (1.0 + (nodes - count + 0.5) / (count + 0.5)).ln()
         };
         let rarities: Vec<f32> = (0..self.0.len()).map(rarity).collect();
         move |found, nth| {
-            let length = found.nodes[nth].1 as f32 / usual_len;
+            let length = found.nodes[nth].1 as f32 / mean_len;
             let damping = SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * length);
             let counts = rarities.iter().zip(&found.counts[nth * rarities.len()..]);
             counts.map(|(rarity, count)| rarity * count / (count + damping)).sum()
@@ -215,15 +209,15 @@ impl Terms {
 }
 
 /// The weighted count of `term` in each node that has it.
-fn count(term: &Finder, words: &WordIndex) -> Vec<(NodeIndex, f32)> {
+fn count(term: &Finder, index: &WordIndex) -> Vec<(NodeIndex, f32)> {
     let (mut counts, mut from, mut node) = (Vec::new(), 0, NodeIndex::FILE);
-    while let Some(start) = term.find(&words.folded[from..]) {
+    while let Some(start) = term.find(&index.folded[from..]) {
         let first_letter = from + start + 1;
         // The space after one word is the space before the next.
         from += start + term.needle().len() - 1;
         node = node
-            + words.ends[node.0..].iter().take_while(|end| end.1 as usize <= first_letter).count();
-        let weight = if first_letter < words.ends[node].0 as usize { TITLE_WEIGHT } else { 1.0 };
+            + index.ends[node.0..].iter().take_while(|end| end.1 as usize <= first_letter).count();
+        let weight = if first_letter < index.ends[node].0 as usize { TITLE_WEIGHT } else { 1.0 };
         match counts.last_mut() {
             Some((last, count)) if *last == node => *count += weight,
             _ => counts.push((node, weight)),

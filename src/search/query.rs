@@ -204,12 +204,8 @@ impl<'a> Search<'a> {
 
 /// The earliest of a node's scheduled date, deadline and active stamps.
 fn first_date(note: &Note, node: NodeIndex) -> Option<(Day, Option<Time>)> {
-    let text = &note.document.text;
-    let stamps = note
-        .document
-        .dates_of(node)
-        .iter()
-        .filter_map(|date| Timestamp::parse(&text[date.offset..]));
+    let (text, dates) = (&note.document.text, note.document.dates_of(node).iter());
+    let stamps = dates.filter_map(|date| Timestamp::parse(&text[date.offset..]));
     stamps.map(|stamp| (stamp.day, stamp.time)).min()
 }
 

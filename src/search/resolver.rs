@@ -2,13 +2,13 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::document::loose_title;
 use crate::text::link::{Anchor, Destination, Link};
 use crate::text::{LazyRegex, NodeIndex, lazy_regex};
-use crate::workspace::{Collection, Node, Note, Workspace, allowed};
+use crate::workspace::{Collection, Node, Note, Workspace, allowed, setup};
 
 /// `<<target>>`, `#+name: target` and Markdown's `^block`.
 static TARGET: LazyRegex =
@@ -89,7 +89,7 @@ impl Anchors {
     }
 }
 
-/// What one note may be called, which rules most links out before they are followed.
+/// The names of one note. Most links can be ruled out by these, without being resolved.
 pub(super) struct Names {
     stem: String,
     titles: HashSet<String>,
@@ -141,7 +141,7 @@ impl<'a> Resolver<'a> {
             Destination::Path(path) => match self.by_path(source, path) {
                 // Obsidian also writes the name alone, or a path from the top of the vault.
                 Resolution::Broken if source.document.org().is_none() => self.by_name(source, path),
-                lead => lead,
+                other => other,
             },
             Destination::Name(name) => self.by_name(source, name),
         }
@@ -173,17 +173,10 @@ impl<'a> Resolver<'a> {
     }
 
     fn by_path(&self, source: &Note, path: &str) -> Resolution {
-        let (mut named, rest) = match path.strip_prefix("~/") {
-            Some(rest) => (self.workspace.settings.home.clone(), rest),
-            None => (source.path.parent().unwrap_or(&source.path).to_owned(), path),
-        };
-        for part in Path::new(rest).components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => drop(named.pop()),
-                part => named.push(part),
-            }
-        }
+        let named = setup::normalized(&match path.strip_prefix("~/") {
+            Some(rest) => self.workspace.settings.home.join(rest),
+            None => source.path.parent().unwrap_or(&source.path).join(path),
+        });
         if let Some(note) = self.all.get(&named) {
             return Resolution::Found(Node::new(note, NodeIndex::FILE));
         }
@@ -198,13 +191,13 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// A file's name, with as much of its path as is given; failing that, a title or an alias.
+    /// Resolves `name` as a file's name with some of its folders, or else as a title or an alias.
     fn by_name(&self, source: &Note, name: &str) -> Resolution {
         if name.starts_with("./") || name.starts_with("../") {
             let extension = if allowed::is_note(name.as_ref()) { "" } else { ".md" };
             return match self.by_path(source, &format!("{name}{extension}")) {
                 Resolution::Broken if is_attachment(name) => Resolution::OutOfReach,
-                lead => lead,
+                other => other,
             };
         }
         let is_markdown = source.document.org().is_none();

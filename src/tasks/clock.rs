@@ -18,7 +18,7 @@ pub struct Clocked {
     pub end: Option<DateTime>,
 }
 
-/// What an action did, beside any change to the running clock.
+/// The clock that an action stopped, cancelled or logged.
 pub enum Done {
     /// Clocking in stops nothing if no clock was running.
     Stopped(Option<Clocked>),
@@ -29,7 +29,8 @@ pub enum Done {
     },
 }
 
-/// The headline that an action was on, and what it did. A hook may have moved that out of reach.
+/// The headline that an action was on, and what the action did. It is absent if a hook has
+/// moved the headline to a file that is not allowed.
 pub type Outcome = Option<(Node, Done)>;
 
 fn own_clocks(node: &Node) -> impl Iterator<Item = Clock> {

@@ -75,10 +75,8 @@ pub fn archive(transaction: &mut Transaction, node: &Node) -> Result<(PathBuf, L
         "Ask the user to allow that file, or to archive the entry in Emacs",
     ];
     let archive = open_unnamed(transaction, &named.file, named.global, refusal)?;
-    Ok((
-        archive.path.clone(),
-        transaction.command(commands::archive(&node.location(), &archive.path))?,
-    ))
+    let location = transaction.command(commands::archive(&node.location(), &archive.path))?;
+    Ok((archive.path.clone(), location))
 }
 
 /// Deletes `node`. Gives the links that this breaks, and whether it cancelled the running clock.

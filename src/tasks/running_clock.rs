@@ -16,7 +16,7 @@ use crate::org::clock::{self, Clock, ClockTime};
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::{Node, Note, Workspace};
 
-/// An open clock this old was forgotten, if the user has clocked something else since.
+/// An open clock this old counts as forgotten, if the user has clocked something else since.
 const FORGOTTEN: SignedDuration = SignedDuration::from_hours(24);
 
 /// An open CLOCK line.

@@ -15,8 +15,8 @@ fn blocked(workspace: &Workspace, node: &Node, blocker: &Blocker) -> Error {
     // Org gives only the text of the blocking headline. It is below `node`, or else the nearest above.
     let (document, named) = (node.document(), blocker.headline.as_deref());
     let is_named = |&other: &NodeIndex| {
-        let words = document.heading_line(other).split_whitespace().skip(1);
-        named.is_some_and(|named| words.eq(named.trim_start_matches('*').split_whitespace()))
+        let title = document.heading_line(other).split_whitespace().skip(1);
+        named.is_some_and(|named| title.eq(named.trim_start_matches('*').split_whitespace()))
     };
     let above = NodeIndex::FIRST_HEADING.until(node.index).rev();
     match document.outline.descendants(node.index).chain(above).find(is_named) {
@@ -73,7 +73,7 @@ pub fn change(
     }
 }
 
-/// What is to become of the time stamp `name`, which is `old` now.
+/// The change that the arguments `name` and `clear_name` ask for. `old` is the present time stamp.
 pub fn planned(
     name: &str,
     date: Option<&str>,

@@ -51,7 +51,7 @@ pub fn ensure_title(node: &Node, expected: Option<&str>) -> Result<()> {
     }
 }
 
-/// The headline that a command has left at `location`, unless no reply may tell of that file.
+/// The headline that a command has left at `location`, unless that file is not allowed.
 pub fn edited(transaction: &mut Transaction, location: &Location) -> Result<Option<Node>> {
     transaction.node_at(location)?.map(|node| transaction.edited(node)).transpose()
 }

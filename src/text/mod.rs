@@ -30,10 +30,8 @@ pub fn ensure_size(bytes: usize) -> Result<()> {
     if bytes <= FILE_BYTES {
         return Ok(());
     }
-    let message = format!(
-        "A note may have up to {} MB, and this one would have {bytes} bytes",
-        FILE_BYTES >> 20
-    );
+    let most = FILE_BYTES >> 20;
+    let message = format!("A note may have up to {most} MB, and this one would have {bytes} bytes");
     Err(Code::LimitExceeded.error(message).suggest(["Split the note, or archive its old parts"]))
 }
 

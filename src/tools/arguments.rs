@@ -15,10 +15,8 @@ pub fn ensure_request_size(bytes: usize) -> Result<()> {
     if bytes <= REQUEST_BYTES {
         return Ok(());
     }
-    let message = format!(
-        "A request may have up to {} MB, and this one has {bytes} bytes",
-        REQUEST_BYTES >> 20
-    );
+    let most = REQUEST_BYTES >> 20;
+    let message = format!("A request may have up to {most} MB, and this one has {bytes} bytes");
     Err(Code::LimitExceeded.error(message).suggest(["Send the text in several smaller calls"]))
 }
 
@@ -89,11 +87,11 @@ fn object(
         |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let mut checked = Map::new();
     for (key, value) in given {
-        let respelt = || {
+        let in_other_case = || {
             let wanted = key.to_snake_case();
             properties.iter().find(|(name, _)| name.to_snake_case() == wanted)
         };
-        let Some((name, schema)) = properties.get_key_value(&key).or_else(respelt) else {
+        let Some((name, schema)) = properties.get_key_value(&key).or_else(in_other_case) else {
             let known = near::names(&key, properties.keys().map(String::as_str), properties.len());
             return Err(invalid(format!("Unknown argument `{}`", within(&key))).suggest(known));
         };
@@ -103,13 +101,8 @@ fn object(
             return Err(invalid(format!("`{}` is given twice, in two spellings", within(name))));
         }
     }
-    match required
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
-        .find(|name| !checked.contains_key(*name))
-    {
+    let mut required = required.as_array().into_iter().flatten().filter_map(Value::as_str);
+    match required.find(|name| !checked.contains_key(*name)) {
         Some(name) => Err(invalid(format!("`{}` is required", within(name)))
             .suggest(properties[name]["description"].as_str())),
         None => Ok(checked.into()),

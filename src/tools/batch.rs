@@ -26,7 +26,7 @@ pub(super) fn tool(named: Registry) -> Tool {
     })
 }
 
-/// `$0.uri`, and not a price such as `$5.00`.
+/// Matches a reference such as `$0.uri`, but not a price such as `$5.00`.
 static REFERENCE: LazyRegex = lazy_regex!(r"^\$([0-9]{1,6})\.([a-z_]+(?:\.[a-z_0-9]+)*)$");
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,12 +75,8 @@ fn run(
     if calls.is_empty() {
         return Err(invalid("`calls` is empty"));
     }
-    ensure_at_most(
-        calls.len(),
-        "A batch may have",
-        MOST_CALLS,
-        &format!("calls, and this one has {}", calls.len()),
-    )?;
+    let unit = format!("calls, and this one has {}", calls.len());
+    ensure_at_most(calls.len(), "A batch may have", MOST_CALLS, &unit)?;
     let failed_at = |index: usize| move |error: Error| error.detail("index", index);
     let mut prepared = Vec::new();
     for (index, call) in calls.into_iter().enumerate() {
@@ -111,7 +107,7 @@ fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<Heading
     Ok(transaction.heading_id(&node))
 }
 
-/// Checks a call, and fixes what its addresses and `if_rev` refer to before anything is written.
+/// Checks a call, and resolves what its addresses and `if_rev` refer to before anything is written.
 fn prepare(transaction: &mut Transaction, call: Call, named: Registry) -> Result<Prepared> {
     let tool = named(&call.tool)?;
     let mut arguments = tool.check(call.arguments.into())?;
@@ -202,10 +198,8 @@ fn substitute(
             let known = || {
                 result.as_object().into_iter().flatten().map(|(key, _)| format!("${index}.{key}"))
             };
-            *value = match (
-                heading.filter(|_| keys == "uri"),
-                result.pointer(&format!("/{}", keys.replace('.', "/"))),
-            ) {
+            let found = result.pointer(&format!("/{}", keys.replace('.', "/")));
+            *value = match (heading.filter(|_| keys == "uri"), found) {
                 (Some(heading), _) => address(heading)?,
                 (None, Some(found)) if !found.is_null() => found.clone(),
                 _ => return Err(invalid(format!("Call {index} gave no `{keys}`")).suggest(known())),
@@ -217,7 +211,7 @@ fn substitute(
     }
 }
 
-/// The batch's result, with less of each call's if they do not fit a reply beside the diff.
+/// The batch's result. If the calls' results do not fit in a reply, keys are dropped from each.
 fn summary(mut results: Vec<Value>) -> BatchResult {
     let headings_removed =
         results.iter().filter_map(|result| result["headings_removed"].as_u64()).sum();

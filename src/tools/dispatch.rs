@@ -30,7 +30,7 @@ pub struct Request {
     pub awaited_file: Option<PathBuf>,
 }
 
-/// What comes of a request.
+/// The result of a request.
 pub enum Served {
     Reply(Reply),
     /// The tool's handler is a Lisp function, which is to be called with these arguments.

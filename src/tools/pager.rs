@@ -12,7 +12,7 @@ use crate::text::{clip, line_start};
 
 /// No reply's text reaches this many bytes.
 pub const REPLY_BYTES: usize = 32_000;
-/// What a page's items may take, leaving room for the keys around them.
+/// The most bytes in a page's items, which leaves room for the keys around them.
 pub const PAGE_BYTES: usize = 28_000;
 /// How many results a search gives on a page, unless the caller says.
 pub const DEFAULT_LIMIT: usize = 50;
@@ -77,7 +77,7 @@ impl Pager {
         format!("{offset}.{:010x}", self.subject)
     }
 
-    /// The end of a page, after which the listing goes on at `next` if it `has_more`.
+    /// Ends the page. If the listing `has_more`, the cursor continues it at `next`.
     pub fn finish(self, next: usize, has_more: bool) -> Paging {
         Paging { next_cursor: has_more.then(|| self.cursor(next)), warnings: self.warnings }
     }

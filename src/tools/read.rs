@@ -1,5 +1,7 @@
 //! The tools that read one file or one node.
 
+use std::iter::once;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -11,7 +13,7 @@ use crate::error::{Result, invalid};
 use crate::workspace::address::{Address, ID_SCHEME};
 use crate::workspace::{Node, Workspace};
 
-/// What a reply's `properties` may take, and one value of them.
+/// The most bytes in a reply's `properties`, and in one of their values.
 const PROPERTIES_BYTES: usize = 8_000;
 const VALUE_BYTES: usize = 2_000;
 
@@ -161,11 +163,7 @@ fn read_node(
     let (document, mut result) = (node.document(), head(workspace, &node, address)?);
     let limited = depth.map(|depth| {
         let below = document.outline.down_to(node.index, depth).into_iter().map(|(index, _)| index);
-        [node.index]
-            .into_iter()
-            .chain(below)
-            .map(|index| document.own_text(index))
-            .collect::<String>()
+        String::from_iter(once(node.index).chain(below).map(|index| document.own_text(index)))
     });
     let content =
         limited.as_deref().unwrap_or(&document.text[node.heading().start..node.heading().end]);
@@ -179,15 +177,9 @@ fn read_node(
     if depth.is_some() {
         let room = pager.budget.saturating_sub(json_bytes(&result.content));
         let has_room = next >= end && (result.content.is_empty() || room > pager.budget / 4);
-        let waiting = document
-            .outline
-            .children(node.index)
-            .skip(next.saturating_sub(end))
-            .take_while(|_| has_room);
-        let children = fitting(
-            waiting.map(|child| Summary::new(workspace, &Node::new(&node.note, child))),
-            room,
-        );
+        let rest = document.outline.children(node.index).skip(next.saturating_sub(end));
+        let describe = |child| Summary::new(workspace, &Node::new(&node.note, child));
+        let children = fitting(rest.take_while(|_| has_room).map(describe), room);
         next += children.len();
         end += document.outline.children(node.index).count();
         result.children = Some(children);
@@ -200,10 +192,8 @@ fn head(workspace: &Workspace, node: &Node, address: &Address) -> Result<NodeTex
     let document = node.document();
     let mut lineage = vec![node.index];
     lineage.extend(document.outline.lineage(node.index).skip(1));
-    let path = lineage
-        .into_iter()
-        .rev()
-        .map(|index| Summary::new(workspace, &Node::new(&node.note, index)));
+    let describe = |index| Summary::new(workspace, &Node::new(&node.note, index));
+    let path = lineage.into_iter().rev().map(describe);
     let mut warnings = Vec::new();
     if let Address::Id { id } = address
         && workspace.files_with_id(id)?.len() > 1

@@ -25,10 +25,8 @@ fn plain(schema: Value) -> Value {
         schema["type"].as_array().map_or(schema.get("type"), |types| types.iter().find(not_null));
     out.extend(kind.map(|kind| ("type".into(), kind.clone())));
     if let Some(values) = schema["enum"].as_array() {
-        out.insert(
-            "enum".into(),
-            values.iter().filter(|value| !value.is_null()).cloned().collect(),
-        );
+        let values = values.iter().filter(|value| !value.is_null());
+        out.insert("enum".into(), values.cloned().collect());
     }
     if let Some(description) = schema["description"].as_str() {
         out.insert("description".into(), description.replace('\n', " ").into());
@@ -39,13 +37,8 @@ fn plain(schema: Value) -> Value {
         // mcp.el takes the first properties for the required ones.
         let mut properties: Vec<_> = properties.iter().collect();
         properties.sort_by_key(|(name, _)| !required.iter().any(|other| other == *name));
-        out.insert(
-            "properties".into(),
-            properties
-                .into_iter()
-                .map(|(name, value)| (name.clone(), plain(value.clone())))
-                .collect(),
-        );
+        let convert = |(name, value): (&String, &Value)| (name.clone(), plain(value.clone()));
+        out.insert("properties".into(), properties.into_iter().map(convert).collect());
         out.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
     }
     out.into()

@@ -1,4 +1,4 @@
-//! What results tell of a node, and of a link to one.
+//! How results describe a node, and a link to one.
 
 use std::path::PathBuf;
 
@@ -15,10 +15,10 @@ use crate::text::clip;
 use crate::transaction::Transaction;
 use crate::workspace::{Node, Workspace};
 
-/// What one tag or time stamp may take, and how many tags are listed.
+/// The most bytes of one tag or time stamp, and the most tags, that are shown.
 const WORD_BYTES: usize = 200;
 const MOST_TAGS: usize = 100;
-/// What one item's `body` or `properties` may take, and one value of those.
+/// The most bytes in one item's `body` or `properties`, and in one property's value.
 const INCLUDED_BYTES: usize = 2_000;
 pub const VALUE_BYTES: usize = 500;
 
@@ -63,7 +63,7 @@ impl Summary {
 #[serde(untagged)]
 pub enum Changed {
     Headline(Box<Summary>),
-    /// It has gone to a file that no reply may tell of, so its `uri` is null.
+    /// The headline is now in a file that is not allowed, so its `uri` is null.
     OutOfReach {
         uri: (),
     },
@@ -133,10 +133,8 @@ impl Item {
 /// The properties of `node` that fit in `budget` bytes, and whether anything was cut.
 pub fn properties(node: &Node, budget: usize, value_bytes: usize) -> (Map<String, Value>, bool) {
     let all = node.document().properties(node.index);
-    let shown = fitting(
-        all.iter().map(|(key, value)| [key, value].map(|text| clip(text, value_bytes))),
-        budget,
-    );
+    let clipped = all.iter().map(|(key, value)| [key, value].map(|text| clip(text, value_bytes)));
+    let shown = fitting(clipped, budget);
     let shortened =
         shown.len() < all.len() || all.iter().any(|(_, value)| value.len() > value_bytes);
     (shown.into_iter().map(|[key, value]| (key.into(), value.into())).collect(), shortened)

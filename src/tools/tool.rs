@@ -36,7 +36,7 @@ pub struct Tool {
     shorthand: fn(&mut Value),
     pub(super) read: Option<Read>,
     pub(super) write: Option<Write>,
-    /// Picks the calls that go to `read`, if the tool has both.
+    /// If the tool both reads and writes, this tells which calls go to `read`.
     only_reads: fn(&Value) -> bool,
 }
 
@@ -98,7 +98,7 @@ impl Tool {
         Self { write: Some(write), ..Self::new(name, effect, description, schema) }
     }
 
-    /// Has `read` answer the calls whose checked arguments pass `test`, with no transaction.
+    /// Sends the calls whose checked arguments pass `test` to `read`, which gets no transaction.
     pub(super) fn reading_when<A: Arguments, R: Serialize + 'static>(
         self,
         test: fn(&Value) -> bool,
@@ -123,12 +123,12 @@ impl Tool {
         Self { regex_template, ..self }
     }
 
-    /// Further names that it answers to, which are not listed.
+    /// Adds other names by which the tool can be called. They are not listed.
     pub(super) fn also_called(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
     }
 
-    /// Has `expand` rewrite a call's arguments to the schema's shape before they are checked.
+    /// Lets `expand` rewrite a call's arguments to the schema's shape before they are checked.
     pub(super) fn with_shorthand(self, expand: fn(&mut Value)) -> Self {
         Self { shorthand: expand, ..self }
     }

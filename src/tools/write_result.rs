@@ -9,7 +9,7 @@ use super::pager::is_default;
 use crate::transaction::Outcome;
 use crate::workspace::address::Address;
 
-/// It is read back when a Lisp handler returns it, and Lisp drops every key that is null or false.
+/// A Lisp handler's result is read back into this. Lisp drops null and false keys, so those have defaults.
 #[derive(Serialize, Deserialize)]
 pub struct WriteResult<T> {
     success: bool,
@@ -31,15 +31,8 @@ pub fn new(own: impl Serialize, outcome: Outcome, dry_run: bool) -> Value {
     for (old, new) in &renamed {
         follow_rename(&mut own, old, new);
     }
-    let mut result = json!(WriteResult {
-        success: true,
-        own,
-        diff,
-        saved,
-        change,
-        dry_run,
-        warnings: Vec::new()
-    });
+    let shared = WriteResult { success: true, own, diff, saved, change, dry_run, warnings: vec![] };
+    let mut result = json!(shared);
     warnings.into_iter().for_each(|warning| warn(&mut result, warning));
     result
 }

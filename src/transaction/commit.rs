@@ -3,7 +3,7 @@
 //! This is the only code that changes a file or a buffer of the user's. If any step fails,
 //! it puts both back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,10 +11,12 @@ use super::buffer::{self, Merged};
 use super::draft::{Draft, UserBuffer};
 use super::editing::changed_text;
 use super::headings::HeadingId;
-use super::{Transaction, awaiting, protection, unsafe_content};
+use super::{Transaction, protection, unsafe_content, with_awaited_file};
 use crate::disk::atomic_write;
 use crate::document::Document;
-use crate::editor::writing::{BufferUpdate, Departure, Kept, Original, Section, Update, Updated};
+use crate::editor::writing::{
+    BufferUpdate, ChangedFile, Departure, Original, Section, Update, Updated,
+};
 use crate::error::{Code, Error, Result};
 use crate::history::journal::{Change, FileChange, Journal};
 use crate::history::reverse_patch::ReversePatch;
@@ -42,7 +44,7 @@ pub struct Outcome {
 struct Finished<'a> {
     draft: &'a Draft,
     note: Arc<Note>,
-    /// Its bytes on disk are those of its text.
+    /// The file is saved as plain UTF-8, so Emacs need not encode it.
     utf_8: bool,
 }
 
@@ -92,6 +94,7 @@ impl Transaction<'_> {
             .map_err(|error| self.roll_back(&changed, progress, error))
     }
 
+    /// The steps of a real commit, in order. `progress` records what a rollback must take back.
     fn write(
         &self,
         changed: &[&Draft],
@@ -113,10 +116,10 @@ impl Transaction<'_> {
         for file in files.iter().filter(|_| save) {
             progress.saved.push((file.draft.path().into(), self.save(file)?));
         }
-        let kept = |file: &Finished| text::short_hash(&file.note.document.real_text());
-        let kept: Vec<Kept> = files
+        let hash = |file: &Finished| text::short_hash(&file.note.document.real_text());
+        let kept: Vec<ChangedFile> = files
             .iter()
-            .map(|file| Kept { file: file.draft.path(), saved: save, hash: kept(file) })
+            .map(|file| ChangedFile { file: file.draft.path(), saved: save, hash: hash(file) })
             .collect();
         let new_names = self.editor.keep(self.tool, &kept)?;
 
@@ -144,36 +147,36 @@ impl Transaction<'_> {
     /// The drafts that differ from their files, in the order in which to save them. The destination
     /// of a move comes before its source, so that a crash between the two loses no text.
     fn changed_drafts(&self) -> Vec<&Draft> {
-        let mut waiting: Vec<&Draft> =
+        let mut pending: Vec<&Draft> =
             self.drafts.iter().filter(|draft| draft.is_changed_by(&draft.now.note)).collect();
-        if waiting.len() < 2 {
-            return waiting;
+        if pending.len() < 2 {
+            return pending;
         }
         // Text without a heading may have moved too, and then the file that grew has it.
-        waiting.sort_by_key(|draft| {
+        pending.sort_by_key(|draft| {
             draft.before.note.document.text.len() as isize
                 - draft.now.note.document.text.len() as isize
         });
-        let places = self.places();
-        let mut waiting: Vec<(&Draft, Vec<&Draft>)> = waiting
+        let arrivals = self.arrivals();
+        let mut pending: Vec<(&Draft, Vec<&Draft>)> = pending
             .into_iter()
             .map(|draft| {
-                let moved = self.departed(draft).filter_map(|(_, id)| Some(places.get(&id)?.0));
+                let moved = self.departed(draft).filter_map(|(_, id)| Some(arrivals.get(&id)?.0));
                 (draft, moved.filter(|other| !std::ptr::eq(*other, draft)).collect())
             })
             .collect();
         let mut ordered = Vec::new();
-        while !waiting.is_empty() {
+        while !pending.is_empty() {
             let is_waiting =
-                |other: &&Draft| waiting.iter().any(|(draft, _)| std::ptr::eq(*draft, *other));
+                |other: &&Draft| pending.iter().any(|(draft, _)| std::ptr::eq(*draft, *other));
             let ready =
-                waiting.iter().position(|(_, destinations)| !destinations.iter().any(is_waiting));
-            ordered.push(waiting.remove(ready.unwrap_or(0)).0);
+                pending.iter().position(|(_, destinations)| !destinations.iter().any(is_waiting));
+            ordered.push(pending.remove(ready.unwrap_or(0)).0);
         }
         ordered
     }
 
-    /// The old index and the present number of each heading that has left its place in `draft`.
+    /// The old index and the present ID of each heading that has left its place in `draft`.
     fn departed(&self, draft: &Draft) -> impl Iterator<Item = (NodeIndex, HeadingId)> {
         let gone =
             draft.before.headings.iter().enumerate().filter(|(_, id)| self.headings.has_left(**id));
@@ -181,16 +184,16 @@ impl Transaction<'_> {
     }
 
     /// The draft and index of each heading that has moved.
-    fn places(&self) -> HashMap<HeadingId, (&Draft, NodeIndex)> {
-        let moved: std::collections::HashSet<HeadingId> =
+    fn arrivals(&self) -> HashMap<HeadingId, (&Draft, NodeIndex)> {
+        let moved: HashSet<HeadingId> =
             self.drafts.iter().flat_map(|draft| self.departed(draft)).map(|(_, id)| id).collect();
-        let mut places = HashMap::new();
+        let mut arrivals = HashMap::new();
         for draft in &self.drafts {
             let arrived =
                 draft.now.headings.iter().enumerate().filter(|(_, id)| moved.contains(id));
-            places.extend(arrived.map(|(index, &id)| (id, (draft, NodeIndex(index)))));
+            arrivals.extend(arrived.map(|(index, &id)| (id, (draft, NodeIndex(index)))));
         }
-        places
+        arrivals
     }
 
     /// The checks on the whole result, whichever tools made it. Gives the hashes of the code that it removes.
@@ -214,7 +217,7 @@ impl Transaction<'_> {
 
     /// Makes the change in Emacs's buffers and, if they are to be saved, runs `before-save-hook` there.
     fn update_buffers<'d>(&self, changed: &[&'d Draft], save: bool) -> Result<Vec<Finished<'d>>> {
-        let places = self.places();
+        let arrivals = self.arrivals();
         let is_changed = |draft: &Draft| changed.iter().any(|other| std::ptr::eq(*other, draft));
         // Org's clock may have moved into the copy of a file that did not change.
         let others = self.drafts.iter().filter(|draft| draft.copy.is_some() && !is_changed(draft));
@@ -229,13 +232,13 @@ impl Transaction<'_> {
                 buffer: draft
                     .buffer
                     .as_ref()
-                    .map(|buffer| self.buffer_update(draft, buffer, changed, &places)),
+                    .map(|buffer| self.buffer_update(draft, buffer, changed, &arrivals)),
             });
         }
         let updated =
             self.editor.apply_updates(&updates, save).map_err(|error| match changed.last() {
                 // The source of a move is saved last, and the user may be typing in it.
-                Some(source) => awaiting(error, source.path()),
+                Some(source) => with_awaited_file(error, source.path()),
                 None => error,
             })?;
         changed
@@ -245,12 +248,13 @@ impl Transaction<'_> {
             .collect()
     }
 
+    /// The edits that bring the user's `buffer` to the draft, and the headings that leave their place in it.
     fn buffer_update<'d>(
         &self,
         draft: &'d Draft,
         buffer: &UserBuffer,
         changed: bool,
-        places: &HashMap<HeadingId, (&'d Draft, NodeIndex)>,
+        arrivals: &HashMap<HeadingId, (&'d Draft, NodeIndex)>,
     ) -> BufferUpdate<'d> {
         let before = &draft.before.note.document;
         let text = before.real_text();
@@ -265,7 +269,7 @@ impl Transaction<'_> {
         };
         let departure = |(index, id)| Departure {
             from: section(before, index),
-            to: places
+            to: arrivals
                 .get(&id)
                 .map(|&(to, index)| (to.path(), section(&to.now.note.document, index))),
         };
@@ -358,7 +362,7 @@ impl Transaction<'_> {
             .try_for_each(|(path, replaced)| replaced.restore().map(|()| restored.push(path)));
         match (progress.recorded, files) {
             (Some(id), Ok(())) => Journal::new(&self.settings.home).settle(id, false),
-            // The record gets no mark, as after a crash, and so it can be undone.
+            // The record is left unconfirmed, as after a crash, so that the change can be undone.
             (Some(id), Err(failure)) => {
                 error.message += &format!(". The change could not be taken back: {failure}");
                 error.suggestions = vec![format!(

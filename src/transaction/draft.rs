@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::text::{self, Edit};
 use crate::workspace::{Note, Workspace, reads_as_is};
 
-/// A file's text at one moment, with the number of each heading.
+/// A file's text at one moment, with the ID of each heading.
 #[derive(Clone)]
 pub(super) struct Revision {
     pub note: Arc<Note>,
@@ -92,7 +92,7 @@ impl Draft {
         };
         let buffer = buffer.as_ref().map(user_buffer);
         drop(real);
-        let before = Revision { headings: tracker.number(&note.document), note };
+        let before = Revision { headings: tracker.assign_ids(&note.document), note };
         Ok(Self {
             now: before.clone(),
             before,

@@ -56,7 +56,7 @@ impl Transaction<'_> {
         text::ensure_size(before.text.len().saturating_add_signed(growth))?;
         edits.iter().try_for_each(|edit| before.ensure_clear(edit.range.clone()))?;
         let after = self.parse(&note.path, before.real_text_after(edits))?;
-        // The edits' offsets say nothing of a text in which other entries are hidden.
+        // This comes first, because the edits' offsets are wrong if other entries are now encrypted.
         before.ensure_same_secrets(&after.document)?;
         self.revise(self.opened(&note.path)?, &after, &Replacement::of_edits(edits), may_retitle);
         Ok(after)
@@ -109,7 +109,7 @@ impl Transaction<'_> {
             let draft = &mut self.drafts[index];
             draft.copy = Some(draft.now.clone());
         }
-        // They are counted over all files, since an entry may move with the loose ends that it had.
+        // Unpaired lines are counted over all files, since a refile may carry one into another file.
         let [old_ends, new_ends] =
             [&old_ends, &new_ends].map(|ends| ends.iter().map(String::as_str).collect::<Vec<_>>());
         verify::ensure_paired(&old_ends, &new_ends)?;
@@ -127,7 +127,7 @@ impl Transaction<'_> {
         if notes.is_empty() || unsafe_content::check(self, &notes, &self.restorable).is_ok() {
             return Ok(());
         }
-        // A copy of the user's own code may be the first half of a move.
+        // A batch may move the user's own code by copying it first and removing it later, so allow a copy for now.
         let known =
             self.drafts.iter().flat_map(|draft| unsafe_content::own_code(self, &draft.before.note));
         let known: Vec<u64> = known.chain(self.restorable.iter().copied()).collect();
@@ -177,7 +177,7 @@ fn replacements(before: &Document, after: &Document, changes: &TextChanges) -> V
     Replacement::of_log(log).into_iter().map(in_offsets).collect()
 }
 
-/// Where the sections begin whose checkboxes `edits` changed under a cookie, last first.
+/// The positions, in descending order, of the sections that have a cookie and whose checkboxes `edits` changed.
 fn outdated_cookies(before: &Note, after: &Note, edits: &[Edit]) -> Vec<Position> {
     let (before, after) = (&before.document, &after.document);
     if after.org().is_none() {

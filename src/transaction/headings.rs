@@ -1,8 +1,8 @@
-//! Which heading is which, while a transaction's edits rename, renumber and move them.
+//! Which heading is which, while a transaction's edits rename, reorder and move them.
 //!
-//! Each heading has a number that it keeps for as long as it stays in its place. A heading
+//! Each heading has an ID that it keeps for as long as it stays in its place. A heading
 //! that is removed in one place and added in another by the same call has moved, and its new
-//! number is linked to the old one. So no tool has to say what it moves, and neither does a hook.
+//! ID is linked to the old one. So no tool has to say what it moves, and neither does a hook.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
@@ -77,12 +77,12 @@ impl HeadingTracker {
         HeadingId(self.count)
     }
 
-    /// Numbers the nodes of a file that has just been opened.
-    pub fn number(&mut self, document: &Document) -> Vec<HeadingId> {
+    /// Gives IDs to the nodes of a file that has just been opened.
+    pub fn assign_ids(&mut self, document: &Document) -> Vec<HeadingId> {
         document.outline.nodes().map(|_| self.new_id()).collect()
     }
 
-    /// Numbers the headings of `after`, which `replacements` made of `before` and its `ids`.
+    /// The IDs of the headings of `after`. It is the result of `replacements` in `before`, which has `ids`.
     /// If `may_retitle`, a lone heading that takes the place of another is the same one.
     pub fn follow(
         &mut self,
@@ -147,7 +147,7 @@ impl HeadingTracker {
         new.nodes().zip(origins).map(id).collect()
     }
 
-    /// Links the headings that the call has removed to those like them that it has added.
+    /// Pairs each heading that the call removed with one that it added: by the whole line, or else by title.
     pub fn end_call(&mut self) {
         let (mut removed, mut added) =
             (std::mem::take(&mut self.removed), std::mem::take(&mut self.added));
@@ -170,7 +170,7 @@ impl HeadingTracker {
         self.gone.contains(&id)
     }
 
-    /// The number that the heading `id` has now, after any moves.
+    /// The ID that the heading `id` has now, after any moves.
     pub fn current(&self, id: HeadingId) -> HeadingId {
         std::iter::successors(Some(id), |id| self.moved_to.get(id).copied()).last().unwrap_or(id)
     }
@@ -200,7 +200,7 @@ mod tests {
         let before = Document::new(text, Format::Org);
         let after = Document::new(text::apply(text, edits), Format::Org);
         let mut tracker = HeadingTracker::default();
-        let old = tracker.number(&before);
+        let old = tracker.assign_ids(&before);
         let new =
             tracker.follow((&before, &old), &after, &Replacement::of_edits(edits), may_retitle);
         tracker.end_call();

@@ -36,29 +36,29 @@ use crate::workspace::{Node, Note, Workspace, allowed};
 /// How a file is opened for a write.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OpenOptions {
-    /// It need not exist yet.
+    /// The file need not exist yet.
     pub create: bool,
-    /// The user's own global setting names it, so it need not be allowed. No reply quotes its text.
+    /// The user's global settings name the file, so it need not be allowed. No reply quotes its text.
     pub unlisted: bool,
 }
 
 pub struct Transaction<'a> {
-    /// It shows the drafts in place of their files.
+    /// This view shows the drafts in place of their files.
     workspace: Workspace<'a>,
     tool: &'static str,
     dry_run: bool,
     drafts: Vec<Draft>,
     headings: HeadingTracker,
     locks: locks::Locks,
-    /// The changes that it takes back.
+    /// The IDs of the changes that this transaction undoes.
     undoes: Vec<String>,
-    /// The hashes of the code that those changes removed, which may come back.
+    /// The hashes of the code that those changes removed. The undo may restore that code.
     restorable: Vec<u64>,
     warnings: Vec<String>,
 }
 
-/// Names `file` in an error that may pass by itself. The bridge then tries again for a moment.
-fn awaiting(error: Error, file: &Path) -> Error {
+/// Adds `file` to an error that may soon pass, so that the bridge knows which file to wait for.
+fn with_awaited_file(error: Error, file: &Path) -> Error {
     match error.code {
         Code::Busy | Code::FileLocked => error.detail("file", file.to_string_lossy()),
         _ => error,
@@ -80,7 +80,7 @@ impl<'a> Transaction<'a> {
         if self.draft(file).is_some() {
             return self.note(file);
         }
-        let path = self.admit(file, options)?;
+        let path = self.writable_name(file, options)?;
         if self.draft(&path).is_none() {
             let draft = self.new_draft(&path, options)?;
             self.workspace.set_draft(&draft.now.note);
@@ -95,11 +95,11 @@ impl<'a> Transaction<'a> {
         self.editor
             .open_file(file, version, self.dry_run)
             .map(drop)
-            .map_err(|error| awaiting(error, file))
+            .map_err(|error| with_awaited_file(error, file))
     }
 
     /// The true name of `file`, if it may be written with these `options`.
-    fn admit(&self, file: &Path, options: OpenOptions) -> Result<PathBuf> {
+    fn writable_name(&self, file: &Path, options: OpenOptions) -> Result<PathBuf> {
         match self.allowed.resolve(&file.to_string_lossy()) {
             Err(error) if options.unlisted && error.code == Code::FileNotAllowed => {
                 allowed::true_name(file).filter(|path| !allowed::is_encrypted(path)).ok_or(error)
@@ -119,7 +119,7 @@ impl<'a> Transaction<'a> {
         let opened = self
             .editor
             .open_file(path, version, self.dry_run)
-            .map_err(|error| awaiting(error, path))?;
+            .map_err(|error| with_awaited_file(error, path))?;
         let unsaved = opened.buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
         if stat.is_none() && !options.create && !unsaved {
             return Err(self.allowed.not_found(path));
@@ -147,7 +147,7 @@ impl<'a> Transaction<'a> {
         Ok(node)
     }
 
-    /// The node at which a command has left its headline, unless no reply may tell of that file.
+    /// The node at which a command has left its headline, unless that file is not allowed.
     pub fn node_at(&self, location: &Location) -> Result<Option<Node>> {
         let Some(path) =
             allowed::true_name(&location.file).filter(|path| self.allowed.admits(path))
@@ -162,14 +162,14 @@ impl<'a> Transaction<'a> {
         Ok(Some(Node::at(&note, location.position)))
     }
 
-    /// Says whether the opened `path` is to be a file even if it ends up with no text. By default it is.
+    /// Sets whether the opened `path` stays a file if its text becomes empty. By default it does.
     fn keep_if_empty(&mut self, path: &Path, keep: bool) {
         if let Some(index) = self.draft(path) {
             self.drafts[index].keep_if_empty = keep;
         }
     }
 
-    /// A name for the heading `node` of an opened file, which holds whatever later calls do to it.
+    /// An ID for the heading `node` of an opened file. It stays valid if later calls move or rename the heading.
     pub fn heading_id(&self, node: &Node) -> Option<HeadingId> {
         let draft = &self.drafts[self.draft(&node.note.path)?];
         draft.now.headings.get(node.index.0).copied().filter(|_| node.index.is_heading())
@@ -184,7 +184,7 @@ impl<'a> Transaction<'a> {
         })
     }
 
-    /// Ends one call of several. A heading that one call removes is not the one that the next call adds.
+    /// Ends one call of a batch. A heading counts as moved only if the same call removes and adds it.
     pub fn end_call(&mut self) {
         self.headings.end_call();
     }

@@ -28,12 +28,12 @@ impl Patcher {
         create: bool,
         if_rev: Option<String>,
     ) -> Result<Self> {
-        let terms = OpenOptions { create, ..OpenOptions::default() };
-        let note = transaction.open(&transaction.allowed.resolve(file)?, terms)?;
+        let options = OpenOptions { create, ..OpenOptions::default() };
+        let note = transaction.open(&transaction.allowed.resolve(file)?, options)?;
         Ok(Self { note, if_rev, target: None, warnings: Vec::new() })
     }
 
-    /// The one meant among the headings `found` for `path`. An error's suggestions are
+    /// Picks the `nth` of the headings `found` for `path`. An error's suggestions are
     /// paths and occurrences, since the patch tools take no addresses.
     pub fn choose(
         &self,
@@ -79,7 +79,7 @@ impl Patcher {
         (position, content): (Placement, &str),
     ) -> Result<Plan> {
         if self.if_rev.is_some() {
-            // The caller believes that it exists.
+            // A caller who gives a rev believes that the heading exists, so report it as missing.
             self.choose(path, &[], None)?;
         }
         let (length, found) = target::existing_part(&self.note.document, path, nesting)?;

@@ -4,12 +4,13 @@
 use crate::document::{Document, Format};
 use crate::error::Result;
 use crate::org::{code, keywords};
+use crate::text::is_one_of;
 use crate::workspace::{Note, Workspace, setup};
 
 /// Fails with `ENCRYPTED` if any note would have other encrypted entries once
 /// the `changed` notes, each before and after, are saved.
 pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
-    if !changed.iter().any(|(before, after)| lends_other_tags(before, after)) {
+    if !changed.iter().any(|(before, after)| changes_tag_settings(before, after)) {
         return Ok(());
     }
     let drafts: Vec<&Note> = changed.iter().map(|(_, after)| *after).collect();
@@ -26,7 +27,7 @@ pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
 }
 
 /// Whether a note that has this one as its setup file could get other tags or groups from it.
-fn lends_other_tags(before: &Note, after: &Note) -> bool {
+fn changes_tag_settings(before: &Note, after: &Note) -> bool {
     let [old, new] = [before, after].map(|note| &note.document);
     if setup::fits(old.text.len()) != setup::fits(new.text.len()) {
         return true;
@@ -39,11 +40,9 @@ fn lends_other_tags(before: &Note, after: &Note) -> bool {
     code::may_change_imports(&old.text, &new.text) && tag_lines(&old.text) != tag_lines(&new.text)
 }
 
-/// The lines of `text`, read as Org, that bear on tags.
+/// The lines of `text`, read as Org, that can change tags.
 fn tag_lines(text: &str) -> Vec<&str> {
     let outline = Document::new(text, Format::Org).outline;
-    let wanted = |key: &str| {
-        ["tags", "filetags", "setupfile"].iter().any(|name| name.eq_ignore_ascii_case(key))
-    };
+    let wanted = |key: &str| is_one_of(key, &["tags", "filetags", "setupfile"]);
     keywords::find(text, &outline, wanted).into_iter().map(|keyword| &text[keyword.line]).collect()
 }

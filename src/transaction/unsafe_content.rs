@@ -17,8 +17,8 @@ use crate::workspace::{Note, Workspace, allowed, local_variables, setup};
 /// Lisp's reader recurses, so it is given no longer text than this.
 const LISP_BYTES: usize = 1_000;
 
-/// One piece of code, and the place in a note that makes it live.
-struct Live<'a> {
+/// A piece of code that Emacs could evaluate, and the place in a note that it comes from.
+struct LiveCode<'a> {
     hash: u64,
     note: &'a Note,
     offset: usize,
@@ -98,7 +98,7 @@ pub fn check(
     let (added, removed) = difference(&old, new);
     if !settings.code.allow_code {
         let mut restorable = counts(restorable.iter().copied());
-        let added: Vec<Live> =
+        let added: Vec<LiveCode> =
             added.into_iter().filter(|live| !take(&mut restorable, live.hash)).collect();
         if let Some(live) = first_unsafe(workspace, &added)? {
             return Err(refusal(live));
@@ -112,30 +112,25 @@ pub fn own_code(workspace: &Workspace, note: &Note) -> Vec<u64> {
     let text = &note.document.text;
     let found = code::scan(text, 0..text.len(), &workspace.settings.org, true);
     let pieces = found.pieces.iter().filter(|_| opens_as_org(note));
-    pieces
-        .flat_map(|piece| own(note, piece))
-        .chain(mode_calls(note))
-        .map(|live| live.hash)
-        .collect()
+    let code = pieces.flat_map(|piece| own(note, piece));
+    code.chain(mode_calls(note)).map(|live| live.hash).collect()
 }
 
 /// The local variables of `note` by which a visit calls a mode, other than one for notes.
 /// A `-*-` line that is too long to check counts as one, since it can overflow Lisp's reader.
-fn mode_calls(note: &Note) -> impl Iterator<Item = Live<'_>> {
+fn mode_calls(note: &Note) -> impl Iterator<Item = LiveCode<'_>> {
     let text = &note.document.text;
     let mut calls = local_variables::values(text, "mode");
     calls.retain(|mode| !["org", "markdown", "gfm", "text"].contains(&&*mode.to_lowercase()));
     // Emacs asks before it evaluates any other form, and a form may go on in the next line.
-    let forms = local_variables::values(text, "eval").into_iter();
-    calls.extend(
-        forms.filter(|form| form.contains("-mode") || form.contains('\\') || !form.ends_with(')')),
-    );
-    calls.extend(
-        local_variables::parts(text).into_iter().take(1).filter(|line| line.len() > LISP_BYTES),
-    );
+    let may_call =
+        |form: &&str| form.contains("-mode") || form.contains('\\') || !form.ends_with(')');
+    calls.extend(local_variables::values(text, "eval").into_iter().filter(may_call));
+    let [first_line, _] = local_variables::parts(text);
+    calls.extend((first_line.len() > LISP_BYTES).then_some(first_line));
     calls.into_iter().map(move |call| {
         let offset = text::range_in(text, call).start;
-        Live { hash: identity("mode", call), note, offset, source: Source::Mode }
+        LiveCode { hash: identity("mode", call), note, offset, source: Source::Mode }
     })
 }
 
@@ -163,27 +158,21 @@ fn label(kind: CodeKind) -> &'static str {
     }
 }
 
-/// A piece outside a verbatim block counts twice, so that it may go into one but not come out.
-/// Only some of Org's commands reach into a block.
-fn own<'a>(note: &'a Note, piece: &Piece) -> impl Iterator<Item = Live<'a>> + use<'a> {
+/// Only some of Org's commands evaluate code inside a verbatim block, so code is more dangerous
+/// outside one. It counts twice there. Moving it into a block then passes, and moving it out is refused.
+fn own<'a>(note: &'a Note, piece: &Piece) -> impl Iterator<Item = LiveCode<'a>> + use<'a> {
     let (code, offset) = (&note.document.text[piece.span.clone()], piece.span.start);
     let (hash, source) = (identity(label(piece.kind), code), Source::Own(piece.kind, code));
     let hashes = [Some(hash), (!piece.in_block).then_some(!hash)];
-    hashes.into_iter().flatten().map(move |hash| Live { hash, note, offset, source })
+    hashes.into_iter().flatten().map(move |hash| LiveCode { hash, note, offset, source })
 }
 
-/// What a file that imports `text` could get from it, in a form to compare.
+/// Hashes of the code and the imports that another file would get by importing `text`.
 fn summary(text: &str, found: &Findings) -> Vec<(Option<Import>, u64)> {
     let pieces = found.pieces.iter().filter(|piece| Import::Whole.takes(piece.kind));
     let pieces = pieces.map(|piece| (None, identity(label(piece.kind), &text[piece.span.clone()])));
-    pieces
-        .chain(
-            found
-                .imports
-                .iter()
-                .map(|(import, name)| (Some(*import), text::hash(&text[name.clone()]))),
-        )
-        .collect()
+    let imports = found.imports.iter().cloned();
+    pieces.chain(imports.map(|(import, name)| (Some(import), text::hash(&text[name])))).collect()
 }
 
 fn counts(hashes: impl Iterator<Item = u64>) -> HashMap<u64, usize> {
@@ -198,14 +187,17 @@ fn take(counts: &mut HashMap<u64, usize>, hash: u64) -> bool {
 }
 
 /// The pieces that only `new` has, and the hashes of those that only `old` has.
-fn difference<'a>(old: &[Live], mut new: Vec<Live<'a>>) -> (Vec<Live<'a>>, Vec<u64>) {
+fn difference<'a>(old: &[LiveCode], mut new: Vec<LiveCode<'a>>) -> (Vec<LiveCode<'a>>, Vec<u64>) {
     let mut left = counts(old.iter().map(|live| live.hash));
     new.retain(|live| !take(&mut left, live.hash));
     (new, old.iter().map(|live| live.hash).filter(|&hash| take(&mut left, hash)).collect())
 }
 
 /// The first of `added` that is not a call of a known date function with literal arguments.
-fn first_unsafe<'a>(workspace: &Workspace, added: &'a [Live<'a>]) -> Result<Option<&'a Live<'a>>> {
+fn first_unsafe<'a>(
+    workspace: &Workspace,
+    added: &'a [LiveCode<'a>],
+) -> Result<Option<&'a LiveCode<'a>>> {
     let mut dates = Vec::new();
     for live in added {
         match live.source {
@@ -221,7 +213,7 @@ fn first_unsafe<'a>(workspace: &Workspace, added: &'a [Live<'a>]) -> Result<Opti
 }
 
 /// The error for `live`. It quotes nothing, because the code may be from a file that is not allowed.
-fn refusal(live: &Live) -> Error {
+fn refusal(live: &LiveCode) -> Error {
     let what = |kind| match kind {
         CodeKind::Date => "a %%(…) date that is not a known date function with literal arguments",
         CodeKind::HeaderArgument | CodeKind::FileHeaderArgument => {
@@ -279,20 +271,13 @@ fn ensure_no_template(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Resu
         files.extend(names.filter_map(|name| setup::expand(&settings.home, directory, name)));
     }
     let files: Vec<PathBuf> = files.iter().filter_map(|file| allowed::true_name(file)).collect();
-    match changed
-        .iter()
-        .flat_map(|&(before, after)| [before, after])
-        .find(|note| files.contains(&note.path))
-    {
-        Some(note) => Err(Code::UnsafeContent
-            .error(format!(
-                "A capture template is read from {}, and a template can run Lisp",
-                note.file()
-            ))
-            .suggest(["Ask the user to edit that file in Emacs"])
-            .detail("file", note.file())),
-        None => Ok(()),
-    }
+    let mut notes = changed.iter().flat_map(|&(before, after)| [before, after]);
+    let Some(note) = notes.find(|note| files.contains(&note.path)) else { return Ok(()) };
+    let file = note.file();
+    Err(Code::UnsafeContent
+        .error(format!("A capture template is read from {file}, and a template can run Lisp"))
+        .suggest(["Ask the user to edit that file in Emacs"])
+        .detail("file", file))
 }
 
 /// What one imported file gives: its code, and the files that it names in turn.
@@ -311,7 +296,7 @@ struct Imports<'a> {
 
 impl Imports<'_> {
     /// Adds the code that `note` gets from other files to `live`.
-    fn collect<'n>(&mut self, note: &'n Note, live: &mut Vec<Live<'n>>) {
+    fn collect<'n>(&mut self, note: &'n Note, live: &mut Vec<LiveCode<'n>>) {
         let settings = &self.workspace.settings;
         let text = &note.document.text;
         if !setup::may_name_files(text) {
@@ -321,6 +306,7 @@ impl Imports<'_> {
         for (import, Range { start: offset, end }) in
             code::scan(text, 0..text.len(), &settings.org, true).imports
         {
+            let code = |hash, source| LiveCode { hash, note, offset, source };
             let mut waiting = vec![(import, text[offset..end].to_owned(), note.path.clone())];
             while let Some((import, name, named_in)) = waiting.pop() {
                 let path =
@@ -332,26 +318,14 @@ impl Imports<'_> {
                 let Some((imported, path)) =
                     path.and_then(|path| Some((self.scan(&path, import)?, path)))
                 else {
-                    live.push(Live {
-                        hash: identity("unknown", &name),
-                        note,
-                        offset,
-                        source: Source::Unknown,
-                    });
+                    live.push(code(identity("unknown", &name), Source::Unknown));
                     continue;
                 };
-                live.extend(imported.pieces.iter().map(|&(kind, hash)| Live {
-                    hash,
-                    note,
-                    offset,
-                    source: Source::Imported(kind),
-                }));
-                waiting.extend(
-                    imported
-                        .imports
-                        .iter()
-                        .map(|(import, name)| (*import, name.clone(), path.clone())),
+                live.extend(
+                    imported.pieces.iter().map(|&(kind, hash)| code(hash, Source::Imported(kind))),
                 );
+                let further = imported.imports.iter().cloned();
+                waiting.extend(further.map(|(import, name)| (import, name, path.clone())));
             }
         }
     }

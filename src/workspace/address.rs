@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use percent_encoding::percent_encode_byte;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, invalid};
@@ -26,14 +27,12 @@ pub enum Address {
     },
 }
 
-/// Escapes what would end or split a part, and leaves other scripts readable.
+/// Percent-encodes the characters that would end or split a part of an address. Other scripts stay readable.
 fn encode(text: &str, also: Option<char>) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() || c.is_whitespace() || "%#?\"<>\\".contains(c) || Some(c) == also {
-            out.extend(
-                c.encode_utf8(&mut [0; 4]).bytes().map(percent_encoding::percent_encode_byte),
-            );
+            out.extend(c.encode_utf8(&mut [0; 4]).bytes().map(percent_encode_byte));
         } else {
             out.push(c);
         }
@@ -61,20 +60,13 @@ impl Address {
     pub fn in_file(file: String, fragment: &str) -> Result<Self> {
         let (titles, occurrence) = match fragment.rsplit_once(OCCURRENCE) {
             None => (fragment, None),
-            Some((titles, number)) => match number.parse() {
-                Ok(0) | Err(_) => {
-                    return Err(invalid(format!(
-                        "An occurrence is a number from 1, not `{number}`"
-                    )));
-                }
-                Ok(number) => (titles, Some(number)),
-            },
+            Some((titles, number)) => {
+                let refusal =
+                    || invalid(format!("An occurrence is a number from 1, not `{number}`"));
+                (titles, Some(number.parse().ok().filter(|&nth| nth > 0).ok_or_else(refusal)?))
+            }
         };
-        let path = if fragment.is_empty() {
-            Vec::new()
-        } else {
-            titles.split('/').map(percent_decode).collect()
-        };
+        let path = titles.split('/').filter(|_| !fragment.is_empty()).map(percent_decode).collect();
         Ok(Self::Path { file, path, occurrence })
     }
 }
@@ -86,8 +78,8 @@ impl fmt::Display for Address {
             Self::Path { file, path, occurrence } => (file, path, occurrence),
         };
         write!(out, "{HEADLINE_SCHEME}{}", encode(file, None))?;
-        for (step, title) in path.iter().enumerate() {
-            write!(out, "{}{}", if step == 0 { '#' } else { '/' }, encode(title, Some('/')))?;
+        for (nth, title) in path.iter().enumerate() {
+            write!(out, "{}{}", if nth == 0 { '#' } else { '/' }, encode(title, Some('/')))?;
         }
         // A lone empty title would read as the file itself.
         match occurrence.or((*path == [""]).then_some(1)) {

@@ -1,14 +1,15 @@
-//! The gate in front of every file. Names are compared once all links are
+//! Which files a client may read and write. Names are compared once all symbolic links are
 //! resolved, and a refusal does not tell whether the file exists.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use crate::editor::Settings;
 use crate::error::{Code, Error, Result, invalid};
-use crate::text::near;
+use crate::text::{is_one_of, near};
 
 const NOTE_EXTENSIONS: [&str; 3] = ["org", "org_archive", "md"];
 const ENCRYPTED_EXTENSIONS: [&str; 4] = ["gpg", "pgp", "asc", "age"];
@@ -46,9 +47,7 @@ pub fn true_name(path: &Path) -> Option<PathBuf> {
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| {
-        extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
-    })
+    path.extension().and_then(OsStr::to_str).is_some_and(|found| is_one_of(found, extensions))
 }
 
 /// Whether `path` names a file that is encrypted as a whole.
@@ -62,7 +61,7 @@ pub fn is_note(path: &Path) -> bool {
     has_extension(path, &NOTE_EXTENSIONS) && !is_lock
 }
 
-fn is_hidden(name: &std::ffi::OsStr) -> bool {
+fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
@@ -168,7 +167,7 @@ impl Allowed {
     }
 
     /// Every allowed file that exists, sorted, and a warning for each folder that cannot be read.
-    /// Links are passed over: what one leads to is either not allowed or listed itself.
+    /// Symbolic links are skipped, because a link's target is either not allowed or listed under its own name.
     pub fn list(&self) -> (Vec<PathBuf>, Vec<String>) {
         let is_file =
             |path: &&PathBuf| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());

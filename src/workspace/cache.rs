@@ -1,6 +1,6 @@
 //! The notes that have been read, and which of them hold which IDs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use crate::editor::{Settings, Version};
 use crate::error::{Code, Result};
 use crate::text;
 
-/// A note, and the states of its file and its buffer in which they are known to equal it.
+/// A note, with the file's stat and the buffer's version at which each was known to hold its text.
 #[derive(Clone, Debug)]
 pub struct Cached {
     pub note: Arc<Note>,
@@ -26,7 +26,7 @@ pub struct Cache {
     ids: HashMap<u64, Vec<Arc<Path>>>,
 }
 
-/// What comes of reading a file without Emacs's help.
+/// The result of reading a file without Emacs's help.
 pub enum DiskRead {
     Unchanged(Arc<Note>),
     /// The stat is absent if it is so recent that another write could leave it the same.
@@ -52,10 +52,8 @@ impl Cache {
                 old.iter().for_each(|old| self.forget_ids(&old.note));
                 let path: Arc<Path> = note.path.as_path().into();
                 for (hash, _) in &note.ids {
-                    self.ids
-                        .entry(*hash)
-                        .or_insert_with(|| Vec::with_capacity(1))
-                        .push(path.clone());
+                    let files = self.ids.entry(*hash).or_insert_with(|| Vec::with_capacity(1));
+                    files.push(path.clone());
                 }
             }
         }
@@ -67,14 +65,9 @@ impl Cache {
         if self.entries.len() == notes.len() {
             return;
         }
-        let kept: std::collections::HashSet<_> =
-            notes.iter().map(|note| note.path.as_os_str()).collect();
-        let gone: Vec<Cached> = self
-            .entries
-            .extract_if(|path, _| !kept.contains(path.as_os_str()))
-            .map(|(_, entry)| entry)
-            .collect();
-        gone.iter().for_each(|entry| self.forget_ids(&entry.note));
+        let kept: HashSet<_> = notes.iter().map(|note| note.path.as_os_str()).collect();
+        let gone = self.entries.extract_if(|path, _| !kept.contains(path.as_os_str()));
+        Vec::from_iter(gone).iter().for_each(|(_, entry)| self.forget_ids(&entry.note));
     }
 
     fn forget_ids(&mut self, note: &Note) {

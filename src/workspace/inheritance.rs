@@ -22,7 +22,7 @@ pub struct Inheritance {
 }
 
 impl Inheritance {
-    /// The settings, as they bear on the properties with these upper-case `keys`.
+    /// Asks Emacs for the user's tag settings, and for which of these upper-case property `keys` are inherited.
     pub fn new(workspace: &Workspace, keys: &[&str]) -> Result<Self> {
         let (options, properties) = workspace.editor.inheritance(keys)?;
         let matching = options.inherit_matching.as_deref();

@@ -1,18 +1,13 @@
 //! The lines in which a file tells Emacs its mode, its encoding and other local variables.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use crate::text::line_end;
+use crate::text::{LazyRegex, begins_with, lazy_regex, line_end};
 
 /// Emacs looks for a list of local variables in the last 3,000 characters.
 const LAST_PAGE_BYTES: usize = 12_000;
 
 /// What stands between two `-*-` on the first two lines, and the list at the end. Either may be empty.
 pub fn parts(text: &str) -> [&str; 2] {
-    static LIST: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(?i-u)local variables:").expect("a valid pattern"));
+    static LIST: LazyRegex = lazy_regex!("(?i-u)local variables:");
     let text = text.trim_start_matches('\u{feff}').trim_ascii_start();
     let line = text[..line_end(text, line_end(text, 0))].split("-*-").nth(1);
     let last_page = &text[text.floor_char_boundary(text.len().saturating_sub(LAST_PAGE_BYTES))..];
@@ -35,9 +30,7 @@ pub fn values<'a>(text: &'a str, name: &str) -> Vec<&'a str> {
 /// Whether `text` says how it is to be decoded: in a local variable, as XML and HTML do, or by
 /// an escape sequence.
 pub fn names_an_encoding(text: &str) -> bool {
-    let start = text.trim_ascii_start().as_bytes();
-    let is_markup = [&b"<?xml"[..], b"<html", b"<!doctype"]
-        .iter()
-        .any(|tag| start.get(..tag.len()).is_some_and(|own| own.eq_ignore_ascii_case(tag)));
+    let is_markup =
+        ["<?xml", "<html", "<!doctype"].iter().any(|tag| begins_with(text.trim_ascii_start(), tag));
     is_markup || text.contains('\x1b') || !values(text, "coding").is_empty()
 }

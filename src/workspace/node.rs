@@ -108,7 +108,7 @@ impl Node {
         Self::new(note, Self::choose(note, path, &found, occurrence)?).visible()
     }
 
-    /// The one meant among the headings `found` for `path`, or an error that lists the candidates.
+    /// Picks the `occurrence` among the headings `found` for `path`. An error lists the candidates.
     pub fn choose(
         note: &Arc<Note>,
         path: &[String],
@@ -151,8 +151,6 @@ fn with_candidates(error: Error, note: &Arc<Note>, headings: &[NodeIndex]) -> Er
             "uri": Node::new(note, index).path_uri(),
         })
     };
-    error.detail(
-        "candidates",
-        Value::from_iter(headings.iter().take(MOST_CANDIDATES).map(candidate)),
-    )
+    let candidates = headings.iter().take(MOST_CANDIDATES).map(candidate);
+    error.detail("candidates", Value::from_iter(candidates))
 }

@@ -20,10 +20,10 @@ pub struct Note {
     pub document: Document,
     /// The hash of each ID, in document order, with its node.
     pub ids: Vec<(u64, NodeIndex)>,
-    /// Why Org, and so org-mcp, reads it otherwise than its author would expect.
+    /// Set if Org, and so org-mcp, reads the file differently from what its author would expect.
     pub warning: Option<String>,
     fingerprint: OnceLock<u64>,
-    memo: OnceLock<Box<dyn Any + Send + Sync>>,
+    search_index: OnceLock<Box<dyn Any + Send + Sync>>,
     setup_files: Vec<(PathBuf, Option<FileStat>)>,
 }
 
@@ -63,7 +63,7 @@ impl Note {
             document,
             ids,
             fingerprint: OnceLock::new(),
-            memo: OnceLock::new(),
+            search_index: OnceLock::new(),
             setup_files: reader.read,
         })
     }
@@ -96,10 +96,13 @@ impl Note {
         *self.fingerprint.get_or_init(|| text::hash(&self.document.text) ^ text::hash(&self.file()))
     }
 
-    /// The index that searching keeps with this note, and that so goes when the note changes.
+    /// The search index of this note. It is built on first use, and dropped with the note.
     /// Its type is left open, because the workspace knows nothing of searching.
     pub fn search_index<T: Any + Send + Sync>(&self, build: impl FnOnce() -> T) -> &T {
-        self.memo.get_or_init(|| Box::new(build())).downcast_ref().expect("there is one such type")
+        self.search_index
+            .get_or_init(|| Box::new(build()))
+            .downcast_ref()
+            .expect("there is one such type")
     }
 
     /// The nodes that have `id`; for one inside an encrypted entry, that entry.
@@ -147,10 +150,8 @@ fn encrypted_headings(
     // The file's own matcher counts beside the user's, whether or not Emacs trusts it.
     let mut selected = Vec::new();
     for own in local_variables::values(&document.text, "org-crypt-tag-matcher") {
-        let tag = lone_tag(own.trim_matches('"'));
-        selected.extend(tagged(
-            tag.ok_or_else(|| unknown("this file's own is more than a tag".into()))?,
-        ));
+        let refusal = || unknown("this file sets one that is not a single tag".into());
+        selected.extend(tagged(lone_tag(own.trim_matches('"')).ok_or_else(refusal)?));
     }
     if let Some(tag) = settings.crypt_tag() {
         selected.extend(tagged(tag));

@@ -34,16 +34,22 @@ pub fn expand(home: &Path, directory: &Path, name: &str) -> Option<PathBuf> {
     if is_url || name.len() > libc::PATH_MAX as usize {
         return None;
     }
-    let mut path = PathBuf::new();
-    for part in named.components() {
-        match part {
-            Component::ParentDir => _ = path.pop(),
-            part => path.push(part),
-        }
-    }
+    let path = normalized(&named);
     let is_remote =
         path.iter().nth(1).is_some_and(|first| first.as_encoded_bytes().contains(&b':'));
     (!is_remote).then_some(path)
+}
+
+/// `path` with each `..` resolved by name, without looking at the disk.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut name = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = name.pop(),
+            part => name.push(part),
+        }
+    }
+    name
 }
 
 /// The text of `path`, if it is a plain file that is neither large nor encrypted.

@@ -25,12 +25,12 @@ struct State {
     context: Arc<Context>,
     allowed: Arc<Allowed>,
     cache: Cache,
-    /// Whether this request has checked every file, or has chosen to trust the last check.
+    /// Whether the cached IDs can be trusted for the rest of this request.
     ids_checked: bool,
     ever_read_all: bool,
     /// The files that Emacs had to decode when they were last read.
     decoded: HashSet<PathBuf>,
-    /// The warning of a note that this request has asked for by name.
+    /// The warning about a note that this request has opened by name, if it has one.
     warning: Option<String>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    /// Has this view show `note` in place of its file and buffer.
+    /// Makes this view show `note` in place of its file and buffer.
     pub fn set_draft(&mut self, note: &Arc<Note>) {
         self.drafts.insert(note.path.clone(), remember(note.clone(), None, None));
     }
@@ -144,7 +144,7 @@ impl<'a> Workspace<'a> {
         self.finish_read(path, disk)
     }
 
-    /// Whether the bytes of `path` were other than its text when it was last read from disk.
+    /// Whether Emacs had to decode `path` when it was last read from disk.
     pub fn was_decoded(&self, path: &Path) -> bool {
         STATE.with_borrow(|state| state.decoded.contains(path))
     }
@@ -200,7 +200,7 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// The file of each node with `id`, having checked every file in this request.
+    /// The file of each node with `id`. The first call of a request checks every file for changes.
     pub fn files_with_id(&self, id: &str) -> Result<Vec<PathBuf>> {
         if !STATE.with_borrow(|state| state.ids_checked) {
             self.all_notes()?;
@@ -214,7 +214,7 @@ impl<'a> Workspace<'a> {
         let files = STATE
             .with_borrow(|state| state.ever_read_all.then(|| state.cache.files_with_id(id)))?;
         let [file] = files.as_slice() else { return None };
-        // The name may have become a link since.
+        // The file may have been replaced by a symbolic link since it was read.
         let admitted = super::allowed::true_name(file)? == *file && self.allowed.admits(file);
         let note = admitted
             .then(|| self.note(file).ok())?

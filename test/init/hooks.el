@@ -29,7 +29,7 @@ commands need a buffer in the user's Org mode."
               (lambda (&rest _) (run-hooks 'org-archive-finalize-hook 'org-some-later-hook)))
   (dolist (hook (append '(before-save-hook after-save-hook write-file-functions)
                         (apropos-internal "\\`org-.*-hook\\'" #'boundp)))
-    (unless (or (string-match-p "mode-\\|setup\\|persist\\|font-lock\\|org-mcp" (symbol-name hook))
+    (unless (or (string-match-p "mode-\\|find-file\\|setup\\|persist\\|font-lock\\|org-mcp" (symbol-name hook))
                 (not (eq hook (indirect-variable hook))))
       (add-hook hook (lambda (&rest _) (push hook test-hooks-run) nil)))))
 

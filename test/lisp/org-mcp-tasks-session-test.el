@@ -60,7 +60,9 @@
       (org-mcp-test--while-clocked
         (let ((before (prin1-to-string (org-mcp-test--session)))
               (ran nil))
-          (let ((hooks (seq-remove (lambda (hook) (string-match-p "mode-hook\\|persist" (symbol-name hook)))
+          ;; The hooks that set a buffer up do run, because Org's commands need the user's Org mode.
+          (let ((hooks (seq-remove (lambda (hook)
+                                     (string-match-p "mode-hook\\|setup\\|font-lock\\|persist" (symbol-name hook)))
                                    (org-mcp--command-hooks))))
             (should (seq-every-p (lambda (hook) (memq hook hooks))
                                  '(org-after-todo-state-change-hook org-archive-hook org-clock-in-hook)))

@@ -9,11 +9,11 @@ const LOCATIONS: [&str; 4] = ["heading", "block", "pattern", "document"];
 
 type Object = Map<String, Value>;
 
-/// The object that `value` is or spells, with its keys in snake case and without its nulls.
+/// `value` as an object, parsed first if it is JSON text. Its keys become snake case, and nulls are dropped.
 fn object(value: &mut Value) -> Option<&mut Object> {
-    let spelt = value.as_str().and_then(|text| serde_json::from_str::<Object>(text).ok());
-    if let Some(spelt) = spelt {
-        *value = spelt.into();
+    let parsed = value.as_str().and_then(|text| serde_json::from_str::<Object>(text).ok());
+    if let Some(parsed) = parsed {
+        *value = parsed.into();
     }
     let object = value.as_object_mut()?;
     object.retain(|_, value| !value.is_null());
@@ -26,7 +26,7 @@ fn object(value: &mut Value) -> Option<&mut Object> {
     Some(object)
 }
 
-/// Makes `{inner: value}` of a value at `key` that is no object.
+/// If the value at `key` is not an object, replaces it with `{inner: value}`.
 fn wrap(outer: &mut Object, key: &str, inner: &str) {
     if let Some(value) = outer.get_mut(key)
         && object(value).is_none()
@@ -49,14 +49,14 @@ fn kind(object: &mut Object, choices: [&'static str; 4]) -> Option<&'static str>
     Some(kind)
 }
 
-/// `"query": "headings"`.
+/// Accepts `"query": "headings"` for `"query": {"type": "headings"}`.
 pub(super) fn query(arguments: &mut Value) {
     if let Some(arguments) = object(arguments) {
         wrap(arguments, "query", "type");
     }
 }
 
-/// A field's list given as itself, not as JSON text.
+/// Accepts a front matter field's list as a JSON array, where the schema asks for text.
 pub(super) fn patch(arguments: &mut Value) {
     if let Some(arguments) = object(arguments)
         && arguments.get("target_type").is_some_and(|kind| kind == "frontmatter")

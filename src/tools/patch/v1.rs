@@ -55,14 +55,10 @@ pub(super) struct PatchResult {
 }
 
 impl PatchResult {
-    pub fn new(
-        transaction: &Transaction,
-        Patched { node, headings_removed, warnings }: Patched,
-    ) -> Self {
-        let (uri, rev) = (
-            node.document().org().map(|_| transaction.uri(&node)),
-            node.document().rev(node.index),
-        );
+    pub fn new(transaction: &Transaction, patched: Patched) -> Self {
+        let Patched { node, headings_removed, warnings } = patched;
+        let uri = node.document().org().map(|_| transaction.uri(&node));
+        let rev = node.document().rev(node.index);
         Self { file: node.note.file().into(), uri, rev, headings_removed, warnings }
     }
 }

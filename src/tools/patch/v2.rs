@@ -32,7 +32,7 @@ pub(super) struct Arguments {
 #[serde(default)]
 struct Options {
     create_file_if_missing: bool,
-    // It is read before the tool runs, when the transaction begins.
+    // The dispatcher reads this before the tool runs.
     dry_run: bool,
 }
 
@@ -100,7 +100,7 @@ struct Location {
     r#type: LocationType,
     /// Heading: before it, after its whole section, start or end of its own text, or replace its
     /// content. Block or pattern's line: before, after, replace
-    position: Option<Side>,
+    position: Option<Placement>,
     heading: Option<Heading>,
     block: Option<Block>,
     pattern: Option<Line>,
@@ -114,16 +114,6 @@ enum LocationType {
     Block,
     Pattern,
     Document,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Side {
-    Before,
-    After,
-    Start,
-    End,
-    Replace,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -150,12 +140,12 @@ struct Line {
 
 #[derive(Deserialize, JsonSchema)]
 struct Edge {
-    position: EdgeSide,
+    position: DocumentSide,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum EdgeSide {
+enum DocumentSide {
     Start,
     End,
     AfterFrontmatter,
@@ -203,7 +193,8 @@ struct FirstLine {
     line: usize,
 }
 
-/// The one of an object's alternatives that its `type` names. `given` says which are there.
+/// Returns `part`, the alternative that an object's `type` names. Fails if it is missing, or if
+/// `given` shows that another alternative is there too.
 fn named<T>(part: Option<T>, name: &str, given: [bool; 4]) -> Result<T> {
     let part =
         part.ok_or_else(|| invalid(format!("`{name}` is required, since `type` names it")))?;
@@ -224,13 +215,8 @@ pub(super) fn regex_template(arguments: &Value) -> Option<&'static str> {
 
 pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<V2Result> {
     let Arguments { filepath, operation, replace_children, options, if_rev } = arguments;
-    let Operation {
-        r#type,
-        replace,
-        insert,
-        update_frontmatter: update,
-        create_block_reference: refer,
-    } = operation;
+    let Operation { r#type, replace, insert, update_frontmatter: update, .. } = operation;
+    let refer = operation.create_block_reference;
     let given = [replace.is_some(), insert.is_some(), update.is_some(), refer.is_some()];
     let mut patcher =
         Patcher::open(transaction, &filepath, options.create_file_if_missing, if_rev)?;
@@ -298,13 +284,8 @@ fn plan_replace(patcher: &mut Patcher, replace: Replace) -> Result<Plan> {
             ));
         }
     };
-    replace::plan(
-        &patcher.note.document,
-        patcher.target.unwrap_or_default(),
-        &pattern,
-        &replacement,
-        max_replacements,
-    )
+    let section = patcher.target.unwrap_or_default();
+    replace::plan(&patcher.note.document, section, &pattern, &replacement, max_replacements)
 }
 
 fn plan_insert(patcher: &mut Patcher, insert: Insert, replace_children: bool) -> Result<Plan> {
@@ -313,23 +294,16 @@ fn plan_insert(patcher: &mut Patcher, insert: Insert, replace_children: bool) ->
     let given = [heading.is_some(), block.is_some(), pattern.is_some(), edge.is_some()];
     let note = patcher.note.clone();
     let document = &note.document;
-    let placed = || match position {
-        Some(Side::Before) => Ok(Placement::Before),
-        Some(Side::After) => Ok(Placement::After),
-        Some(Side::Start) => Ok(Placement::Start),
-        Some(Side::End) => Ok(Placement::End),
-        Some(Side::Replace) => Ok(Placement::Replace),
-        None => Err(invalid("`location.position` is required")
-            .suggest(["before", "after", "start", "end", "replace"])),
-    };
+    let missing = invalid("`location.position` is required");
+    let placement = position.ok_or(missing.suggest(["before", "after", "start", "end", "replace"]));
     match r#type {
         LocationType::Heading => {
             let heading = named(heading, "location.heading", given)?;
-            plan_at_heading(patcher, heading, (placed()?, &content), replace_children)
+            plan_at_heading(patcher, heading, (placement?, &content), replace_children)
         }
         LocationType::Block => {
             match &block::find(document, &named(block, "location.block", given)?.id)?[..] {
-                [only] => block::plan(document, only, placed()?, &content),
+                [only] => block::plan(document, only, placement?, &content),
                 several => Err(Code::TextNotUnique
                     .error(format!("{} blocks have this ID; reach one by a pattern", several.len()))
                     .suggest(several.iter().take(20).map(|block| {
@@ -340,15 +314,15 @@ fn plan_insert(patcher: &mut Patcher, insert: Insert, replace_children: bool) ->
         }
         LocationType::Pattern => {
             let lines = named(pattern, "location.pattern", given)?.find(document)?;
-            line::plan(document, lines, placed()?, &content)
+            line::plan(document, lines, placement?, &content)
         }
         LocationType::Document => {
             match (named(edge, "location.document", given)?.position, position) {
-                (_, Some(Side::Replace)) | (EdgeSide::End, Some(Side::Start)) => {
+                (_, Some(Placement::Replace)) | (DocumentSide::End, Some(Placement::Start)) => {
                     Err(contradiction())
                 }
-                (EdgeSide::End, _) => line::at_end(document, &content),
-                (_, Some(Side::End)) => Err(contradiction()),
+                (DocumentSide::End, _) => line::at_end(document, &content),
+                (_, Some(Placement::End)) => Err(contradiction()),
                 _ => line::at_start(document, &content),
             }
         }

@@ -91,14 +91,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Agenda> {
         texts[nth] += &lines;
     }
     let start_day = agenda.start.or(date).unwrap_or(today.day).to_string();
-    Ok(Agenda {
-        start_day,
-        now: today.now,
-        blocks,
-        agenda: texts.join("\n"),
-        total: sources.len(),
-        paging,
-    })
+    let (now, total) = (today.now, sources.len());
+    Ok(Agenda { start_day, now, blocks, agenda: texts.join("\n"), total, paging })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -49,38 +49,25 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Links> {
     outgoing.sort_by_key(|link| link.target.is_none());
     let working = outgoing.partition_point(|link| link.target.is_some());
     let sources: Vec<u64> = incoming.iter().map(|link| link.source.note.fingerprint()).collect();
-    let pager = Pager::new(
-        arguments.cursor.as_deref(),
-        (node.index, node.note.fingerprint(), working, sources),
-    )?;
+    let subject = (node.index, node.note.fingerprint(), working, sources);
+    let pager = Pager::new(arguments.cursor.as_deref(), subject)?.with_warnings(&all.warnings);
 
     let describe = |Outgoing { span, target }: &Outgoing| {
         let document = node.document();
         let (context, line) =
             (document.excerpt(span.start).trim().into(), document.line(span.start));
         let Some(to) = target else {
-            return Link::Broken {
-                link: clip(&document.text[span.clone()], VALUE_BYTES).into(),
-                context,
-                line,
-            };
+            let link = clip(&document.text[span.clone()], VALUE_BYTES).into();
+            return Link::Broken { link, context, line };
         };
-        Link::Outgoing {
-            uri: workspace.uri(to),
-            title: to.title(),
-            file: to.note.file().into(),
-            context,
-            line,
-        }
+        let (uri, file) = (workspace.uri(to), to.note.file().into());
+        Link::Outgoing { uri, title: to.title(), file, context, line }
     };
     let count = incoming.len();
-    let (page, paging) =
-        pager.with_warnings(&all.warnings).items(0..count + outgoing.len(), |nth| {
-            match incoming.get(nth) {
-                Some(backlink) => Link::Incoming(BacklinkSummary::new(workspace, backlink)),
-                None => describe(&outgoing[nth - count]),
-            }
-        });
+    let (page, paging) = pager.items(0..count + outgoing.len(), |nth| match incoming.get(nth) {
+        Some(backlink) => Link::Incoming(BacklinkSummary::new(workspace, backlink)),
+        None => describe(&outgoing[nth - count]),
+    });
     let (backlinks, rest): (_, Vec<_>) =
         page.into_iter().partition(|link| matches!(link, Link::Incoming(_)));
     let (links, broken) = rest.into_iter().partition(|link| matches!(link, Link::Outgoing { .. }));

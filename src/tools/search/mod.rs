@@ -12,7 +12,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::reading(
             "org-query",
             "Find headings and notes by words, state, tags and dates; all filters must hold. \
-             Dates are YYYY-MM-DD, today, -7d or +2w, and ranges are inclusive.",
+             Dates are YYYY-MM-DD, today, fri, -7d or +2w, and ranges are inclusive.",
             query::run,
         ),
         Tool::reading(

@@ -83,7 +83,7 @@ struct Hit {
     path: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     snippet: Option<String>,
-    /// These two are there if the query is about them.
+    /// These two keys are present only if the query filters or sorts by them.
     #[serde(skip_serializing_if = "is_default")]
     closed: Option<Option<String>>,
     #[serde(skip_serializing_if = "is_default")]
@@ -122,12 +122,8 @@ impl Arguments {
     fn query(&self, today: &Today) -> Result<Query> {
         let lists = [&self.todo, &self.tags, &self.exclude_tags, &self.priority];
         let count = lists.iter().map(|list| list.len()).sum::<usize>() + self.properties.len();
-        ensure_at_most(
-            count,
-            "A query may name",
-            MOST_FILTERS,
-            "keywords, tags, priorities and properties",
-        )?;
+        let unit = "keywords, tags, priorities and properties";
+        ensure_at_most(count, "A query may name", MOST_FILTERS, unit)?;
         let property = |(key, value): (&String, &Value)| {
             let value = match value {
                 Value::Null => None,

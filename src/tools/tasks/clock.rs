@@ -39,7 +39,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    /// Fails if one was given that the action would ignore.
+    /// Fails if an argument was given that the action would ignore.
     fn ensure_all_used(&self) -> Result<()> {
         use Action::{In, Log, Out, Report, Status};
         let action = self.action;
@@ -105,12 +105,12 @@ pub(super) struct Written {
     status: Status,
     uri: Option<String>,
     #[serde(flatten)]
-    done: Option<Effect>,
+    done: Option<ClockChange>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Effect {
+enum ClockChange {
     Stopped { stopped: Option<Clock> },
     Cancelled { cancelled: Clock },
     Logged { logged: Clock, corrected: bool },
@@ -136,10 +136,12 @@ pub(super) fn write(transaction: &mut Transaction, arguments: Arguments) -> Resu
     let clock = |clocked| describe(transaction, clocked);
     let done = match done {
         None => None,
-        Some(Done::Stopped(old)) => Some(Effect::Stopped { stopped: old.map(clock).transpose()? }),
-        Some(Done::Cancelled(old)) => Some(Effect::Cancelled { cancelled: clock(old)? }),
+        Some(Done::Stopped(old)) => {
+            Some(ClockChange::Stopped { stopped: old.map(clock).transpose()? })
+        }
+        Some(Done::Cancelled(old)) => Some(ClockChange::Cancelled { cancelled: clock(old)? }),
         Some(Done::Logged { interval, corrected }) => {
-            Some(Effect::Logged { logged: clock(interval)?, corrected })
+            Some(ClockChange::Logged { logged: clock(interval)?, corrected })
         }
     };
     Ok(Written { status: status(transaction)?, uri: node.map(|node| transaction.uri(&node)), done })

@@ -24,9 +24,9 @@ fn own_sequences(note: &Note) -> Result<Vec<TodoSequence>> {
     let settings = &note.org()?.settings;
     let keys = [("TYP_TODO", "type"), ("TODO", "sequence"), ("SEQ_TODO", "sequence")];
     let sequences = keys.into_iter().flat_map(|(key, kind)| {
-        settings.values(key).map(move |words| TodoSequence {
+        settings.values(key).map(move |line| TodoSequence {
             kind: kind.into(),
-            keywords: words.split_ascii_whitespace().map(String::from).collect(),
+            keywords: line.split_ascii_whitespace().map(String::from).collect(),
         })
     });
     Ok(sequences.collect())

@@ -37,12 +37,8 @@ pub(super) struct Add {
 
 pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added> {
     let parent = target::node(transaction, &arguments.parent_uri, arguments.if_rev.as_deref())?;
-    let place = target::insertion_point(
-        transaction,
-        &parent,
-        arguments.position,
-        arguments.after_uri.as_deref(),
-    )?;
+    let after_uri = arguments.after_uri.as_deref();
+    let place = target::insertion_point(transaction, &parent, arguments.position, after_uri)?;
     let place = place.unwrap_or_else(|| target::at_end(&parent, End::End));
     let state = validate::state(&parent.note, arguments.todo_state.as_deref().unwrap_or_default())?;
     let body = parent.document().with_own_line_ends(arguments.body.as_deref().unwrap_or_default());

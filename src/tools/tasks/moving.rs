@@ -14,7 +14,7 @@ use crate::tools::summary::{BacklinkSummary, Changed};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
 
-/// What the links that a deletion breaks may take of its reply.
+/// The most bytes of a deletion's reply that list the links it breaks.
 const BACKLINKS_BYTES: usize = 12_000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,12 +51,8 @@ pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result
     }
     let warnings = first_warnings(&moving::changed_states(&node, &parent.note)?);
     let location = moving::refile(transaction, &node, &parent, point.map(|point| point.at))?;
-    Ok(Refiled {
-        source_file,
-        target_file,
-        warnings,
-        headline: Changed::at(transaction, &location)?,
-    })
+    let headline = Changed::at(transaction, &location)?;
+    Ok(Refiled { source_file, target_file, warnings, headline })
 }
 
 #[derive(Deserialize, JsonSchema)]
