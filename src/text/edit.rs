@@ -61,15 +61,3 @@ pub fn shared_ends(old: &str, new: &str) -> (usize, usize) {
     tail += rest.take_while(|(x, y)| x == y).count();
     (head, old.len() - old.ceil_char_boundary(old.len() - tail))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn trimming_keeps_characters_whole() {
-        let edit = Edit::replace(0..6, "aèéb").trimmed("aéĩb\n");
-        assert_eq!(edit, Edit::replace(1..5, "èé"));
-        assert_eq!(Edit::replace(0..2, "aaa").trimmed("aa"), Edit::insert(2, "a"));
-    }
-}

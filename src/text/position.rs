@@ -82,21 +82,3 @@ pub fn offset_of_char_from_end(text: &str, chars: usize) -> usize {
     let mut starts = (0..bytes.len() - skipped).rev().filter(|&at| starts_char(bytes[at]));
     left.checked_sub(1).map_or(bytes.len(), |nth| starts.nth(nth).unwrap_or(0))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_character_converts_both_ways() {
-        let text = "a東\n😀é".repeat(500);
-        let (positions, total) = (PositionIndex::new(&text), text.chars().count());
-        let offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
-        for (chars, offset) in offsets.enumerate() {
-            assert_eq!(positions.before(&text, offset), (chars, (chars + 2) / 5));
-            assert_eq!(offset_of_char(&text, chars), offset);
-            assert_eq!(positions.offset(&text, chars), offset);
-            assert_eq!(offset_of_char_from_end(&text, total - chars), offset);
-        }
-    }
-}

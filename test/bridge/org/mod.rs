@@ -1,3 +1,7 @@
 //! These tests compare our reading of Org text with Org's own.
 
+mod blocks;
+mod clock;
 pub mod headlines;
+mod regexp;
+mod timestamp;

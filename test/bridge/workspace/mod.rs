@@ -1,3 +1,4 @@
 //! These tests check which files a client can reach.
 
 mod access;
+mod true_names;

@@ -1,0 +1,3 @@
+//! Tests of `src/markdown/`, which need no Emacs.
+
+mod blocks;

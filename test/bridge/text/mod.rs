@@ -1,0 +1,5 @@
+//! Tests of `src/text/`, which need no Emacs.
+
+mod diff;
+mod edit;
+mod position;
