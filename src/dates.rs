@@ -132,14 +132,11 @@ impl Date {
             return None;
         }
         let sign = part("sign").unwrap_or_default();
-        let day = match (part("iso"), part("count"), part("word")) {
+        let count = part("count").and_then(|count| count.parse().ok());
+        let day = match (part("iso"), count, part("word")) {
             (Some(iso), ..) => Some(fixed_day(iso)?),
             (_, None, None) if sign.is_empty() => None,
-            (_, count, word) => Some(relative_day(
-                sign,
-                count.and_then(|count| count.parse().ok()),
-                word.unwrap_or_default(),
-            )?),
+            (_, _, word) => Some(relative_day(sign, count, word.unwrap_or_default())?),
         };
         let time = |name| part(name).map_or(Some(None), |text| time_of_day(text).map(Some));
         let given = found["cookies"].split_whitespace();

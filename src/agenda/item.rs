@@ -33,10 +33,8 @@ impl Item {
         let Node { note, index } = &self.node;
         let (category, times) =
             (inheritance::category(note, *index), self.times().unwrap_or_default());
-        let what = self
-            .text
-            .as_deref()
-            .unwrap_or(note.document.heading_line(*index).trim_start_matches('*'));
+        let headline = note.document.heading_line(*index).trim_start_matches('*');
+        let what = self.text.as_deref().unwrap_or(headline);
         let line =
             format!("{}: {times} {} {}", clip(&category, 40), self.leader, clip(what, bytes));
         format!("  {}\n", single_spaced(&line))

@@ -81,11 +81,8 @@ fn make(
 
     let has_inline_tasks = |note: &Note| {
         let stars = |level| format!("\n{}", "*".repeat(level));
-        workspace
-            .settings
-            .org
-            .inline_task_level
-            .is_some_and(|it| note.document.text.contains(&stars(it)))
+        let level = workspace.settings.org.inline_task_level;
+        level.is_some_and(|level| note.document.text.contains(&stars(level)))
     };
     let needs_org = |(note, listed): (&Arc<Note>, &rules::Listed)| {
         listed.needs_org || (!note.document.dates().is_empty() && has_inline_tasks(note))

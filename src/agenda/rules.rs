@@ -106,11 +106,9 @@ impl Rules<'_> {
                 _ => {}
             }
         }
+        let todo = document.org().map(|org| &org.settings.todo);
         Task {
-            done: document
-                .org()
-                .zip(keyword)
-                .is_some_and(|(org, word)| org.settings.todo.is_done(word)),
+            done: keyword.zip(todo).is_some_and(|(word, todo)| todo.is_done(word)),
             prefers_last_repeat: match &self.options.prefer_last_repeat {
                 Choice::On(on) => *on,
                 Choice::Keywords(words) => words.iter().any(|word| Some(word.as_str()) == keyword),
@@ -174,11 +172,8 @@ impl Rules<'_> {
 
     fn planned(&self, task: &Task, when: &When, day: Day) -> Option<Planned> {
         let When::Stamp(stamp) = when else {
-            return self.recurs(task, when, day).then_some(Planned {
-                stamp: None,
-                due: day,
-                is_on_day: true,
-            });
+            let planned = Planned { stamp: None, due: day, is_on_day: true };
+            return self.recurs(task, when, day).then_some(planned);
         };
         let due = match task.prefers_last_repeat {
             true => stamp.repeats_around(self.today, self.options.day_start).0,

@@ -18,11 +18,8 @@ pub(super) struct Sexps(HashMap<Box<str>, SexpDays>);
 
 /// The warning for a sexp at `offset` that was not computed. It is not quoted, since it may be any text.
 pub(super) fn refusal(note: &Note, offset: usize) -> String {
-    format!(
-        "{}:{}: this %%(…) sexp was not evaluated; only date functions with literal arguments are",
-        note.file(),
-        note.document.line(offset)
-    )
+    let place = format!("{}:{}", note.file(), note.document.line(offset));
+    place + ": this %%(…) sexp was not evaluated; only date functions with literal arguments are"
 }
 
 impl Sexps {

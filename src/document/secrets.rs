@@ -175,10 +175,8 @@ impl Document {
     /// Each ID within an encrypted entry, with the index of that entry's placeholder.
     pub fn encrypted_ids(&self) -> impl Iterator<Item = (&str, NodeIndex)> {
         self.secrets.iter().flat_map(|secret| {
-            secret
-                .ids
-                .iter()
-                .map(|id| (id.as_str(), self.outline.node_at(secret.placeholder.start)))
+            let node = self.outline.node_at(secret.placeholder.start);
+            secret.ids.iter().map(move |id| (id.as_str(), node))
         })
     }
 

@@ -82,11 +82,8 @@ impl Details {
     /// The scalars under any of `keys`, in any case. Broken front matter has none.
     pub fn values(&self, text: &str, keys: &[&str]) -> Vec<String> {
         let fields = self.fields(text).into_iter().flatten();
-        fields
-            .filter(|(name, _)| is_one_of(name, keys))
-            .flat_map(|(_, value)| front_matter::items(value))
-            .filter_map(front_matter::scalar_text)
-            .collect()
+        let values = fields.filter(|(name, _)| is_one_of(name, keys)).map(|(_, value)| value);
+        values.flat_map(front_matter::items).filter_map(front_matter::scalar_text).collect()
     }
 }
 

@@ -135,11 +135,8 @@ impl Terms {
 
     pub fn find(&self, note: &Note) -> Matches {
         let index = note.search_index(|| WordIndex::of(note));
-        let mut found = Matches {
-            all_nodes: index.ends.len(),
-            all_bytes: index.folded.len(),
-            ..Matches::default()
-        };
+        let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());
+        let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
         let counts: Vec<_> = self.0.iter().map(|term| count(term, index)).collect();
         found.nodes_with_term = counts.iter().map(Vec::len).collect();
         let rarest = counts.iter().min_by_key(|counts| counts.len());

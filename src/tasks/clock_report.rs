@@ -87,10 +87,8 @@ impl Period {
     }
 
     fn clamp(&self, start: DateTime, end: DateTime) -> (DateTime, DateTime) {
-        (
-            self.start.map_or(start, |first| first.max(start)),
-            self.end.map_or(end, |last| last.min(end)),
-        )
+        let start = self.start.map_or(start, |first| first.max(start));
+        (start, self.end.map_or(end, |last| last.min(end)))
     }
 
     /// Org counts an interval without stamps in every period.
@@ -187,10 +185,8 @@ fn tags(node: &Node, inheritance: &Inheritance) -> BTreeSet<String> {
         document.tags(node.index).into_iter().map(Into::into).collect();
     for index in document.outline.lineage(node.index) {
         let archived = document.property(index, "ARCHIVE_ITAGS").unwrap_or_default();
-        let above = document
-            .tags(document.heading(index).parent)
-            .into_iter()
-            .chain(archived.split_whitespace());
+        let parent = document.heading(index).parent;
+        let above = document.tags(parent).into_iter().chain(archived.split_whitespace());
         tags.extend(above.filter(|tag| inheritance.inherits(tag)).map(Into::into));
     }
     tags

@@ -28,12 +28,10 @@ fn with_fields(text: String, format: Format, title: &str, tags: &[String]) -> Re
         changes.set.insert("title".into(), title.into());
     }
     if !tags.is_empty() {
+        let lines = tags.iter().map(|tag| validate::line("A tag", tag));
         let (key, tags) = match format {
             Format::Org => ("filetags", validate::tags(tags)?),
-            Format::Markdown => (
-                "tags",
-                tags.iter().map(|tag| validate::line("A tag", tag)).collect::<Result<_>>()?,
-            ),
+            Format::Markdown => ("tags", lines.collect::<Result<_>>()?),
         };
         changes.append.insert(key.into(), tags.into());
     }

@@ -117,9 +117,9 @@ pub fn tags<S: AsRef<str>>(tags: &[S]) -> Result<Vec<&str>> {
         if tag.is_empty() || !tag.chars().all(org::is_tag_char) {
             let parts = tag.split(|c| !org::is_tag_char(c)).filter(|part| !part.is_empty());
             let mended = parts.collect::<Vec<_>>().join("_");
+            let tag = clip(tag, 80);
             return Err(invalid(format!(
-                "`{}` is not a tag: Org allows letters, digits and _@#%",
-                clip(tag, 80)
+                "`{tag}` is not a tag: Org allows letters, digits and _@#%"
             ))
             .suggest((!mended.is_empty()).then_some(mended)));
         }

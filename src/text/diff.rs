@@ -40,10 +40,8 @@ impl<'a> Diff<'a> {
     pub fn of_words(old: &'a str, new: &'a str) -> Self {
         let split = |word: &'a str| <[_; 2]>::from(word.split_at(word.trim_ascii_end().len()));
         let words = |text: &'a str| {
-            text.split_inclusive([' ', '\n'])
-                .flat_map(split)
-                .filter(|part| !part.is_empty())
-                .collect()
+            let parts = text.split_inclusive([' ', '\n']).flat_map(split);
+            parts.filter(|part| !part.is_empty()).collect()
         };
         Self::of_parts(0, words(old), words(new))
     }

@@ -22,10 +22,8 @@ impl Edit {
     /// folds in the rest stay where they are.
     pub fn trimmed(&self, before: &str) -> Self {
         let (head, tail) = shared_ends(&before[self.range.clone()], &self.text);
-        Self::replace(
-            self.range.start + head..self.range.end - tail,
-            &self.text[head..self.text.len() - tail],
-        )
+        let range = self.range.start + head..self.range.end - tail;
+        Self::replace(range, &self.text[head..self.text.len() - tail])
     }
 }
 

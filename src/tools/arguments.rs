@@ -35,10 +35,8 @@ pub fn check(value: Value, schema: &Value, path: &str) -> Result<Value> {
     };
     if !fits {
         let wanted = if kind == "integer" { "whole number, 0 or more" } else { kind };
-        return Err(invalid(format!(
-            "{shown} must be a JSON {wanted}, not {}",
-            clip(&value.to_string(), 80)
-        )));
+        let given = value.to_string();
+        return Err(invalid(format!("{shown} must be a JSON {wanted}, not {}", clip(&given, 80))));
     }
     if let Some(choices) = schema["enum"].as_array().filter(|choices| !choices.contains(&value)) {
         let message = format!("{shown} cannot be {}", clip(&value.to_string(), 80));

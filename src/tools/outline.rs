@@ -65,11 +65,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Outline> {
     });
     let (branches, paging) = pager.with_limit(shallow.count()).items(&listed, |&(index, _)| {
         let node = Node::new(&top.note, index);
-        Branch {
-            summary: Summary::new(workspace, &node),
-            level: node.heading().level,
-            children: Vec::new(),
-        }
+        let summary = Summary::new(workspace, &node);
+        Branch { summary, level: node.heading().level, children: Vec::new() }
     });
 
     // Going backwards, a heading's children are the deeper ones on top of the stack.

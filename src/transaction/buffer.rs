@@ -194,12 +194,10 @@ impl Differences {
             let end = ruler.before(file, extra.range.end).0 + 1;
             Shift(Position(end.saturating_add_signed(earlier.map(growth).sum())), growth(extra))
         };
+        let moved: Vec<Edit> = edits.iter().map(around).collect();
         Merged {
             preparations: in_positions(&text::apply(file, &self.extras), &given_up),
-            edits: in_positions(
-                &text::apply(file, &kept),
-                &edits.iter().map(around).collect::<Vec<_>>(),
-            ),
+            edits: in_positions(&text::apply(file, &kept), &moved),
             shifts_before: kept.iter().map(|extra| shift(extra, &[])).collect(),
             shifts_after: kept.iter().map(|extra| shift(extra, edits)).collect(),
         }

@@ -4,6 +4,7 @@
 //! it puts both back.
 
 use std::collections::{HashMap, HashSet};
+use std::iter::zip;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -117,31 +118,22 @@ impl Transaction<'_> {
             progress.saved.push((file.draft.path().into(), self.save(file)?));
         }
         let hash = |file: &Finished| text::short_hash(&file.note.document.real_text());
-        let kept: Vec<ChangedFile> = files
-            .iter()
-            .map(|file| ChangedFile { file: file.draft.path(), saved: save, hash: hash(file) })
-            .collect();
+        let kept = files.iter().map(|file| (file.draft.path(), hash(file)));
+        let kept = Vec::from_iter(kept.map(|(file, hash)| ChangedFile { file, saved: save, hash }));
         let new_names = self.editor.keep(self.tool, &kept)?;
 
         // The change is made, so nothing below may fail.
-        let renamed: Vec<(PathBuf, PathBuf)> = kept
-            .iter()
-            .zip(new_names)
-            .filter_map(|(kept, name)| Some((kept.file.into(), name?)))
-            .collect();
+        let names = kept.iter().zip(new_names);
+        let renamed = Vec::from_iter(names.filter_map(|(old, new)| Some((old.file.into(), new?))));
         if let Some(change) = &mut record {
             if !renamed.is_empty() {
                 follow_renames(&journal, change, &renamed);
             }
             journal.settle(change.id.clone(), true);
         }
-        Ok(Outcome {
-            diff: self.diff(files.iter().map(|file| (file.draft, &file.note))),
-            saved: save,
-            change: record.map(|change| change.id),
-            renamed,
-            warnings: self.warnings.clone(),
-        })
+        let diff = self.diff(files.iter().map(|file| (file.draft, &file.note)));
+        let change = record.map(|change| change.id);
+        Ok(Outcome { diff, saved: save, change, renamed, warnings: self.warnings.clone() })
     }
 
     /// The drafts that differ from their files, in the order in which to save them. The destination
@@ -225,14 +217,12 @@ impl Transaction<'_> {
         for draft in changed.iter().copied().chain(others) {
             let changed = is_changed(draft);
             let needs_copy = draft.copy.is_some() || draft.buffer.is_none();
+            let update = |buffer| self.buffer_update(draft, buffer, changed, &arrivals);
             updates.push(Update {
                 file: draft.path(),
                 changed,
                 copy: needs_copy.then(|| draft.copy_update(&self.headings)),
-                buffer: draft
-                    .buffer
-                    .as_ref()
-                    .map(|buffer| self.buffer_update(draft, buffer, changed, &arrivals)),
+                buffer: draft.buffer.as_ref().map(update),
             });
         }
         let updated =
@@ -241,11 +231,7 @@ impl Transaction<'_> {
                 Some(source) => with_awaited_file(error, source.path()),
                 None => error,
             })?;
-        changed
-            .iter()
-            .zip(updated)
-            .map(|(draft, updated)| self.after_hooks(draft, updated))
-            .collect()
+        zip(changed, updated).map(|(draft, updated)| self.after_hooks(draft, updated)).collect()
     }
 
     /// The edits that bring the user's `buffer` to the draft, and the headings that leave their place in it.
@@ -267,11 +253,11 @@ impl Transaction<'_> {
         } else {
             buffer.differences.merge(&text, &edits)
         };
+        let place =
+            |&(to, index): &(&'d Draft, _)| (to.path(), section(&to.now.note.document, index));
         let departure = |(index, id)| Departure {
             from: section(before, index),
-            to: arrivals
-                .get(&id)
-                .map(|&(to, index)| (to.path(), section(&to.now.note.document, index))),
+            to: arrivals.get(&id).map(place),
         };
         BufferUpdate {
             refresh,
@@ -293,11 +279,8 @@ impl Transaction<'_> {
             (Some(changes), ..) => Some(changed_text(&edited.document, &changes)),
             // Text that only the buffer had stays out of the file, even if no hook takes it out.
             (_, Some(contents), Some(buffer)) => Some(contents.into_own_text()).filter(|text| {
-                !buffer.differences.remain_in(
-                    &before.real_text(),
-                    &edited.document.real_text(),
-                    text,
-                )
+                let [before, edited] = [before, &edited.document].map(Document::real_text);
+                !buffer.differences.remain_in(&before, &edited, text)
             }),
             _ => None,
         };
@@ -355,11 +338,8 @@ impl Transaction<'_> {
     fn roll_back(&self, changed: &[&Draft], progress: Progress, mut error: Error) -> Error {
         let mut restored = Vec::new();
         // Sources come first. If one cannot be put back, its destination keeps the text that moved.
-        let files = progress
-            .saved
-            .into_iter()
-            .rev()
-            .try_for_each(|(path, replaced)| replaced.restore().map(|()| restored.push(path)));
+        let mut saved = progress.saved.into_iter().rev();
+        let files = saved.try_for_each(|(path, old)| old.restore().map(|()| restored.push(path)));
         match (progress.recorded, files) {
             (Some(id), Ok(())) => Journal::new(&self.settings.home).settle(id, false),
             // The record is left unconfirmed, as after a crash, so that the change can be undone.
@@ -422,9 +402,6 @@ fn shortened(diff: String) -> String {
     }
     let cut = diff.floor_char_boundary(DIFF_BYTES);
     let kept = Some(line_start(&diff, cut)).filter(|&start| start > DIFF_BYTES / 2).unwrap_or(cut);
-    format!(
-        "{}\n[… diff shortened: {} more bytes]\n",
-        diff[..kept].trim_end_matches('\n'),
-        diff.len() - kept
-    )
+    let (shown, more) = (diff[..kept].trim_end_matches('\n'), diff.len() - kept);
+    format!("{shown}\n[… diff shortened: {more} more bytes]\n")
 }

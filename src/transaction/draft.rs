@@ -93,15 +93,8 @@ impl Draft {
         let buffer = buffer.as_ref().map(user_buffer);
         drop(real);
         let before = Revision { headings: tracker.assign_ids(&note.document), note };
-        Ok(Self {
-            now: before.clone(),
-            before,
-            stat,
-            utf_8,
-            keep_if_empty: true,
-            buffer,
-            copy: None,
-        })
+        let now = before.clone();
+        Ok(Self { before, now, stat, utf_8, keep_if_empty: true, buffer, copy: None })
     }
 
     pub fn path(&self) -> &Path {

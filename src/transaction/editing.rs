@@ -29,10 +29,9 @@ impl Transaction<'_> {
     /// Makes `edits` to the opened `note`, checks the result, and has Org update the cookies that they outdate.
     pub fn apply(&mut self, note: &Note, edits: &[Edit], headings: Headings) -> Result<Applied> {
         let before = &note.document;
-        let edits: Vec<Edit> = edits
-            .iter()
-            .map(|edit| Edit::replace(edit.range.clone(), before.with_own_line_ends(&edit.text)))
-            .collect();
+        let convert =
+            |edit: &Edit| Edit::replace(edit.range.clone(), before.with_own_line_ends(&edit.text));
+        let edits: Vec<Edit> = edits.iter().map(convert).collect();
         let mut after = self.edit_draft(note, &edits, headings == Headings::Keep)?;
         let headings_removed = verify::check(before, &after.document, &edits, headings)?;
 
@@ -98,12 +97,9 @@ impl Transaction<'_> {
                 let after = self.parse(&before.path, changed_text(&before.document, &changes))?;
                 before.document.ensure_same_secrets(&after.document)?;
                 let replacements = replacements(&before.document, &after.document, &changes);
-                old_ends.extend(loose_ends(
-                    &before.document,
-                    replacements.iter().map(|each| &each.old),
-                ));
-                new_ends
-                    .extend(loose_ends(&after.document, replacements.iter().map(|each| &each.new)));
+                let (old, new) = replacements.iter().map(|it| (&it.old, &it.new)).unzip();
+                old_ends.extend(loose_ends(&before.document, old));
+                new_ends.extend(loose_ends(&after.document, new));
                 self.revise(index, &after, &replacements, true);
             }
             let draft = &mut self.drafts[index];
@@ -118,12 +114,8 @@ impl Transaction<'_> {
 
     /// Fails if earlier calls have added code, which Org or a hook could evaluate before the commit refuses it.
     fn ensure_no_new_code(&self) -> Result<()> {
-        let notes = self
-            .drafts
-            .iter()
-            .map(Draft::notes)
-            .filter(|(before, now)| !std::ptr::eq(*before, *now));
-        let notes: Vec<_> = notes.collect();
+        let notes = self.drafts.iter().map(Draft::notes);
+        let notes = Vec::from_iter(notes.filter(|(before, now)| !std::ptr::eq(*before, *now)));
         if notes.is_empty() || unsafe_content::check(self, &notes, &self.restorable).is_ok() {
             return Ok(());
         }
@@ -150,11 +142,8 @@ impl Transaction<'_> {
 }
 
 /// The unpaired lines of blocks and drawers in the sections around `ranges`.
-fn loose_ends<'a>(
-    document: &Document,
-    ranges: impl Iterator<Item = &'a Range<usize>>,
-) -> Vec<String> {
-    let sections = verify::sections_around(document, ranges.cloned());
+fn loose_ends(document: &Document, ranges: Vec<&Range<usize>>) -> Vec<String> {
+    let sections = verify::sections_around(document, ranges.into_iter().cloned());
     verify::loose_ends(document, sections).into_iter().map(String::from).collect()
 }
 

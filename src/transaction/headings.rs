@@ -118,10 +118,8 @@ impl HeadingTracker {
         // A line may have been rewritten from its first character, and still be the same heading.
         for replacement in replacements {
             let lost = old.starting_in(replacement.old.clone());
-            let gained: Vec<NodeIndex> = new
-                .starting_in(replacement.new.clone())
-                .filter(|&at| origins[at].is_none())
-                .collect();
+            let gained = new.starting_in(replacement.new.clone());
+            let gained: Vec<NodeIndex> = gained.filter(|&at| origins[at].is_none()).collect();
             let retitled = may_retitle && lost.len() == 1 && gained.len() == 1;
             for (from, to) in lost.zip(gained) {
                 if retitled || before.title(from) == after.title(to) {

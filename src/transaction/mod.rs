@@ -92,10 +92,8 @@ impl<'a> Transaction<'a> {
     /// Fails if the user, or another Emacs, is still working on `file`.
     pub fn ensure_free(&self, file: &Path) -> Result<()> {
         let version = self.known_buffer(file).map(|(version, _)| version);
-        self.editor
-            .open_file(file, version, self.dry_run)
-            .map(drop)
-            .map_err(|error| with_awaited_file(error, file))
+        let opened = self.editor.open_file(file, version, self.dry_run);
+        opened.map(drop).map_err(|error| with_awaited_file(error, file))
     }
 
     /// The true name of `file`, if it may be written with these `options`.
@@ -116,10 +114,8 @@ impl<'a> Transaction<'a> {
         // The stat is taken before the file is read, so that any change from here on stops the save.
         let stat = FileStat::of(path);
         let (version, known) = self.known_buffer(path).unzip();
-        let opened = self
-            .editor
-            .open_file(path, version, self.dry_run)
-            .map_err(|error| with_awaited_file(error, path))?;
+        let opened = self.editor.open_file(path, version, self.dry_run);
+        let opened = opened.map_err(|error| with_awaited_file(error, path))?;
         let unsaved = opened.buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
         if stat.is_none() && !options.create && !unsaved {
             return Err(self.allowed.not_found(path));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{OpenOptions, Transaction};
+use super::{Applied, OpenOptions, Transaction};
 use crate::document::Nesting;
 use crate::error::{Error, Result};
 use crate::patch::section::{self, Missing};
@@ -119,11 +119,8 @@ impl Patcher {
         let applied = transaction.apply(&note, &plan.edits, plan.headings)?;
         let target = target.filter(|&index| note.document.heading(index).start < first.range.start);
         let node = Node::new(&applied.note, target.unwrap_or_else(|| at_change(&applied.note)));
-        Ok(Patched {
-            node: transaction.edited(node)?,
-            headings_removed: applied.headings_removed,
-            warnings,
-        })
+        let Applied { headings_removed, .. } = applied;
+        Ok(Patched { node: transaction.edited(node)?, headings_removed, warnings })
     }
 }
 

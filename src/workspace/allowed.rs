@@ -105,11 +105,8 @@ impl Allowed {
             (None, path) if path.is_absolute() => vec![path.into()],
             (None, path) => {
                 let listed = self.files.iter().filter(|listed| listed.ends_with(path)).cloned();
-                self.directories
-                    .iter()
-                    .map(|directory| directory.join(path))
-                    .chain(listed)
-                    .collect()
+                let below = self.directories.iter().map(|directory| directory.join(path));
+                below.chain(listed).collect()
             }
         };
         let mut names: Vec<PathBuf> =

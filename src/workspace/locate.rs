@@ -50,11 +50,8 @@ impl Workspace<'_> {
         if nodes.len() == 1 {
             return nodes.swap_remove(0).visible();
         }
-        let addresses = nodes
-            .iter()
-            .filter(|node| !node.is_encrypted())
-            .take(2 * MOST_CANDIDATES)
-            .map(Node::path_uri);
+        let visible = nodes.iter().filter(|node| !node.is_encrypted());
+        let addresses = visible.take(2 * MOST_CANDIDATES).map(Node::path_uri);
         Err(Code::AmbiguousId
             .error(format!("{} nodes have the ID {id}; choose one by its path", nodes.len()))
             .suggest(addresses))

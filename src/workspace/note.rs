@@ -39,24 +39,18 @@ impl Note {
     ) -> Result<Self> {
         text::ensure_size(text.len())?;
         if text.bytes().take(64).filter(|&byte| byte == 0).count() > 4 {
-            return Err(invalid(format!(
-                "{} is binary, or UTF-16 without a byte order mark",
-                path.display()
-            ))
-            .suggest(["Ask the user to save it as UTF-8"]));
+            let file = path.display();
+            return Err(invalid(format!("{file} is binary, or UTF-16 without a byte order mark"))
+                .suggest(["Ask the user to save it as UTF-8"]));
         }
         let directory = path.parent().unwrap_or(path).to_owned();
         let mut reader = SetupFiles { home: &settings.home, directory, drafts, read: Vec::new() };
         let document = Document::parse(text, Format::of(path), &settings.org, &mut reader);
         let encrypted = encrypted_headings(&document, settings, editor)?;
         let document = document.conceal(&encrypted, &settings.org);
-        let visible = document
-            .outline
-            .nodes()
-            .filter_map(|node| Some((text::hash(&document.id(node)?), node)));
-        let ids = visible
-            .chain(document.encrypted_ids().map(|(id, node)| (text::hash(id), node)))
-            .collect();
+        let id = |node| Some((text::hash(&document.id(node)?), node));
+        let encrypted = document.encrypted_ids().map(|(id, node)| (text::hash(id), node));
+        let ids = document.outline.nodes().filter_map(id).chain(encrypted).collect();
         Ok(Self {
             warning: mixed_line_ends(path, &document),
             path: path.into(),
@@ -99,10 +93,8 @@ impl Note {
     /// The search index of this note. It is built on first use, and dropped with the note.
     /// Its type is left open, because the workspace knows nothing of searching.
     pub fn search_index<T: Any + Send + Sync>(&self, build: impl FnOnce() -> T) -> &T {
-        self.search_index
-            .get_or_init(|| Box::new(build()))
-            .downcast_ref()
-            .expect("there is one such type")
+        let index = self.search_index.get_or_init(|| Box::new(build()));
+        index.downcast_ref().expect("there is one such type")
     }
 
     /// The nodes that have `id`; for one inside an encrypted entry, that entry.

@@ -153,11 +153,8 @@ impl<'a> Workspace<'a> {
     pub fn all_notes(&self) -> Result<Collection> {
         let (mut paths, mut warnings) = self.allowed.list();
         let buffers = self.context.unsaved_buffers.iter().map(|buffer| &buffer.file);
-        let in_memory: HashSet<&OsStr> = buffers
-            .chain(self.drafts.keys())
-            .filter(|file| self.allowed.admits(file))
-            .map(|file| file.as_os_str())
-            .collect();
+        let files = buffers.chain(self.drafts.keys()).filter(|file| self.allowed.admits(file));
+        let in_memory: HashSet<&OsStr> = files.map(|file| file.as_os_str()).collect();
         for &file in &in_memory {
             if let Err(at) = paths.binary_search_by(|path| path.as_os_str().cmp(file)) {
                 paths.insert(at, file.into());

@@ -224,11 +224,11 @@ impl Writer<'_> {
         let (start, end) = (start_of(old), self.end_of(old));
         let is_empty = end <= start;
         let (indent, line_rest) = (self.column(start_of(key)), self.rest_of_line(colon));
+        let first_quote = |list: &Sequence| self.quote_of(&list.first()?);
         let (was_flow, quote) = match old {
-            YamlNode::Sequence(list) => (
-                list.is_flow_style() && !list.is_empty(),
-                list.first().and_then(|item| self.quote_of(&item)),
-            ),
+            YamlNode::Sequence(list) => {
+                (list.is_flow_style() && !list.is_empty(), first_quote(list))
+            }
             YamlNode::Mapping(mapping) => (mapping.is_flow_style() && !mapping.is_empty(), None),
             _ => (false, self.quote_of(old).filter(|_| new.is_string())),
         };

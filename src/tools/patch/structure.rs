@@ -159,12 +159,8 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Structu
             let block = &blocks[at - first_block];
             let (offset, id) = (block.offset(document), clip(block.id, NAME_BYTES).into());
             let context_heading = Node::new(&note, outline.node_at(offset)).titles().pop();
-            Target::Block {
-                id,
-                line: document.line(offset),
-                preview: preview(block.text),
-                context_heading,
-            }
+            let (line, preview) = (document.line(offset), preview(block.text));
+            Target::Block { id, line, preview, context_heading }
         }
     });
     let (frontmatter_fields, rest): (_, Vec<_>) =

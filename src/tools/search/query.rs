@@ -191,14 +191,12 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let wants_activity = query.activity.is_some() || query.sort == Some(Sort::Activity);
     let (items, paging) = pager.items(&hits, |&(at, index)| {
         let node = Node::new(&notes[at], index);
+        let closed = |days| moment(query::completion(&node.note, index, days));
         Hit {
             item: Item::new(workspace, &node, &arguments.include),
             path: node.titles(),
             snippet: search.snippet(&node),
-            closed: query
-                .closed
-                .as_ref()
-                .map(|days| moment(query::completion(&node.note, index, days))),
+            closed: query.closed.as_ref().map(closed),
             activity: wants_activity
                 .then(|| moment(node.document().events(index).into_iter().max())),
         }

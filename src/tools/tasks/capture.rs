@@ -60,16 +60,14 @@ pub(super) fn list(workspace: &Workspace, arguments: Capture) -> Result<Template
     let (templates, paging) = Pager::new(cursor.as_deref(), keys)?.items(&all, |template| {
         let file = template.file.as_ref().map(|file| workspace.allowed.resolve(file).ok());
         let is_checkable = !matches!(template.target.as_deref(), None | Some("function" | "here"));
+        let takes_text = |text: &str| text.contains("%?") || text.contains("%i");
         Template {
             key: template.key.clone(),
             description: template.description.clone(),
             r#type: template.kind.clone(),
             usable: is_checkable && file != Some(None),
             file: file.flatten(),
-            takes_text: template
-                .text
-                .as_ref()
-                .map(|text| text.contains("%?") || text.contains("%i")),
+            takes_text: template.text.as_deref().map(takes_text),
             fields: capture::prompts(template),
         }
     });

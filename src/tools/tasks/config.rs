@@ -64,11 +64,8 @@ pub(super) fn todo(workspace: &Workspace, arguments: TodoConfig) -> Result<Keywo
         for (index, word) in keywords.iter().enumerate().filter(|(_, word)| *word != "|") {
             let state = word.split_once('(').filter(|_| word.ends_with(')'));
             let state = state.map_or(word.as_str(), |(name, _)| name);
-            semantics.push(State {
-                state: state.into(),
-                is_final: index > bar,
-                sequence_type: kind.clone(),
-            });
+            let (is_final, sequence_type) = (index > bar, kind.clone());
+            semantics.push(State { state: state.into(), is_final, sequence_type });
         }
         sequences.push(TodoSequence { kind, keywords });
     }
