@@ -54,6 +54,11 @@ impl FileChange {
     pub fn patches(&self) -> impl Iterator<Item = &ReversePatch> {
         std::iter::once(&self.edits).chain(&self.hooks)
     }
+
+    /// Returns the patch whose result was saved.
+    pub fn last_patch(&self) -> &ReversePatch {
+        self.hooks.as_ref().unwrap_or(&self.edits)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

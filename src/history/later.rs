@@ -49,6 +49,8 @@ pub struct Later {
     pub renames: HashSet<(u32, u32)>,
     /// Whether the records account for every difference, with no edit by anyone else between.
     pub is_complete: bool,
+    /// Whether a later change that has not been undone touched the file at all.
+    pub changed_file: bool,
 }
 
 /// Those of `entries` that have not been undone, less the undos of the others.
@@ -80,6 +82,7 @@ impl Later {
         for entry in in_force(entries) {
             let by_undo = !entry.change.undoes.is_empty();
             for patch in file_in(entry, &file.path).into_iter().flat_map(FileChange::patches) {
+                later.changed_file = true;
                 for &(old, new) in &patch.titles {
                     later.titles.removed.insert(old);
                     later.titles.add(new, by_undo && old == 0);

@@ -8,6 +8,7 @@ pub mod journal;
 pub mod later;
 mod line_place;
 pub mod listing;
+pub mod moved_text;
 mod node_path;
 mod pairing;
 pub mod reverse_patch;

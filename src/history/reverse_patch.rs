@@ -203,6 +203,36 @@ fn changed_titles(before: &Document, after: &Document, pairs: &[pairing::Pair]) 
     titles
 }
 
+/// How well a node stands for an undo in the reply, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relevance {
+    /// The undo restored the node, or changed its own text.
+    Edited,
+    LostChild,
+    /// At most its statistics cookie changed.
+    Incidental,
+}
+
+/// Returns the first of the most relevant nodes of `after`, which `edits` made of `before`.
+pub fn changed_node(before: &Document, after: &Document, edits: &[Edit]) -> (Relevance, NodeIndex) {
+    let nodes = edits.iter().zip(verify::placed(edits)).map(|(edit, placed)| {
+        // Lines without a heading belong to the node above them, even if a heading follows at once.
+        let above =
+            placed.start.checked_sub(1).map_or(NodeIndex::FILE, |at| after.outline.node_at(at));
+        if let Some(written) = after.outline.starting_in(placed).next() {
+            let is_cookie = only_cookies_differ(&before.text[edit.range.clone()], &edit.text);
+            (if is_cookie { Relevance::Incidental } else { Relevance::Edited }, written)
+        } else if let Some(removed) = before.outline.starting_in(edit.range.clone()).next() {
+            let is_parent =
+                |&node: &NodeIndex| after.outline[node].level < before.outline[removed].level;
+            (Relevance::LostChild, after.outline.lineage(above).find(is_parent).unwrap_or_default())
+        } else {
+            (Relevance::Edited, above)
+        }
+    });
+    nodes.min().unwrap_or((Relevance::Incidental, NodeIndex::FILE))
+}
+
 impl Hunk {
     /// Whether it only kept a headline's statistics up to date.
     pub fn is_cookie(&self) -> bool {

@@ -1,113 +1,208 @@
-//! Undoing a recorded change as a new change.
+//! This file undoes a recorded change, which it does by making a new change.
 //!
-//! `reverse_patch` finds the edits and `undo_checks` judges their result. This file only
-//! takes the notes through those two inside the transaction.
+//! It decides which of the change's files still hold the change, and reverts their drafts.
+//! `history::reverse_patch` finds the edits, and `history::undo_checks` checks their result.
 
 use std::sync::Arc;
 
 use super::{OpenOptions, Transaction, unsafe_content};
-use crate::document::verify;
+use crate::document::{Document, verify};
 use crate::editor::commands;
 use crate::error::{Code, Error, Result, invalid};
-use crate::history::journal::{FileChange, Journal, Record};
+use crate::history::journal::{Change, FileChange, Journal, Record};
 use crate::history::later::{self, Later};
 use crate::history::listing::{is_allowed, is_visible};
-use crate::history::reverse_patch::Reversal;
+use crate::history::moved_text::MovedText;
+use crate::history::reverse_patch::{Relevance, Reversal, changed_node};
 use crate::history::undo_checks;
 use crate::text::NodeIndex;
 use crate::workspace::{Node, Note};
 
-/// Undoes the change `id`. Gives the first Org node that it changes, and how many headings go.
+/// Undoes the change `id`. Returns the Org node that the undo is mainly about, and the number of
+/// headings that it removes.
 pub fn undo(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, usize)> {
     let found = Journal::new(&transaction.settings.home).find(id);
-    let (Record { change, finished, undone_by }, since) =
-        found.filter(|(entry, _)| is_visible(transaction, entry)).ok_or_else(|| {
-            invalid(format!("No change {id} to the allowed files is in the journal"))
-                .suggest(["Call org-undo without `change` to list the recent ones"])
-        })?;
-    if let Some(other) = undone_by {
+    let Some((record, since)) = found.filter(|(record, _)| is_visible(transaction, record)) else {
+        return Err(invalid(format!("No change {id} to the allowed files is in the journal"))
+            .suggest(["Call org-undo without `change` to list the recent ones"]));
+    };
+    if let Some(other) = &record.undone_by {
         return Err(Code::Conflict
             .error(format!("Change {id} has been undone already"))
             .suggest([format!("To make it again, undo {other}")]));
     }
+    let change = &record.change;
     transaction.restorable.extend(change.removed_code.iter().flatten());
-    let (mut notes, mut exact, mut first) = (Vec::new(), true, None);
-    for file in &change.files {
-        let before =
-            transaction.open(&file.path, OpenOptions { create: true, unlisted: file.unlisted })?;
-        let later = Later::new(file, &since, &before.document);
-        let is_gone = !file.existed && !before.path.exists() && before.document.text.is_empty();
-        // After a crash or a failed rollback, only some of the files may hold the change.
-        if is_gone
-            || file.edits.is_original(&before.document)
-            || (!finished && file.edits.was_never_made(&before.document, &later))
-        {
-            transaction.keep_if_empty(&file.path, file.path.exists());
-            continue;
-        }
-        exact &= file.hooks.as_ref().unwrap_or(&file.edits).is_result(&before.document);
-        let (after, at) = revert(transaction, file, before.clone(), &later).map_err(|error| {
-            match error.code {
-                Code::Encrypted => conflict("The undo would reach an encrypted entry".into()),
-                _ => error,
+    let files = files_to_revert(transaction, &record, &since)?;
+    let is_partial = files.len() < change.files.len();
+
+    let (mut notes, mut nodes, mut exact) = (Vec::new(), Vec::new(), true);
+    for (file, later) in files {
+        let before = transaction.note(&file.path)?;
+        exact &= file.last_patch().is_result(&before.document);
+        let (after, node) = match revert(transaction, file, before.clone(), &later) {
+            Err(error) if error.code == Code::Encrypted => {
+                return Err(conflict("The undo would reach an encrypted entry"));
             }
-        })?;
+            reverted => reverted?,
+        };
         let has_nodes = after.document.org().is_some() && !after.document.text.is_empty();
-        if has_nodes && is_allowed(transaction, file) && first.is_none() {
-            let node = Node::new(&after, after.document.outline.node_at(at));
-            first =
-                Some(if node.is_encrypted() { Node::new(&after, NodeIndex::FILE) } else { node });
+        if has_nodes && is_allowed(transaction, file) {
+            nodes.push((node.0, Node::new(&after, node.1)));
         }
         notes.push((before, after));
     }
-    if notes.is_empty() {
-        return Err(Code::Conflict.error(format!(
-            "Change {id} is not in the files: it was taken back in Emacs, or never saved"
-        )));
-    }
     let documents = || notes.iter().map(|(before, after)| (&before.document, &after.document));
     for restored in undo_checks::restored_ids(documents()) {
-        // An ID may have been in two files all along, which must not bar a plain undo.
-        if (!exact || later::wrote_id(&since, &restored))
+        // An ID may have been in two files all along. That must not prevent an undo after which
+        // every file is exactly as it was before the change.
+        if (!exact || is_partial || later::wrote_id(&since, &restored))
             && transaction.files_with_id(&restored)?.len() > 1
         {
-            return Err(conflict(
-                "The undo would bring back an ID that another entry has now".into(),
-            ));
+            return Err(conflict("The undo would bring back an ID that another entry has now"));
         }
     }
-    let old: usize = documents().map(|(before, _)| before.outline.headings().len()).sum();
-    let new: usize = documents().map(|(_, after)| after.outline.headings().len()).sum();
-    // Version 1 does not say what code a change removed, but an exact undo restores only that.
+    // A version 1 record does not list the code that its change removed. An exact undo can
+    // restore no other code, so all the code in its result is permitted.
     if change.removed_code.is_none() && exact {
-        let restored =
-            notes.iter().flat_map(|(_, after)| unsafe_content::own_code(transaction, after));
-        transaction.restorable.extend(restored.collect::<Vec<_>>());
+        for (_, after) in &notes {
+            let code = unsafe_content::own_code(transaction, after);
+            transaction.restorable.extend(code);
+        }
     }
     transaction.undoes.push(id.into());
-    Ok((first, old.saturating_sub(new)))
+
+    let old: usize = documents().map(|(before, _)| before.outline.headings().len()).sum();
+    let new: usize = documents().map(|(_, after)| after.outline.headings().len()).sum();
+    let node = nodes.into_iter().min_by_key(|(relevance, _)| *relevance).map(|(_, node)| {
+        if node.is_encrypted() { Node::new(&node.note, NodeIndex::FILE) } else { node }
+    });
+    Ok((node, old.saturating_sub(new)))
 }
 
-fn conflict(message: String) -> Error {
+fn conflict(message: impl Into<String>) -> Error {
     Code::Conflict
         .error(message)
         .suggest(["Undo the later changes first", "Or read the note, and edit it back"])
 }
 
-/// Undoes what was done to `file`. Gives the note then, and the offset of the first edit.
+/// Returns what a message may call `file`. Only an archive can be outside the allowed files.
+fn name(transaction: &Transaction, file: &FileChange) -> String {
+    if is_allowed(transaction, file) {
+        file.path.display().to_string()
+    } else {
+        "the archive".into()
+    }
+}
+
+/// Opens the files of `record`, and returns those that still hold its change. The others were
+/// never saved, or the user has taken the change back in them. `since` has the later records.
+fn files_to_revert<'a>(
+    transaction: &mut Transaction,
+    Record { change, finished, .. }: &'a Record,
+    since: &[Record],
+) -> Result<Vec<(&'a FileChange, Later)>> {
+    let (mut changed, mut unchanged, mut overwritten) = (Vec::new(), Vec::new(), None);
+    for file in &change.files {
+        let options = OpenOptions { create: true, unlisted: file.unlisted };
+        let note = transaction.open(&file.path, options)?;
+        let (document, exists) = (&note.document, note.path.exists());
+        let is_missing = !exists && document.text.is_empty();
+        if is_missing && file.existed && !removed_file(transaction, change, file, document) {
+            return Err(Code::Conflict
+                .error(format!("The note {} no longer exists", name(transaction, file)))
+                .suggest(["If it was renamed or moved, put it back and undo again"]));
+        }
+        let later = Later::new(file, since, document);
+        if (is_missing && !file.existed) || file.edits.is_original(document) {
+            // An earlier call of this batch is a later change too, but is not in the journal yet.
+            let mut drafts = transaction.drafts.iter().filter(|draft| draft.path() == note.path);
+            if later.changed_file || drafts.any(|draft| draft.is_changed_by(&note)) {
+                overwritten = Some(file);
+            }
+        } else if *finished || !file.edits.was_never_made(document, &later) {
+            changed.push((file, later));
+            continue;
+        }
+        transaction.keep_if_empty(&file.path, exists);
+        unchanged.push(file);
+    }
+    if changed.is_empty() {
+        return Err(Code::Conflict.error(format!(
+            "Change {} is not in the files: it was taken back in Emacs, or never saved",
+            change.id
+        )));
+    }
+    if let Some(file) = overwritten {
+        let name = name(transaction, file);
+        return Err(conflict(format!("A later change has replaced what this one did to {name}")));
+    }
+    for file in unchanged {
+        if let Some(moved) = MovedText::new(changed.iter().map(|(source, _)| *source), file) {
+            ensure_not_moved_on(transaction, change, file, &moved)?;
+        }
+    }
+    Ok(changed)
+}
+
+/// Returns whether `change` removed `file`, whose text is now `empty`. The record does not say
+/// so itself, but only the undo of the change that created a file can remove it.
+fn removed_file(
+    transaction: &Transaction,
+    change: &Change,
+    file: &FileChange,
+    empty: &Document,
+) -> bool {
+    let journal = Journal::new(&transaction.settings.home);
+    let undone = change.undoes.iter().filter_map(|id| journal.find(id));
+    let mut files = undone.flat_map(|(record, _)| record.change.files);
+    file.last_patch().is_result(empty) && files.any(|its| its.path == file.path && !its.existed)
+}
+
+/// Fails if the text that `change` moved to `destination`, which no longer has it, is now in
+/// another note. If no note has it, the undo restores it so that nothing is lost, and warns.
+fn ensure_not_moved_on(
+    transaction: &mut Transaction,
+    change: &Change,
+    destination: &FileChange,
+    moved: &MovedText,
+) -> Result<()> {
+    let name = name(transaction, destination);
+    for note in transaction.all_notes()?.notes {
+        // A copy in one of the change's own files does not count if it was there all along.
+        let is_as_recorded = change.files.iter().any(|file| {
+            file.path == note.path
+                && (file.last_patch().is_result(&note.document)
+                    || file.edits.is_original(&note.document))
+        });
+        if !is_as_recorded && moved.is_in(&note.document) {
+            return Err(conflict(format!(
+                "The text that this change moved to {name} is now in {}",
+                note.path.display()
+            )));
+        }
+    }
+    transaction.warnings.push(format!(
+        "The text that this change moved to {name} was no longer there, and is now back in its \
+         old place. If the user has deleted it, or moved and reworded it, remove that copy"
+    ));
+    Ok(())
+}
+
+/// Reverts the change in one `file`. Returns the resulting note, and the node that changed most.
 fn revert(
     transaction: &mut Transaction,
     file: &FileChange,
     mut note: Arc<Note>,
     later: &Later,
-) -> Result<(Arc<Note>, usize)> {
-    let allowed = is_allowed(transaction, file);
-    let place = |line: usize| match allowed {
-        true => format!("line {line} of {}", file.path.display()),
-        false => "the archive".into(),
-    };
-    // A hook's line, such as a time stamp, changes at every save. Those that are lost are passed over.
-    if let Some(hooks) = file.hooks.as_ref().filter(|hooks| !hooks.is_original(&note.document)) {
+) -> Result<(Arc<Note>, (Relevance, NodeIndex))> {
+    let (allowed, name) = (is_allowed(transaction, file), name(transaction, file));
+    let place = |line: usize| if allowed { format!("line {line} of {name}") } else { name.clone() };
+    // A line that a save hook writes, such as a modification time, changes at every save. So a
+    // hunk of the hooks that cannot be found is skipped.
+    if let Some(hooks) = &file.hooks
+        && !hooks.is_original(&note.document)
+    {
         let edits = hooks.reverse(&note.document, later).edits;
         let after = transaction.splice(&note, &edits)?;
         if let Some(fault) = undo_checks::fault(hooks, &note.document, &after.document, &edits) {
@@ -123,13 +218,13 @@ fn revert(
         )));
     }
     let mut after = transaction.splice(&note, &edits)?;
-    let at = edits.first().map_or(0, |edit| edit.range.start);
     if let Some(fault) = undo_checks::fault(&file.edits, &note.document, &after.document, &edits) {
-        return Err(conflict(format!(
-            "The undo at {} would {fault}",
-            place(note.document.line(at))
-        )));
+        let start = edits.first().map_or(0, |edit| edit.range.start);
+        let place = place(note.document.line(start));
+        return Err(conflict(format!("The undo at {place} would {fault}")));
     }
+    let node = changed_node(&note.document, &after.document, &edits);
+    // The only hunks that can still be missing are statistics cookies, which Org counts again.
     if !lost.is_empty() {
         let counters = undo_checks::counters_over(&after.document, &verify::placed(&edits));
         transaction.command(commands::update_cookies(&file.path, &counters))?;
@@ -138,5 +233,5 @@ fn revert(
     if !file.existed {
         transaction.keep_if_empty(&file.path, false);
     }
-    Ok((after, at))
+    Ok((after, node))
 }

@@ -4,4 +4,5 @@ pub mod journal;
 mod undo;
 mod undo_conflicts;
 mod undo_in_reverse;
+mod undo_moves;
 mod undo_out_of_order;
