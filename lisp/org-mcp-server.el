@@ -4,7 +4,7 @@
 
 ;;; Commentary:
 
-;; Lines come in as VERB NUMBER REST; src/bridge/link.rs has the protocol.
+;; Lines come in as VERB NUMBER REST; see src/bridge/connection.rs.
 ;; A handler that waits lets the filter run again, so requests are queued
 ;; and served one at a time.
 

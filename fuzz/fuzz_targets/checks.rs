@@ -1,7 +1,7 @@
 //! What must hold for any input. The bridge tests call these too, which is where to keep a find.
 
 use org_mcp::document::{Document, Format, Nesting, verify};
-use org_mcp::history::later::Later;
+use org_mcp::history::later_edits::LaterEdits;
 use org_mcp::history::reverse_patch::ReversePatch;
 use org_mcp::org::{self, timestamp::Timestamp};
 use org_mcp::patch::pattern::Pattern;
@@ -170,9 +170,9 @@ fn check_edits(before: &Document, edits: &[Edit], headings: verify::Headings) {
     let _ = verify::check(&before, &after, edits, headings);
 
     let patch = ReversePatch::between(&before, &after, None);
-    let undo = patch.reverse(&after, &Later::default()).edits;
+    let undo = patch.reverse(&after, &LaterEdits::default()).edits;
     assert_eq!(text::apply(&after.text, &undo), before.text);
     // Once the note has changed elsewhere a hunk may not be found, but what is found must apply.
     let later = Document::new(format!("typed\n{}", after.text), after.format());
-    text::apply(&later.text, &patch.reverse(&later, &Later::default()).edits);
+    text::apply(&later.text, &patch.reverse(&later, &LaterEdits::default()).edits);
 }

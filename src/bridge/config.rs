@@ -1,7 +1,7 @@
-//! `org-mcp config`: the text that makes a client start this program.
+//! This file implements `org-mcp config`, which prints what a client needs to start this program.
 //!
-//! Every path is absolute, because a client chooses its own working directory
-//! and PATH. The text goes to standard output, and where to put it to standard error.
+//! Every path is absolute, because a client chooses its own working directory and PATH. The
+//! configuration goes to standard output, and the directions for using it go to standard error.
 
 use std::ffi::OsString;
 use std::io::{Error, Result, Write};
@@ -9,7 +9,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{DEFAULT_TIMEOUT, Options, expand, installation};
+use super::installation;
+use super::options::{DEFAULT_TIMEOUT, Options, expand};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Client {
@@ -80,7 +81,7 @@ pub fn print(client: Client, options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The command line that stands for `options` anywhere.
+/// Returns the arguments that give these `options` in any directory and with any PATH.
 fn arguments(options: &Options) -> Result<Vec<OsString>> {
     let mut words: Vec<OsString> = Vec::new();
     if options.headless {
@@ -99,7 +100,9 @@ fn arguments(options: &Options) -> Result<Vec<OsString>> {
     for (flag, paths) in paths {
         words.extend(paths.iter().flat_map(|path| [flag.into(), expand(path).into()]));
     }
-    words.extend(options.read_only.then(|| "--read-only".into()));
+    if options.read_only {
+        words.push("--read-only".into());
+    }
     if options.timeout != DEFAULT_TIMEOUT {
         words.extend(["--timeout".into(), options.timeout.to_string().into()]);
     }

@@ -1,5 +1,5 @@
-//! `org-mcp doctor`: takes the way that a request would, and says at each step
-//! what it found or what to do about it. It changes nothing.
+//! This file implements `org-mcp doctor`. It goes through the steps that a request needs, and
+//! reports for each what it found or how to fix it. It changes nothing.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -11,21 +11,22 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio::net::UnixStream;
 
+use super::connection::{Connection, unavailable};
+use super::headless;
 use super::installation::{self, Installation};
-use super::link::{Connection, unavailable};
-use super::{Options, headless};
+use super::options::Options;
 use crate::VERSION;
 use crate::editor::Settings;
 use crate::error::{Error, Result};
 use crate::workspace::allowed::Allowed;
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
-/// Saying its versions costs Emacs nothing, so one that takes longer than this is stuck.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// Emacs can report its versions at once, so one that takes longer than this is stuck.
+const STATUS_TIMEOUT: Duration = Duration::from_secs(10);
 const REBUILD: &str =
     "Run M-x org-mcp-setup, or `make install` in a checkout; then restart Emacs and the client";
 
-/// What `org-mcp--status` says.
+/// The reply of `org-mcp--status`.
 #[derive(Deserialize)]
 struct Status {
     emacs: String,
@@ -43,29 +44,32 @@ struct Report {
 }
 
 impl Report {
-    /// Records what was found, or the fault.
     fn add(&mut self, subject: &str, outcome: Result<impl Display>) {
         match outcome {
-            Ok(finding) => self.lines.push(format!("ok    {subject:<9}{finding}")),
-            Err(fault) => self.fail(subject, fault),
+            Ok(finding) => self.pass(subject, finding),
+            Err(error) => self.fail(subject, error),
         }
     }
 
-    fn fail(&mut self, subject: &str, fault: Error) {
+    fn pass(&mut self, subject: &str, finding: impl Display) {
+        self.lines.push(format!("ok    {subject:<9}{finding}"));
+    }
+
+    fn fail(&mut self, subject: &str, error: Error) {
         self.failed = true;
-        self.lines.push(format!("FAIL  {subject:<9}{fault}"));
-        self.lines.extend(fault.suggestions.iter().map(|cure| format!("{:15}{cure}", "")));
+        self.lines.push(format!("FAIL  {subject:<9}{error}"));
+        self.lines.extend(error.suggestions.iter().map(|line| format!("{:15}{line}", "")));
     }
 }
 
-fn fault(message: impl Into<String>, cure: &str) -> Error {
-    unavailable(message).suggest([cure])
+fn problem(message: impl Into<String>, suggestion: &str) -> Error {
+    unavailable(message).suggest([suggestion])
 }
 
 pub async fn run(options: &Options) -> std::io::Result<ExitCode> {
     let mut report = Report::default();
     let program = installation::program();
-    report.add("program", Ok(format!("org-mcp {VERSION}, {}", program.display())));
+    report.pass("program", format!("org-mcp {VERSION}, {}", program.display()));
     if options.headless {
         check_headless(options, &mut report).await;
     } else {
@@ -76,14 +80,12 @@ pub async fn run(options: &Options) -> std::io::Result<ExitCode> {
 }
 
 async fn check_headless(options: &Options, report: &mut Report) {
-    check_parts(options, report).await;
+    check_installation(options, report).await;
     if report.failed {
         return;
     }
-    let patience = Duration::from_secs(options.timeout.into());
-    match status(headless::start(options), patience, "Look for what waits in the --load files")
-        .await
-    {
+    let if_silent = "Look for what waits in the --load files";
+    match status(headless::start(options), options.timeout(), if_silent).await {
         Ok(status) => check_status(&status, options, report),
         Err(error) => report.fail("start", error),
     }
@@ -94,64 +96,62 @@ async fn check_socket(options: &Options, report: &mut Report) {
     let stream = match UnixStream::connect(&socket).await {
         Ok(stream) => stream,
         Err(error) => {
-            report.fail("socket", socket_fault(&socket, &error));
-            // These may be why nothing is listening.
-            return check_parts(options, report).await;
+            report.fail("socket", socket_problem(&socket, &error));
+            // A missing Emacs or module may be the reason that nothing is listening.
+            return check_installation(options, report).await;
         }
     };
-    report.add("socket", Ok(socket.display()));
-    let patience = PATIENCE.min(Duration::from_secs(options.timeout.into()));
+    report.pass("socket", socket.display());
+    let timeout = STATUS_TIMEOUT.min(options.timeout());
     let connection = async { Ok(Connection::new(stream, None)) };
-    match status(connection, patience, "See if it is busy; C-g interrupts it").await {
+    match status(connection, timeout, "See if it is busy; C-g interrupts it").await {
         Ok(status) => {
-            report.add("emacs", Ok(format!("Emacs {} is listening", status.emacs)));
+            report.pass("emacs", format!("Emacs {} is listening", status.emacs));
             check_status(&status, options, report);
         }
         Err(error) => report.fail("emacs", error),
     }
 }
 
-/// Looks for an Emacs that will do, and a module for it.
-async fn check_parts(options: &Options, report: &mut Report) {
+/// Checks that a suitable Emacs and the module are installed.
+async fn check_installation(options: &Options, report: &mut Report) {
     report.add("emacs", examine_emacs(&options.emacs()).await);
     report.add("module", Installation::find().map(|found| found.module.display().to_string()));
 }
 
 async fn examine_emacs(emacs: &Path) -> Result<String> {
     let name = emacs.display();
-    let cure = "Install Emacs 28.2 or later with module support, or name yours with --emacs";
+    let failed = |message: String| {
+        problem(
+            message,
+            "Install Emacs 28.2 or later with module support, or name yours with --emacs",
+        )
+    };
+    let lisp = r#"(princ (format "%s %s" emacs-version module-file-suffix))"#;
     let mut command = tokio::process::Command::new(emacs);
-    command
-        .args([
-            "-Q",
-            "--batch",
-            "--eval",
-            r#"(princ (format "%s %s" emacs-version module-file-suffix))"#,
-        ])
-        .stdin(Stdio::null())
-        .kill_on_drop(true);
-    let output = tokio::time::timeout(PATIENCE, command.output())
+    command.args(["-Q", "--batch", "--eval", lisp]).stdin(Stdio::null()).kill_on_drop(true);
+    let output = tokio::time::timeout(STATUS_TIMEOUT, command.output())
         .await
-        .map_err(|_| fault(format!("{name} did not say its version"), cure))?
-        .map_err(|error| fault(format!("Cannot run {name}: {error}"), cure))?;
+        .map_err(|_| failed(format!("{name} did not say its version")))?
+        .map_err(|error| failed(format!("Cannot run {name}: {error}")))?;
     let answer = String::from_utf8_lossy(&output.stdout);
     let (version, suffix) = answer.split_once(' ').unwrap_or_default();
     let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
     if numbers.is_empty() {
-        Err(fault(format!("{name} does not answer as Emacs does"), cure))
+        Err(failed(format!("{name} does not answer as Emacs does")))
     } else if numbers[..] < OLDEST_EMACS[..] {
-        Err(fault(format!("{name} is Emacs {version}, which is too old"), cure))
+        Err(failed(format!("{name} is Emacs {version}, which is too old")))
     } else if suffix == "nil" {
-        Err(fault(format!("{name} was built without dynamic modules"), cure))
+        Err(failed(format!("{name} was built without dynamic modules")))
     } else {
         Ok(format!("Emacs {version}, {name}"))
     }
 }
 
-/// Asks Emacs about itself. `if_silent` is the cure for no answer within `patience`.
+/// Asks Emacs for its status. `if_silent` is what to suggest if it does not answer in time.
 async fn status(
     connection: impl Future<Output = Result<Connection>>,
-    patience: Duration,
+    timeout: Duration,
     if_silent: &str,
 ) -> Result<Status> {
     let ask = async |mut connection: Connection| -> std::io::Result<Status> {
@@ -160,28 +160,28 @@ async fn status(
     };
     let exchange = async {
         ask(connection.await?).await.map_err(|error| {
-            fault(format!("The answer is not that of org-mcp {VERSION}: {error}"), REBUILD)
+            problem(format!("The answer is not that of org-mcp {VERSION}: {error}"), REBUILD)
         })
     };
-    tokio::time::timeout(patience, exchange).await.map_err(|_| {
-        fault(format!("Emacs did not answer within {} s", patience.as_secs()), if_silent)
+    tokio::time::timeout(timeout, exchange).await.map_err(|_| {
+        problem(format!("Emacs did not answer within {} s", timeout.as_secs()), if_silent)
     })?
 }
 
-fn socket_fault(socket: &Path, error: &std::io::Error) -> Error {
+fn socket_problem(socket: &Path, error: &std::io::Error) -> Error {
     use std::io::ErrorKind::{ConnectionRefused, InvalidInput, NotFound};
     let name = socket.display();
     let enable =
         "Start Emacs and run M-x org-mcp-enable. If you set org-mcp-socket, pass it with --socket";
     let rename = "Give org-mcp-socket and --socket another name";
     if socket.metadata().is_ok_and(|found| !found.file_type().is_socket()) {
-        return fault(format!("{name} is not a socket"), rename);
+        return problem(format!("{name} is not a socket"), rename);
     }
     match error.kind() {
-        NotFound => fault(format!("There is no socket at {name}"), enable),
-        ConnectionRefused => fault(format!("The Emacs that made {name} has gone"), enable),
-        InvalidInput => fault(format!("{name} is too long a name for a socket"), rename),
-        _ => fault(
+        NotFound => problem(format!("There is no socket at {name}"), enable),
+        ConnectionRefused => problem(format!("The Emacs that made {name} has gone"), enable),
+        InvalidInput => problem(format!("{name} is too long a name for a socket"), rename),
+        _ => problem(
             format!("Cannot connect to {name}: {error}"),
             "Run this as the user who runs Emacs",
         ),
@@ -191,42 +191,38 @@ fn socket_fault(socket: &Path, error: &std::io::Error) -> Error {
 fn check_status(status: &Status, options: &Options, report: &mut Report) {
     let Status { lisp, module, org, .. } = status;
     let versions = format!("program {VERSION}, Lisp {lisp}, module {module}");
-    let agree = lisp == VERSION && module == VERSION;
-    report.add(
-        "versions",
-        if agree {
-            Ok(format!("{versions}, Org {org}"))
-        } else {
-            Err(fault(format!("These differ: {versions}"), REBUILD))
-        },
-    );
+    if lisp == VERSION && module == VERSION {
+        report.pass("versions", format!("{versions}, Org {org}"));
+    } else {
+        report.fail("versions", problem(format!("These differ: {versions}"), REBUILD));
+    }
 
-    let cure = if options.headless {
+    let suggestion = if options.headless {
         "Name your notes with --allow"
     } else {
         "Name your notes in org-mcp-allowed-files; M-x org-mcp-setup asks for them"
     };
     if status.allowed_files.is_empty() {
-        report.fail("notes", fault("No file is allowed", cure));
+        report.fail("notes", problem("No file is allowed", suggestion));
     }
     let access = if status.read_only || options.read_only { ", read-only" } else { "" };
-    for entry in &status.allowed_files {
-        let counted = count_notes(entry).map_err(|problem| fault(problem, cure));
-        report.add("notes", counted.map(|count| format!("{}: {count}{access}", entry.display())));
+    for path in &status.allowed_files {
+        let counted = count_notes(path).map_err(|message| problem(message, suggestion));
+        report.add("notes", counted.map(|count| format!("{}: {count}{access}", path.display())));
     }
 }
 
-/// How many notes one allowed `entry` admits, in words, or what is wrong with it.
-fn count_notes(entry: &Path) -> std::result::Result<String, String> {
-    let name = entry.display();
+/// Says how many notes the allowed file or folder `path` has, or what is wrong with it.
+fn count_notes(path: &Path) -> std::result::Result<String, String> {
+    let name = path.display();
     let mut reading = std::fs::File::options();
     // Opening a named pipe would wait for a writer.
     reading.read(true).custom_flags(libc::O_NONBLOCK);
-    reading.open(entry).map_err(|error| format!("Cannot read {name}: {error}"))?;
-    let settings = Settings { allowed_files: vec![entry.into()], ..Settings::default() };
+    reading.open(path).map_err(|error| format!("Cannot read {name}: {error}"))?;
+    let settings = Settings { allowed_files: vec![path.into()], ..Settings::default() };
     let (files, warnings) = Allowed::new(&settings).list();
     let count = match files.len() {
-        0 if !entry.is_dir() => return Err(format!("{name} is encrypted, or not a plain file")),
+        0 if !path.is_dir() => return Err(format!("{name} is encrypted, or not a plain file")),
         1 => "1 note".to_owned(),
         count => format!("{count} notes"),
     };

@@ -1,11 +1,11 @@
-//! Where the rest of org-mcp is, as seen from this program.
+//! This file finds the Lisp and the module that belong to this program.
 //!
-//! `scripts/install` makes the layout of a prefix, and `lisp/org-mcp-loader.el` knows it too.
+//! The layout under a prefix must agree with `scripts/install` and `lisp/org-mcp-loader.el`.
 
 use std::path::{Path, PathBuf};
 
-use super::expand;
-use super::link::unavailable;
+use super::connection::unavailable;
+use super::options::expand;
 use crate::error::Result;
 
 /// Where `M-x org-mcp-setup` and `make install` put things, unless told otherwise.
@@ -18,7 +18,7 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// The prefix or the checkout that this program is in, or else the default prefix.
+    /// Looks in the prefix or the checkout that this program is in, and then in the default prefix.
     pub fn find() -> Result<Self> {
         let program = program();
         let above = |steps| program.ancestors().nth(steps).unwrap_or(Path::new("/"));
@@ -27,8 +27,9 @@ impl Installation {
             Self::at(above(3).join("lisp"), above(1)),
             Self::in_prefix(&expand(DEFAULT_PREFIX.as_ref())),
         ];
-        let whole = |place: &Self| place.lisp.join("org-mcp.el").exists() && place.module.exists();
-        places.into_iter().find(whole).ok_or_else(|| {
+        let is_complete =
+            |place: &Self| place.lisp.join("org-mcp.el").exists() && place.module.exists();
+        places.into_iter().find(is_complete).ok_or_else(|| {
             unavailable(format!(
                 "org-mcp's Lisp and module are neither beside {} nor in {DEFAULT_PREFIX}",
                 program.display()
@@ -49,7 +50,7 @@ impl Installation {
     }
 }
 
-/// This program's true name.
+/// Returns this program's path, with symbolic links resolved.
 pub fn program() -> PathBuf {
     std::env::current_exe().and_then(|program| program.canonicalize()).unwrap_or_default()
 }

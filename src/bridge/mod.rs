@@ -1,27 +1,28 @@
-//! The program that an MCP client starts: its command line, and what it does
-//! with a link to Emacs, which is to serve MCP, make one call or check itself.
+//! This module is the program that an MCP client starts. It parses the command line, and then
+//! serves MCP, calls one tool, prints a configuration or checks the installation.
 
 mod config;
+mod connection;
 mod doctor;
+mod emacs_client;
 mod guidance;
 mod headless;
 mod installation;
-mod link;
+mod options;
 mod resources;
 mod server;
 
-use std::path::PathBuf;
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand};
-use link::Link;
+use clap::{CommandFactory, Parser, Subcommand};
+use emacs_client::EmacsClient;
+use options::Options;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::error::invalid;
 use crate::tools::{self, Reply};
-
-const DEFAULT_TIMEOUT: u32 = 50;
 
 const EXAMPLES: &str = r#"Examples:
   Print what Claude Code needs to reach your running Emacs:
@@ -48,31 +49,6 @@ struct Cli {
     command: Option<Command>,
 }
 
-#[derive(Args, Clone)]
-struct Options {
-    /// The socket of an Emacs that has run org-mcp-enable [default: ~/.local/state/org-mcp/socket]
-    #[arg(long, global = true, value_name = "PATH")]
-    socket: Option<PathBuf>,
-    /// Start an Emacs of our own instead
-    #[arg(long, global = true)]
-    headless: bool,
-    /// A file or directory that the headless Emacs may use; repeatable
-    #[arg(long, global = true, value_name = "PATH")]
-    allow: Vec<PathBuf>,
-    /// Lisp for the headless Emacs to load, such as your Org settings; repeatable
-    #[arg(long, global = true, value_name = "INIT.el")]
-    load: Vec<PathBuf>,
-    /// The Emacs to start [default: $EMACS, else emacs]
-    #[arg(long, global = true, value_name = "PROGRAM")]
-    emacs: Option<PathBuf>,
-    /// Refuse every write, and list no tool that writes
-    #[arg(long, global = true)]
-    read_only: bool,
-    /// Give up on a request that Emacs has not answered in this long
-    #[arg(long, global = true, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT, value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
-}
-
 #[derive(Subcommand)]
 enum Command {
     /// Call one tool and print its result; exits with 1 if the tool fails
@@ -87,48 +63,6 @@ enum Command {
     Config { client: config::Client },
     /// Check Emacs, the module, their versions, the socket and the allowed files
     Doctor,
-}
-
-impl Options {
-    /// What is wrong with this combination. clap's own rules miss options on both sides of a command.
-    fn conflict(&self) -> Option<&'static str> {
-        if self.headless {
-            self.socket
-                .as_ref()
-                .map(|_| "--socket is for your own Emacs, so it cannot go with --headless")
-        } else if self.allow.is_empty() && self.load.is_empty() {
-            None
-        } else {
-            Some("--allow and --load need --headless; in your own Emacs, set org-mcp-allowed-files")
-        }
-    }
-
-    fn socket(&self) -> PathBuf {
-        expand(self.socket.as_deref().unwrap_or("~/.local/state/org-mcp/socket".as_ref()))
-    }
-
-    /// The Emacs to start, by its absolute name if it can be found.
-    fn emacs(&self) -> PathBuf {
-        // Emacs's own terminals used to set EMACS to "t".
-        let from_environment = || {
-            std::env::var_os("EMACS").filter(|name| !name.is_empty() && name != "t").map(Into::into)
-        };
-        let name = self.emacs.clone().or_else(from_environment).unwrap_or("emacs".into());
-        if name.components().count() > 1 {
-            return expand(&name);
-        }
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let mut places = std::env::split_paths(&path).map(|folder| expand(&folder.join(&name)));
-        places.find(|place| place.is_file()).unwrap_or(name)
-    }
-}
-
-/// `path` made absolute. A client starts us without a shell, so `~` arrives as it was typed.
-fn expand(path: &std::path::Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => std::path::absolute(path).unwrap_or_else(|_| path.into()),
-    }
 }
 
 pub fn main() -> ExitCode {
@@ -150,15 +84,15 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
-    let link = std::sync::Arc::new(Link::new(options));
+    let emacs = std::sync::Arc::new(EmacsClient::new(options));
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let work = async {
         match command {
-            None => server::serve(link.clone()).await.map(|()| ExitCode::SUCCESS),
-            Some(Command::Call { tool, json }) => call(&link, &tool, &json).await,
-            Some(Command::Config { client }) => config::print(client, &link.options),
-            Some(Command::Doctor) => doctor::run(&link.options).await,
+            None => server::serve(emacs.clone()).await.map(|()| ExitCode::SUCCESS),
+            Some(Command::Call { tool, json }) => call(&emacs, &tool, &json).await,
+            Some(Command::Config { client }) => config::print(client, &emacs.options),
+            Some(Command::Doctor) => doctor::run(&emacs.options).await,
         }
     };
     let outcome = tokio::select! {
@@ -166,14 +100,13 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
         _ = terminate.recv() => Ok(ExitCode::from(143)),
         _ = interrupt.recv() => Ok(ExitCode::from(130)),
     };
-    link.close().await;
+    emacs.close().await;
     outcome
 }
 
-async fn call(link: &Link, tool: &str, json: &str) -> std::io::Result<ExitCode> {
-    use std::io::Write;
+async fn call(emacs: &EmacsClient, tool: &str, json: &str) -> std::io::Result<ExitCode> {
     let reply = match (tools::named(tool), serde_json::from_str(json)) {
-        (Ok(_), Ok(arguments)) => link.call(tool, arguments, std::future::pending()).await,
+        (Ok(_), Ok(arguments)) => emacs.call(tool, arguments, std::future::pending()).await,
         (Err(error), _) => error.into(),
         (_, Err(error)) => invalid(format!("The arguments are not JSON: {error}")).into(),
     };
@@ -182,7 +115,9 @@ async fn call(link: &Link, tool: &str, json: &str) -> std::io::Result<ExitCode> 
         Reply::Text { text, next_cursor } => {
             write!(std::io::stdout(), "{text}")?;
             std::io::stdout().flush()?;
-            next_cursor.iter().for_each(|cursor| eprintln!("{}", server::cursor_item(cursor)));
+            if let Some(cursor) = next_cursor {
+                eprintln!("{}", server::cursor_item(cursor));
+            }
         }
     }
     Ok(if matches!(reply, Reply::Failure(_)) { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -1,4 +1,5 @@
-//! MCP resources: four URI templates, each another way to call a read tool.
+//! This file defines the server's MCP resources. Each of the four URI templates is another way to
+//! call a read tool.
 
 use serde_json::{Value, json};
 
@@ -6,7 +7,7 @@ use crate::error::{Result, invalid};
 use crate::text::link::percent_decode;
 use crate::workspace::address::{HEADLINE_SCHEME, ID_SCHEME};
 
-/// Template, name, description and media type.
+/// Each row has a URI template, a name, a description and a media type.
 pub const TEMPLATES: [[&str; 4]; 4] = [
     ["org://{filename}", "Note", "A file's raw text", "text/plain"],
     [
@@ -24,7 +25,7 @@ pub const TEMPLATES: [[&str; 4]; 4] = [
     ["org-id://{uuid}", "Node by ID", "The heading or file with this Org ID", "application/json"],
 ];
 
-/// The tool and arguments that `uri` stands for. A last `?cursor=` asks for a further page.
+/// Returns the tool and the arguments that read `uri`. A final `?cursor=` asks for a later page.
 pub fn call_for(uri: &str) -> Result<(&'static str, Value)> {
     let (uri, cursor) =
         uri.rsplit_once("?cursor=").map_or((uri, None), |(uri, cursor)| (uri, Some(cursor)));

@@ -1,4 +1,5 @@
-//! The MCP server. It answers the handshake and the lists by itself, and passes calls to Emacs.
+//! This file is the MCP server. It answers the handshake and the list requests by itself, and
+//! passes tool calls to Emacs.
 
 use std::io::IsTerminal;
 use std::sync::Arc;
@@ -9,32 +10,32 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
-use super::link::Link;
+use super::emacs_client::EmacsClient;
 use super::{guidance, resources};
 use crate::tools::{self, Effect, REQUEST_BYTES, Reply};
 
 struct Server {
-    link: Arc<Link>,
+    emacs: Arc<EmacsClient>,
 }
 
 /// Serves standard input and output until the client closes them.
-pub async fn serve(link: Arc<Link>) -> std::io::Result<()> {
+pub async fn serve(emacs: Arc<EmacsClient>) -> std::io::Result<()> {
     if std::io::stdin().is_terminal() {
         eprintln!("org-mcp is waiting for an MCP client on standard input; see org-mcp --help");
     }
-    let early = link.clone();
+    let early = emacs.clone();
     tokio::spawn(async move { early.warm_up().await });
-    // A request that is too large should meet our limit first: rmcp's refusal does not name one.
+    // rmcp's limit is set well above ours, because its refusal does not say what the limit is.
     let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
         .with_max_line_length(8 * REQUEST_BYTES);
-    match (Server { link }).serve(transport).await {
+    match (Server { emacs }).serve(transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(std::io::Error::other),
         Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(std::io::Error::other(error)),
     }
 }
 
-/// The item that follows a page of raw text.
+/// Returns the content item that follows a page of raw text and holds its cursor.
 pub fn cursor_item(cursor: &str) -> String {
     json!({"next_cursor": cursor}).to_string()
 }
@@ -58,7 +59,7 @@ impl ServerHandler for Server {
             ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("org-mcp", crate::VERSION))
-            .with_instructions(guidance::instructions(self.link.options.read_only))
+            .with_instructions(guidance::instructions(self.emacs.options.read_only))
     }
 
     async fn list_prompts(
@@ -81,7 +82,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default();
-        let text = guidance::prompt(&request.name, &arguments, self.link.options.read_only)
+        let text = guidance::prompt(&request.name, &arguments, self.emacs.options.read_only)
             .map_err(invalid_params)?;
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
     }
@@ -93,7 +94,7 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         let offered = tools::all()
             .iter()
-            .filter(|tool| tool.effect == Effect::Reads || !self.link.options.read_only);
+            .filter(|tool| tool.effect == Effect::Reads || !self.emacs.options.read_only);
         Ok(ListToolsResult::with_all_items(offered.map(listing).collect()))
     }
 
@@ -104,14 +105,12 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         tools::named(&request.name).map_err(invalid_params)?;
         let arguments = request.arguments.unwrap_or_default().into();
-        let result = match self.link.call(&request.name, arguments, context.ct.cancelled()).await {
+        let result = match self.emacs.call(&request.name, arguments, context.ct.cancelled()).await {
             Reply::Json(value) => CallToolResult::structured(value),
             Reply::Failure(value) => CallToolResult::structured_error(value),
             Reply::Text { text, next_cursor } => {
-                let items = [Some(text), next_cursor.as_deref().map(cursor_item)];
-                CallToolResult::success(
-                    items.into_iter().flatten().map(ContentBlock::text).collect(),
-                )
+                let items = std::iter::once(text).chain(next_cursor.as_deref().map(cursor_item));
+                CallToolResult::success(items.map(ContentBlock::text).collect())
             }
         };
         Ok(result.into())
@@ -136,7 +135,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let reply = match resources::call_for(&request.uri) {
-            Ok((tool, arguments)) => self.link.call(tool, arguments, context.ct.cancelled()).await,
+            Ok((tool, arguments)) => self.emacs.call(tool, arguments, context.ct.cancelled()).await,
             Err(error) => error.into(),
         };
         let item = |text: String, media_type: &str| {

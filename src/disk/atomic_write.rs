@@ -1,8 +1,8 @@
-//! Saving bytes to a file, and taking that save back.
+//! This file saves bytes to a file, and can restore what the file held before.
 //!
-//! A save writes a temporary file and renames it over the old one, so that the file is
-//! always wholly old or wholly new. Where a new file could not stand in for the old one,
-//! with its links, owner and extended attributes, the old one is overwritten in place.
+//! A save writes a temporary file and renames it over the old one, so that the file is always
+//! wholly old or wholly new. If a new file could not keep the old one's hard links, owner or
+//! extended attributes, the old one is overwritten in place instead.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
@@ -10,6 +10,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt as _, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
+use tempfile::TempPath;
 use xattr::FileExt as _;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -17,7 +18,8 @@ use super::FileStat;
 use crate::error::{Code, Error, Result};
 use crate::text;
 
-/// A locked folder needs only one such name, so the next save clears what a crash has left.
+/// The name of the temporary file. Only one process writes in a locked folder, so the name can be
+/// fixed, and the next save then removes a file that a crash has left.
 const TEMPORARY: &str = ".org-mcp-save";
 /// The extended attribute in which Linux keeps a file's ACL.
 const ACL: &str = "system.posix_acl_access";
@@ -26,7 +28,7 @@ fn failure(path: &Path, reason: impl std::fmt::Display) -> Error {
     Code::WriteFailed.error(format!("Cannot write {}: {reason}", path.display()))
 }
 
-/// Fails unless `path` is absent, or a regular file of a size to edit that is not read-only.
+/// Fails if `path` exists but is not a regular file, is read-only, or is too large to edit.
 pub fn ensure_writable(path: &Path) -> Result<()> {
     let Ok(metadata) = path.metadata() else { return Ok(()) };
     if !metadata.is_file() {
@@ -39,7 +41,8 @@ pub fn ensure_writable(path: &Path) -> Result<()> {
     text::ensure_size(metadata.len() as usize)
 }
 
-/// Makes `bytes` the contents of the true name `path`, or removes it, provided that it is still at `expected`.
+/// Writes `bytes` to `path`, or removes the file if there are none. `path` must not be a symbolic
+/// link. Fails with `CONFLICT` if the file's stat is no longer `expected`.
 pub fn replace(path: &Path, expected: Option<FileStat>, bytes: Option<&[u8]>) -> Result<Replaced> {
     let ensure_unchanged = || {
         if FileStat::of(path) == expected {
@@ -63,7 +66,7 @@ pub struct Replaced {
 
 /// What a file held before a save.
 enum Previous {
-    /// The old file, which lives on unnamed while it is open.
+    /// The old file. It has lost its name, but can be read for as long as it is open.
     Unlinked(File),
     Overwritten(Vec<u8>),
 }
@@ -99,8 +102,8 @@ impl Replaced {
     }
 }
 
-/// Writes or removes `path`, and gives what it held. If there is no file at `path`,
-/// the new one takes its owner and attributes from `original`.
+/// Writes or removes `path`, and returns what it held. If there is no file at `path`, the new one
+/// takes its owner and attributes from `original`.
 fn save(
     path: &Path,
     bytes: Option<&[u8]>,
@@ -129,22 +132,23 @@ fn save(
         }
         (Some(bytes), _) => {
             fs::create_dir_all(folder).map_err(failed)?;
-            let temporary = Temporary::in_folder(folder);
-            let written = temporary.write(bytes, old.as_ref().or(original));
+            let temporary = temporary_path(folder).map_err(failed)?;
+            let written = write_new(&temporary, bytes, old.as_ref().or(original));
             ensure_unchanged()?;
-            match (written.and_then(|()| fs::rename(&temporary.0, path)), &old) {
+            match (written.and_then(|()| fs::rename(&temporary, path)), &old) {
                 (Err(error), Some(old)) if is_refusal(&error) => return in_place(old, bytes),
                 (renamed, _) => renamed.map_err(failed)?,
             }
         }
     }
-    // The save is made by now, and some file systems cannot sync a folder.
+    // An error is ignored, because the file is already saved and some file systems cannot sync a
+    // folder.
     let _ = File::open(folder).and_then(|folder| sync(&folder));
     Ok(old.map(Previous::Unlinked))
 }
 
-/// Whether `error` says that an operation is not allowed here. After any other error,
-/// such as a full disk, overwriting in place could damage the file.
+/// Returns whether `error` says that the operation is not allowed here. After any other error, such
+/// as a full disk, overwriting in place could damage the file.
 fn is_refusal(error: &io::Error) -> bool {
     // A file that is a mount point gives EBUSY, and an owner unknown to a container gives EINVAL.
     let refusals = [libc::EACCES, libc::EPERM, libc::EROFS, libc::EEXIST, libc::EBUSY];
@@ -157,40 +161,31 @@ fn is_unsupported(error: &io::Error) -> bool {
         || error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
-/// The name under which a new file is written. What is left there is removed on drop.
-struct Temporary(PathBuf);
-
-impl Temporary {
-    fn in_folder(folder: &Path) -> Self {
-        // A folder that cannot be opened is not locked, so each process needs a name of its own.
-        Self(match File::open(folder) {
-            Ok(_) => folder.join(TEMPORARY),
-            Err(_) => folder.join(format!("{TEMPORARY}-{}", std::process::id())),
-        })
-    }
-
-    fn write(&self, bytes: &[u8], model: Option<&File>) -> io::Result<()> {
-        let _ = fs::remove_file(&self.0);
-        let mode = if model.is_some() { 0o600 } else { 0o666 };
-        let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&self.0)?;
-        file.write_all(bytes)?;
-        if let Some(model) = model {
-            let metadata = model.metadata()?;
-            fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
-            copy_attributes(model, &file)?;
-            file.set_permissions(metadata.permissions())?;
-        }
-        sync(&file)
-    }
+/// Returns the name under which to write a new file in `folder`. Dropping it removes that file.
+fn temporary_path(folder: &Path) -> io::Result<TempPath> {
+    // A folder that cannot be opened is not locked, so each process needs a name of its own.
+    TempPath::try_from_path(match File::open(folder) {
+        Ok(_) => folder.join(TEMPORARY),
+        Err(_) => folder.join(format!("{TEMPORARY}-{}", std::process::id())),
+    })
 }
 
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
+/// Writes `bytes` to a new file at `path`, which gets the owner and attributes of `model`.
+fn write_new(path: &Path, bytes: &[u8], model: Option<&File>) -> io::Result<()> {
+    let _ = fs::remove_file(path);
+    let mode = if model.is_some() { 0o600 } else { 0o666 };
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+    file.write_all(bytes)?;
+    if let Some(model) = model {
+        let metadata = model.metadata()?;
+        fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
+        copy_attributes(model, &file)?;
+        file.set_permissions(metadata.permissions())?;
     }
+    sync(&file)
 }
 
-/// Gives `to` the extended attributes of `from`, its ACL and security label among them.
+/// Copies the extended attributes of `from` to `to`, including the ACL and the security label.
 fn copy_attributes(from: &File, to: &File) -> io::Result<()> {
     let names = match from.list_xattr() {
         Err(error) if is_unsupported(&error) => return Ok(()),
@@ -226,7 +221,7 @@ fn contents(mut file: &File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Writes `bytes` over `file`, and gives its old bytes. On failure it writes those back.
+/// Writes `bytes` over `file`, and returns its old bytes. On failure it writes those back.
 fn overwrite(file: &File, bytes: &[u8]) -> io::Result<Vec<u8>> {
     let previous = contents(file)?;
     let write = |bytes: &[u8]| {
@@ -238,13 +233,14 @@ fn overwrite(file: &File, bytes: &[u8]) -> io::Result<Vec<u8>> {
     Ok(previous)
 }
 
-/// Flushes `file` to the disk as firmly as its file system can.
+/// Flushes `file` to the disk, with the strongest guarantee that its file system offers.
 pub fn sync(file: &File) -> io::Result<()> {
     file.sync_all().or_else(|error| sync_after(error, file))
 }
 
-/// On macOS `sync_all` asks for `F_FULLFSYNC` alone, which network and FUSE file systems may lack.
-/// Any other error stands, because a second flush can succeed although the data is lost.
+/// Falls back to plain `fsync` if `error` says that the flush is unsupported. On macOS `sync_all`
+/// uses `F_FULLFSYNC`, which network and FUSE file systems may lack. Any other error is returned,
+/// because a second flush can succeed even though the data has been lost.
 fn sync_after(error: io::Error, file: &File) -> io::Result<()> {
     if !is_unsupported(&error) {
         return Err(error);
@@ -256,8 +252,8 @@ fn sync_after(error: io::Error, file: &File) -> io::Result<()> {
     }
 }
 
-/// While it lives, writing past the process's file size limit is an error like a full disk.
-/// Otherwise it is a signal, which Emacs takes as fatal.
+/// While this guard exists, a write past the process's file size limit fails with an error, as on a
+/// full disk. Without it the write raises `SIGXFSZ`, which kills Emacs.
 pub struct SizeLimitIsAnError(libc::sigaction);
 
 impl SizeLimitIsAnError {
@@ -321,7 +317,7 @@ mod tests {
     #[test]
     fn a_restore_leaves_what_someone_else_has_done_since() {
         for (before, after, linked) in SAVES {
-            // The other text has the size of ours, and is written at once.
+            // The other text is as long as ours and is written at once, so its stat may be equal.
             for theirs in [Some("own"), None].into_iter().filter(|theirs| *theirs != after) {
                 let folder = tempfile::tempdir().unwrap();
                 let path = folder.path().join("n.org");

@@ -1,4 +1,5 @@
-//! Advisory locks that keep org-mcp's processes from writing the same files at once.
+//! This file takes the advisory locks that keep two org-mcp processes from writing the same files
+//! at once.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -6,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Code, Result};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The locks that a write holds from its first look at a file until its save.
-/// They are on folders, because a save replaces the file and a lock file would be litter.
+/// The locks that a write holds from when it opens a file until it has saved it. Folders are
+/// locked, because a save replaces the file itself, and lock files would clutter the notes.
 #[derive(Default)]
 pub struct Locks(Vec<(PathBuf, File)>);
 
@@ -35,10 +36,10 @@ impl Locks {
     }
 }
 
-/// Locks `handle`, and returns false if another process keeps it locked.
-/// On a file system that has no locks it returns true.
+/// Locks `handle`, waiting a few seconds if necessary. Returns false if another process still holds
+/// the lock. On a file system that has no locks it returns true.
 pub fn lock(handle: &File) -> bool {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     while let Err(TryLockError::WouldBlock) = handle.try_lock() {
         if Instant::now() > deadline {
             return false;

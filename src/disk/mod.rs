@@ -1,4 +1,5 @@
-//! Writing files safely: atomic saves, and the locks between org-mcp's processes.
+//! This module writes files safely. It has atomic saves, the locks between org-mcp's processes, and
+//! the check of whether a file has changed.
 
 pub mod atomic_write;
 pub mod locks;

@@ -1,4 +1,4 @@
-//! Telling, without reading a file, whether it has changed.
+//! This file tells whether a file has changed from its metadata, without reading it.
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -25,18 +25,18 @@ impl FileStat {
         }
     }
 
-    /// The stat of `path`, if there is such a file.
     pub fn of(path: &Path) -> Option<Self> {
         path.metadata().ok().as_ref().map(Self::new)
     }
 
-    /// Whether a write from now on must give another stat. File times advance
-    /// in ticks: of up to 10 ms on Linux, and of up to 2 s where they are whole seconds.
-    pub fn is_settled(&self) -> bool {
+    /// Returns whether any further write is sure to change the stat. File times advance in ticks,
+    /// so a second write within the same tick may not. A tick is up to 10 ms on Linux, and up to 2
+    /// s on a file system that stores whole seconds.
+    pub fn detects_next_write(&self) -> bool {
         let (seconds, nanos) = self.changed;
         let tick = Duration::from_millis(if nanos == 0 { 2_000 } else { 20 });
         let changed = UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanos as u32);
-        // A time in the future is another machine's clock.
+        // A time in the future comes from another machine's clock, so use the distance either way.
         SystemTime::now().duration_since(changed).unwrap_or_else(|ahead| ahead.duration()) > tick
     }
 }

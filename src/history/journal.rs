@@ -1,7 +1,8 @@
-//! The journal: one JSON object a line, in two files that every org-mcp process of the user shares.
+//! This file writes and reads the journal, which has one JSON object on each line. All of a user's
+//! org-mcp processes share it. When its file is full, that file replaces the older of the two.
 //!
-//! This is the only format that org-mcp stores. `docs/safety.org` describes
-//! it; a change to it needs a new [`VERSION`] and must go on reading the earlier ones.
+//! This is the only format that org-mcp stores, and the manual describes it. A change to the format
+//! needs a new [`VERSION`], and the earlier versions must still be read.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
@@ -11,12 +12,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::later_edits::LaterEdits;
 use super::reverse_patch::ReversePatch;
 use crate::disk::{atomic_write, locks};
-use crate::error::{Code, Result};
+use crate::document::Document;
+use crate::error::{Code, Result, ensure_at_most};
+use crate::text;
 
 const VERSION: u32 = 2;
-/// The size of each of the two files, and so of the largest record.
+/// The size limit of each of the two files, which also limits a single record.
 const FILE_BYTES: usize = 32 << 20;
 const NEWER: &str = "journal.jsonl";
 const OLDER: &str = "journal.old.jsonl";
@@ -28,11 +32,12 @@ pub struct Change {
     /// RFC 3339, in UTC.
     pub time: String,
     pub tool: String,
-    /// The changes that this one took back.
+    /// The IDs of the changes that this one undid.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<String>,
     pub files: Vec<FileChange>,
-    /// Hashes of the live Lisp that it removed, which its undo may bring back. Version 1 does not say.
+    /// Hashes of the executable Lisp that the change removed, which its undo may restore. Version 1
+    /// records lack this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removed_code: Option<Vec<u64>>,
 }
@@ -41,16 +46,16 @@ pub struct Change {
 pub struct FileChange {
     pub path: PathBuf,
     pub existed: bool,
-    /// It was not allowed, but named by the user's global archive setting.
+    /// The file was not an allowed one, but the user's global archive setting named it.
     pub unlisted: bool,
     pub edits: ReversePatch,
-    /// What the user's save hooks did after that.
+    /// What the user's save hooks changed after the tool's `edits`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hooks: Option<ReversePatch>,
 }
 
 impl FileChange {
-    /// The tool's patch, and then that of the hooks.
+    /// Returns the tool's patch, and then that of the save hooks.
     pub fn patches(&self) -> impl Iterator<Item = &ReversePatch> {
         std::iter::once(&self.edits).chain(&self.hooks)
     }
@@ -58,6 +63,23 @@ impl FileChange {
     /// Returns the patch whose result was saved.
     pub fn last_patch(&self) -> &ReversePatch {
         self.hooks.as_ref().unwrap_or(&self.edits)
+    }
+
+    /// Sums up what the later `records`, newest first, did to this file. `now` is its present text.
+    pub fn later_edits(&self, records: &[Record], now: &Document) -> LaterEdits {
+        let mut later = LaterEdits::default();
+        for record in in_effect(records) {
+            for patch in record.patches_of(&self.path) {
+                patch.add_to(&mut later, !record.change.undoes.is_empty());
+            }
+        }
+        // Nobody else has edited the file if each patch began with the text that the last one left.
+        let patches = records.iter().rev().flat_map(|record| record.patches_of(&self.path));
+        let last = self.patches().chain(patches).try_fold(&self.edits.before, |hash, patch| {
+            (patch.before == *hash && patch.headings_added.is_some()).then_some(&patch.after)
+        });
+        later.is_complete = last == Some(&text::short_hash(&now.text));
+        later
     }
 }
 
@@ -67,23 +89,46 @@ enum Event {
     Change(Change),
     /// The change with this ID was made in full.
     Kept(String),
-    /// It failed, and was rolled back. A change with neither mark met a crash, or its rollback failed.
+    /// The change with this ID failed, and was rolled back.
     Dropped(String),
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct JournalLine {
     version: u32,
     #[serde(flatten)]
     event: Event,
 }
 
-/// A change with what later records say of it.
+/// A change, with what later lines of the journal say about it.
 #[derive(Debug)]
 pub struct Record {
     pub change: Change,
+    /// This is false if a crash interrupted the change, or if its rollback failed.
     pub finished: bool,
     pub undone_by: Option<String>,
+}
+
+impl Record {
+    fn patches_of(&self, path: &Path) -> impl Iterator<Item = &ReversePatch> {
+        self.change.files.iter().filter(move |file| file.path == path).flat_map(FileChange::patches)
+    }
+}
+
+/// Leaves out each of `records` that has been undone, and each that only undid others of them.
+fn in_effect(records: &[Record]) -> impl Iterator<Item = &Record> {
+    let ids: HashSet<&String> = records.iter().map(|record| &record.change.id).collect();
+    records.iter().filter(move |Record { change, undone_by, .. }| {
+        let cancels = change.tool == "org-undo" && change.undoes.iter().all(|id| ids.contains(id));
+        undone_by.is_none() && !cancels
+    })
+}
+
+/// Returns whether one of `records` that is still in effect wrote the Org ID `id` into a file.
+pub fn wrote_id(records: &[Record], id: &str) -> bool {
+    let files = in_effect(records).flat_map(|record| &record.change.files);
+    let mut hunks = files.flat_map(FileChange::patches).flat_map(|patch| &patch.hunks);
+    hunks.any(|hunk| hunk.new.contains(id) && !hunk.old.contains(id))
 }
 
 pub struct Journal {
@@ -95,18 +140,12 @@ impl Journal {
         Self { folder: home.join(".local/state/org-mcp") }
     }
 
-    /// Records `change` durably.
+    /// Appends `change` to the journal, and flushes it to the disk.
     pub fn record(&self, change: &Change) -> Result<()> {
         let line = line(Event::Change(change.clone()));
-        if line.len() > FILE_BYTES {
-            let message = format!(
-                "One change may remove and add up to {} MB, so that it can be undone",
-                FILE_BYTES >> 20
-            );
-            return Err(Code::LimitExceeded
-                .error(message)
-                .suggest(["Make it in several smaller calls"]));
-        }
+        let (what, unit) = ("One change may remove and add", "MB, so that it can be undone");
+        ensure_at_most(line.len().div_ceil(1 << 20), what, FILE_BYTES >> 20, unit)
+            .map_err(|error| error.suggest(["Make it in several smaller calls"]))?;
         self.append(&line).and_then(|file| atomic_write::sync(&file)).map_err(|error| {
             Code::WriteFailed.error(format!(
                 "Cannot write org-mcp's undo journal, so nothing was changed: {error}"
@@ -114,23 +153,23 @@ impl Journal {
         })
     }
 
-    /// Marks how the change `id` ended. Undo copes without the mark, so a failure is let pass.
-    pub fn settle(&self, id: String, kept: bool) {
-        let _ = self.append(&line(if kept { Event::Kept(id) } else { Event::Dropped(id) }));
+    /// Marks the change `id` as complete. Undo works without the mark, so errors are ignored.
+    pub fn mark_kept(&self, id: String) {
+        let _ = self.append(&line(Event::Kept(id)));
+    }
+
+    /// Marks the change `id` as rolled back. Errors are ignored here too.
+    pub fn mark_dropped(&self, id: String) {
+        let _ = self.append(&line(Event::Dropped(id)));
     }
 
     fn append(&self, line: &[u8]) -> io::Result<File> {
         let _guard = atomic_write::SizeLimitIsAnError::begin();
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        let open = |name: &str| {
-            OpenOptions::new()
-                .read(true)
-                .append(true)
-                .create(true)
-                .mode(0o600)
-                .open(self.folder.join(name))
-        };
-        // A file of its own, since the journal's is renamed when full.
+        let mut options = OpenOptions::new();
+        options.read(true).append(true).create(true).mode(0o600);
+        let open = |name: &str| options.open(self.folder.join(name));
+        // The lock is on a separate file, because the journal is renamed when it is full.
         let lock = open("lock")?;
         if !locks::lock(&lock) {
             return Err(io::Error::other("another process keeps it locked"));
@@ -147,56 +186,52 @@ impl Journal {
             _ => file.read_exact_at(&mut last, len - 1)?,
         }
         if last != [b'\n'] {
-            // A torn record ends here, and takes no other with it.
+            // A crash has left half a line. End it, so that it does not spoil this one.
             file.write_all(b"\n")?;
         }
         file.write_all(line)?;
         Ok(file)
     }
 
-    /// The change `id`, and those that came after it, newest first.
+    /// Returns the record of the change `id`, and all later records, newest first.
     pub fn find(&self, id: &str) -> Option<(Record, Vec<Record>)> {
-        let mut entries = Vec::new();
-        self.visit(|entry| {
-            let is_later = entry.change.id != id;
-            entries.push(entry);
+        let mut records = Vec::new();
+        self.visit(|record| {
+            let is_later = record.change.id != id;
+            records.push(record);
             is_later
         });
-        Some((entries.pop_if(|entry| entry.change.id == id)?, entries))
+        Some((records.pop_if(|record| record.change.id == id)?, records))
     }
 
-    /// Shows `visit` each change that was not dropped, newest first, until it returns false.
-    /// Lines that are torn or of a later version are passed over.
+    /// Calls `visit` with each change that was not rolled back, newest first, until it returns
+    /// false. Lines that are incomplete or of a later version are skipped.
     pub fn visit(&self, mut visit: impl FnMut(Record) -> bool) {
-        let (mut marks, mut undone, mut seen) = (HashMap::new(), HashMap::new(), HashSet::new());
+        let (mut kept, mut skipped, mut undone) = (HashSet::new(), HashSet::new(), HashMap::new());
         for name in [NEWER, OLDER] {
             let bytes = fs::read(self.folder.join(name)).unwrap_or_default();
             let lines = bytes
                 .rsplit(|&byte| byte == b'\n')
-                .filter_map(|line| serde_json::from_slice::<Line>(line).ok());
+                .filter_map(|line| serde_json::from_slice::<JournalLine>(line).ok());
             for line in lines.filter(|line| (1..=VERSION).contains(&line.version)) {
-                let change = match line.event {
-                    Event::Kept(id) => {
-                        marks.insert(id, true);
-                        continue;
+                match line.event {
+                    Event::Kept(id) => _ = kept.insert(id),
+                    Event::Dropped(id) => _ = skipped.insert(id),
+                    // A change is read twice if a save hook renamed its file, or if another
+                    // process rotates the journal between our two reads. The newest line counts.
+                    Event::Change(change) if skipped.insert(change.id.clone()) => {
+                        let (finished, undone_by) =
+                            (kept.contains(&change.id), undone.remove(&change.id));
+                        if finished && undone_by.is_none() {
+                            undone.extend(
+                                change.undoes.iter().map(|id| (id.clone(), change.id.clone())),
+                            );
+                        }
+                        if !visit(Record { change, finished, undone_by }) {
+                            return;
+                        }
                     }
-                    Event::Dropped(id) => {
-                        marks.insert(id, false);
-                        continue;
-                    }
-                    Event::Change(change) => change,
-                };
-                let mark = marks.remove(&change.id);
-                // The files can be switched between the two reads.
-                if mark == Some(false) || !seen.insert(change.id.clone()) {
-                    continue;
-                }
-                let undone_by = undone.remove(&change.id);
-                if undone_by.is_none() && mark.is_some() {
-                    undone.extend(change.undoes.iter().map(|id| (id.clone(), change.id.clone())));
-                }
-                if !visit(Record { change, finished: mark.is_some(), undone_by }) {
-                    return;
+                    Event::Change(_) => {}
                 }
             }
         }
@@ -204,7 +239,7 @@ impl Journal {
 }
 
 fn line(event: Event) -> Vec<u8> {
-    let mut line = serde_json::to_vec(&Line { version: VERSION, event })
+    let mut line = serde_json::to_vec(&JournalLine { version: VERSION, event })
         .expect("paths come from Lisp strings");
     line.push(b'\n');
     line

@@ -1,20 +1,21 @@
-//! Finding a hunk's lines again within their section.
+//! This file records where a hunk's lines are within their section, and finds them again.
 //!
-//! A line is known by its text and by which of the section's lines with that text it is. If their
-//! number has changed, nobody can tell which came or went, and the hunk is not found.
+//! A line is identified by its text and its rank among the section's identical lines, as in "the
+//! second of three". If the number of those lines has changed, there is no telling which was added
+//! or removed, so the hunk is not found.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::later::Later;
+use super::later_edits::LaterEdits;
 use super::sections::{self, combined, small_hash};
 use crate::document::Document;
 use crate::text::NodeIndex;
 
-/// These stand for the hashes of an empty line, of a section's two edges, and of its heading, which
-/// stays a landmark whatever its state and tags become.
+/// These values take the place of a hash for a blank line, the top and the bottom of a section, and
+/// its heading. So a heading still matches after its state or tags have changed.
 const BLANK: u32 = 0;
 const TOP: u32 = 1;
 const BOTTOM: u32 = 2;
@@ -24,18 +25,17 @@ fn line_hash(line: &str) -> u32 {
     if line.trim().is_empty() { BLANK } else { small_hash(line.trim_end_matches('\n')) }
 }
 
-/// A section's lines, between an entry for each edge.
-pub struct Lines {
-    start: usize,
+/// The offset and hash of each line of a section, with an extra item for its top and its bottom.
+pub struct SectionLines {
     hash: u32,
     starts: Vec<usize>,
     hashes: Vec<u32>,
 }
 
-impl Lines {
+impl SectionLines {
     pub fn new(document: &Document, section: NodeIndex) -> Self {
         let (start, text) = (sections::start(document, section), sections::text(document, section));
-        let heading = document.outline.get(section).filter(|_| section.is_heading());
+        let heading = if section.is_heading() { document.outline.get(section) } else { None };
         let (mut starts, mut hashes, mut at) = (vec![start], vec![TOP], start);
         for line in text.split_inclusive('\n') {
             let is_heading = heading.is_some_and(|heading| heading.start == at);
@@ -45,7 +45,7 @@ impl Lines {
         }
         hashes.push(BOTTOM);
         starts.push(at);
-        Self { start, hash: small_hash(&text), starts, hashes }
+        Self { hash: small_hash(&text), starts, hashes }
     }
 
     fn with_hash(&self, hash: u32) -> impl Iterator<Item = usize> {
@@ -56,21 +56,22 @@ impl Lines {
         self.starts.partition_point(|&start| start < offset).max(1)
     }
 
-    /// How many lines have the text of the first line of `old` that is not blank.
+    /// Counts the lines that equal the first non-blank line of `old`.
     fn copies(&self, old: &str) -> usize {
         let first = old.split_inclusive('\n').map(line_hash).find(|&hash| hash != BLANK);
         first.map_or(0, |hash| self.with_hash(hash).count())
     }
 }
 
-/// A line to look for, and the lines around it that must be as they were.
+/// A line to look for, and a window of lines around it that must be unchanged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Landmark {
-    /// It is number `nth`, from 0, of `count` lines with this hash.
+struct LineContext {
+    /// The hash of the line. It is number `nth`, from 0, of the `count` lines with this hash.
     line: u32,
     nth: usize,
     count: usize,
-    /// The window begins `above` lines before it, and has `len` lines with this hash.
+    /// The window begins `above` lines before that line, has `len` lines, and has the hash
+    /// `window`.
     above: usize,
     len: usize,
     window: u32,
@@ -78,11 +79,12 @@ struct Landmark {
     hunk: usize,
 }
 
-impl Landmark {
-    fn new(lines: &Lines, line: usize, mut window: Range<usize>, hunk: usize) -> Self {
+impl LineContext {
+    fn new(lines: &SectionLines, line: usize, mut window: Range<usize>, hunk: usize) -> Self {
         let same: Vec<usize> = lines.with_hash(lines.hashes[line]).collect();
         if same.len() > 1 {
-            // One look-alike may go and another come. The neighbours would show that.
+            // One of the identical lines may be removed and another added, which keeps their count.
+            // Include the neighbouring lines, so that this is noticed.
             window = window.start.saturating_sub(1)..(window.end + 1).min(lines.hashes.len());
         }
         Self {
@@ -96,11 +98,13 @@ impl Landmark {
         }
     }
 
-    /// The line at which the hunk begins.
-    fn find(&self, lines: &Lines, later: &Later) -> Option<usize> {
+    /// Returns the line at which the hunk begins, if the window is found unchanged.
+    fn find(&self, lines: &SectionLines, later: &LaterEdits) -> Option<usize> {
         let same: Vec<usize> = lines.with_hash(self.line).collect();
-        let first =
-            same.get(self.nth).filter(|_| same.len() == self.count)?.checked_sub(self.above)?;
+        if same.len() != self.count {
+            return None;
+        }
+        let first = same.get(self.nth)?.checked_sub(self.above)?;
         let window = lines.hashes.get(first..first + self.len)?;
         let intact = combined(window.iter().copied()) == self.window
             && !window.iter().any(|&hash| later.lines.replaced(hash));
@@ -110,22 +114,27 @@ impl Landmark {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LinePlace {
-    /// Hashes of the section before and after the change, and the hunk's offset in it after.
+    /// The hashes of the section before and after the change, and the hunk's offset in the latter.
     before: u32,
     after: u32,
     offset: usize,
-    /// One of the hunk's own lines or, if it left none but blank ones, a line above and a line below.
-    landmarks: Vec<Landmark>,
-    /// What [`Lines::copies`] gave. More mean that the removed text has been put back.
+    /// The rarest of the hunk's new lines. A deletion leaves no text to match, so it has two
+    /// contexts instead: the nearest non-blank line above, and the nearest below.
+    #[serde(rename = "landmarks")]
+    contexts: Vec<LineContext>,
+    /// The result of [`SectionLines::copies`] after the change. If there are more now, the removed
+    /// text has already been put back.
     copies: usize,
 }
 
 impl LinePlace {
-    /// The place of the hunk that turned `old` into the text at `span`, in a section that was `before`.
-    pub fn new(lines: &Lines, span: Range<usize>, old: &str, before: u32) -> Self {
+    /// Records the place of the hunk that replaced `old` with the text at `span`. `before` is the
+    /// hash that the section had before the change.
+    pub fn new(lines: &SectionLines, span: Range<usize>, old: &str, before: u32) -> Self {
         let hashes = &lines.hashes;
         let own = lines.line_at(span.start)..lines.line_at(span.end);
-        // A diff cannot tell the hunk's lines from equal ones next to them, so those join the window.
+        // A diff cannot tell the hunk's lines from identical lines next to them, so the window
+        // includes those too.
         let alike: HashSet<u32> = old
             .split_inclusive('\n')
             .map(line_hash)
@@ -142,34 +151,32 @@ impl LinePlace {
             hashes.iter().for_each(|&hash| *counts.entry(hash).or_default() += 1);
         }
         let has_text = |&line: &usize| hashes[line] != BLANK;
-        let landmarks =
-            match own.clone().filter(has_text).min_by_key(|&line| counts.get(&hashes[line])) {
-                Some(rarest) => vec![Landmark::new(lines, rarest, window, own.start)],
-                None => {
-                    let above = (0..window.start).rfind(has_text).unwrap_or(0);
-                    let below = (window.end..hashes.len()).find(has_text).unwrap_or(window.end);
-                    vec![
-                        Landmark::new(lines, above, above..window.end, own.start),
-                        Landmark::new(lines, below, window.start..below + 1, own.start),
-                    ]
-                }
-            };
-        let (after, offset) = (lines.hash, span.start - lines.start);
-        Self { before, after, offset, landmarks, copies: lines.copies(old) }
+        let rarest = own.clone().filter(has_text).min_by_key(|&line| counts.get(&hashes[line]));
+        let context = |line, window| LineContext::new(lines, line, window, own.start);
+        let contexts = if let Some(rarest) = rarest {
+            vec![context(rarest, window)]
+        } else {
+            let above = (0..window.start).rfind(has_text).unwrap_or(0);
+            let below = (window.end..hashes.len()).find(has_text).unwrap_or(window.end);
+            vec![context(above, above..window.end), context(below, window.start..below + 1)]
+        };
+        let (after, offset) = (lines.hash, span.start - lines.starts[0]);
+        Self { before, after, offset, contexts, copies: lines.copies(old) }
     }
 
-    /// Where the hunk that removed `old` begins.
-    pub fn find(&self, lines: &Lines, old: &str, later: &Later) -> Option<usize> {
+    /// Returns the offset in the document of the hunk that removed `old`.
+    pub fn find(&self, lines: &SectionLines, old: &str, later: &LaterEdits) -> Option<usize> {
         let has_any = |test: &dyn Fn(u32) -> bool| lines.hashes.iter().any(|&hash| test(hash));
         if lines.hash == self.after && !has_any(&|hash| later.lines.replaced(hash)) {
-            return Some(lines.start + self.offset);
+            return Some(lines.starts[0] + self.offset);
         }
-        let found: Vec<_> = self.landmarks.iter().map(|mark| mark.find(lines, later)).collect();
+        let found: Vec<_> =
+            self.contexts.iter().map(|context| context.find(lines, later)).collect();
         let line = match found[..] {
             [own] => own?,
             _ if lines.copies(old) > self.copies => return None,
             [Some(above), Some(below)] if above == below => above,
-            // Another undo has put lines back, and nothing says on which side of these they belong.
+            // Another undo has restored lines here, and the order of the two is unknown.
             _ if has_any(&|hash| later.lines.may_be_restored(hash)) => return None,
             [Some(above), Some(below)] if above > below => return None,
             [above, below] => above.or(below)?,
@@ -178,8 +185,8 @@ impl LinePlace {
         lines.starts.get(line).copied()
     }
 
-    /// Whether the section is as it was before the change.
-    pub fn is_unchanged(&self, lines: &Lines) -> bool {
+    /// Returns whether the section has the text that it had before the change.
+    pub fn is_unchanged(&self, lines: &SectionLines) -> bool {
         lines.hash == self.before
     }
 }

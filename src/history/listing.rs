@@ -1,4 +1,5 @@
-//! Listing recorded changes, for a client and for the user's log buffer.
+//! This file lists the recorded changes, for a client and for the user's log buffer. It leaves out
+//! changes to files that are no longer allowed.
 
 use std::path::PathBuf;
 
@@ -12,28 +13,29 @@ use crate::workspace::{Workspace, allowed};
 const MOST_FILES_NAMED: usize = 10;
 const LOG_DIFF_BYTES: usize = 20_000;
 
+/// Returns whether `file` is allowed now, and has not been replaced by a symbolic link.
 pub fn is_allowed(workspace: &Workspace, file: &FileChange) -> bool {
     workspace.allowed.admits(&file.path)
         && allowed::true_name(&file.path).as_ref() == Some(&file.path)
 }
 
-/// Whether a client may know of `entry`, given the files that are allowed now.
-pub fn is_visible(workspace: &Workspace, entry: &Record) -> bool {
-    let files = &entry.change.files;
+/// Returns whether a client may see `record`, given the files that are allowed now.
+pub fn is_visible(workspace: &Workspace, record: &Record) -> bool {
+    let files = &record.change.files;
     files.iter().any(|file| is_allowed(workspace, file))
         && files.iter().all(|file| file.unlisted || is_allowed(workspace, file))
 }
 
-/// The latest `most` changes.
+/// Returns the latest `most` changes that a client may see, newest first.
 pub fn recent(workspace: &Workspace, most: usize) -> Vec<Record> {
-    let mut entries = Vec::new();
-    Journal::new(&workspace.settings.home).visit(|entry| {
-        if is_visible(workspace, &entry) {
-            entries.push(entry);
+    let mut records = Vec::new();
+    Journal::new(&workspace.settings.home).visit(|record| {
+        if is_visible(workspace, &record) {
+            records.push(record);
         }
-        entries.len() < most
+        records.len() < most
     });
-    entries
+    records
 }
 
 /// What a client is told of a change.
@@ -45,63 +47,57 @@ pub struct Summary {
     files: Vec<PathBuf>,
     lines_added: usize,
     lines_removed: usize,
-    /// An added line, if it is still in the note. Any other may have been encrypted since.
+    /// A line that the change added. It is given only if it is still visible in the note, because
+    /// it may have been encrypted since.
     preview: Option<String>,
     undone: bool,
 }
 
-pub fn summary(workspace: &Workspace, entry: &Record) -> Summary {
+pub fn summary(workspace: &Workspace, record: &Record) -> Summary {
     let files: Vec<&FileChange> =
-        entry.change.files.iter().filter(|file| is_allowed(workspace, file)).collect();
+        record.change.files.iter().filter(|file| is_allowed(workspace, file)).collect();
     let hunks = || files.iter().flat_map(|file| &file.edits.hunks);
-    let still_there = files.iter().find_map(|file| {
-        let line = file
-            .edits
-            .hunks
-            .iter()
-            .flat_map(|hunk| hunk.new.lines())
-            .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(':'))?;
-        workspace
-            .note(&file.path)
-            .ok()?
-            .document
-            .text
-            .contains(line)
-            .then(|| clip(line, 120).into())
-    });
+    let preview = |file: &&FileChange| {
+        let mut added = file.edits.hunks.iter().flat_map(|hunk| hunk.new.lines());
+        let line =
+            added.find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(':'))?;
+        let note = workspace.note(&file.path).ok()?;
+        note.document.text.contains(line).then(|| clip(line, 120).into())
+    };
     Summary {
-        change: entry.change.id.clone(),
-        time: entry.change.time.clone(),
-        tool: entry.change.tool.clone(),
+        change: record.change.id.clone(),
+        time: record.change.time.clone(),
+        tool: record.change.tool.clone(),
         files: files.iter().take(MOST_FILES_NAMED).map(|file| file.path.clone()).collect(),
         lines_added: hunks().map(|hunk| hunk.new.lines().count()).sum(),
         lines_removed: hunks().map(|hunk| hunk.old.lines().count()).sum(),
-        preview: still_there,
-        undone: entry.undone_by.is_some(),
+        preview: files.iter().find_map(preview),
+        undone: record.undone_by.is_some(),
     }
 }
 
-/// The latest `most` changes with their text, for the user's own log buffer.
+/// Returns the latest `most` changes with their diffs, for the user's own log buffer.
 pub fn log(workspace: &Workspace, most: usize) -> Value {
     let file = |file: &FileChange| {
-        let mut room = LOG_DIFF_BYTES;
+        let mut bytes_left = LOG_DIFF_BYTES;
         let mut hunks = Vec::new();
         for hunk in file.patches().flat_map(|patch| &patch.hunks) {
             let mut diff = String::new();
             for (mark, lines) in [('-', &hunk.old), ('+', &hunk.new)] {
                 diff.extend(lines.lines().map(|line| format!("{mark}{line}\n")));
             }
-            hunks.push(json!({"line": hunk.line, "diff": clip(&diff, room)}));
-            room = room.saturating_sub(diff.len());
-            if room == 0 {
+            hunks.push(json!({"line": hunk.line, "diff": clip(&diff, bytes_left)}));
+            bytes_left = bytes_left.saturating_sub(diff.len());
+            if bytes_left == 0 {
                 break;
             }
         }
         json!({"file": file.path, "hunks": hunks})
     };
-    let entry = |entry: Record| {
-        let files: Vec<Value> = entry.change.files.iter().map(file).collect();
-        json!({"change": entry.change.id, "time": entry.change.time, "tool": entry.change.tool, "undone": entry.undone_by.is_some(), "files": files})
+    let record = |Record { change, undone_by, .. }| {
+        let files: Vec<Value> = change.files.iter().map(file).collect();
+        json!({"change": change.id, "time": change.time, "tool": change.tool,
+               "undone": undone_by.is_some(), "files": files})
     };
-    recent(workspace, most).into_iter().map(entry).collect()
+    recent(workspace, most).into_iter().map(record).collect()
 }

@@ -1,11 +1,12 @@
-//! The journal of changes, and how to take one back after other edits.
+//! This module keeps the journal of changes, and works out how to undo a change after other edits.
 //!
-//! Apart from the journal's own files, nothing here does I/O: a [`reverse_patch`] is made
-//! from two documents, and gives edits for a third.
+//! Start with [`reverse_patch`], which has a worked example. A patch is made from a document before
+//! and after a change, and gives the edits that undo the change in a later version of that
+//! document. `transaction::undo` applies those edits.
 
 mod entry_place;
 pub mod journal;
-pub mod later;
+pub mod later_edits;
 mod line_place;
 pub mod listing;
 pub mod moved_text;

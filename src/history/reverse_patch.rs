@@ -1,40 +1,52 @@
-//! What a change did to one file, kept so that it can be undone after the file has changed again.
+//! A reverse patch records what a change did to one file, so that the change can be undone even
+//! after the file has been edited again.
 //!
-//! The headings that stayed are paired, and each pair of sections is compared line by line. So a
-//! hunk is either some lines of one node, or whole entries between two nodes. It records that place.
-//! An undo looks there and nowhere else, and gives up when in doubt.
+//! To make one, the headings before and after the change are paired, and each pair of sections is
+//! compared line by line. So a hunk is either some lines of one node, or some whole entries. Each
+//! hunk records its place. An undo looks only in that place, and gives up if in doubt.
+//!
+//! For example, a change ticks Monday's box, and the user then edits the file in one of two ways:
 //!
 //! ```text
-//! before        after         later, 1      later, 2
-//! * Mon         * Mon         * Sun         * Tue
-//! - [ ] run     - [X] run     * Mon         - [X] run
-//! * Tue         * Tue         - [ ] swim
-//! - [ ] run     - [ ] run     - [X] run
+//! before        after         later, 1      undone, 1     later, 2
+//! * Mon         * Mon         * Sun         * Sun         * Tue
+//! - [ ] run     - [X] run     * Mon         * Mon         - [X] run
+//! * Tue         * Tue         - [ ] swim    - [ ] swim
+//! - [ ] run     - [ ] run     - [X] run     - [ ] run
 //! ```
 //!
-//! The one hunk turns `- [ ] run` into `- [X] run`. Its node is "the only `Mon` at the top level",
-//! and its place there is "the only `- [X] run`". In the first later text both are found, and the
-//! box is cleared. In the second there is no `Mon`. `Tue` has the same text, but it cannot be `Mon`
-//! renamed, because `Mon` had a sibling after it. The hunk is not found, and the undo is a conflict.
+//! The record has one hunk, whose `old` is `- [ ] run` and whose `new` is `- [X] run`. Its
+//! [`NodePath`] says "the only top-level heading called Mon", and its [`LinePlace`] says "the only
+//! line `- [X] run` in that section".
 //!
-//! A text that is exactly as the change left it needs no search: each hunk also has its offset.
+//! In the first later text, [`ReversePatch::reverse`] finds Mon and then the line, though both have
+//! moved. It returns an edit that replaces `new` with `old`. `undo_checks` finds nothing wrong with
+//! the result, so the transaction saves it.
+//!
+//! The second later text has no Mon. Tue has the right line, but it cannot be Mon under a new
+//! title, because Mon had a sibling after it. The hunk is missing, and the undo is a conflict.
+//!
+//! If the text is exactly as the change left it, no search is needed: each hunk has its offset.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::entry_place::EntryPlace;
-use super::later::Later;
-use super::line_place::{LinePlace, Lines};
+use super::later_edits::LaterEdits;
+use super::line_place::{LinePlace, SectionLines};
 use super::node_path::{NodePath, title_hash};
 use super::sections::{self, small_hash};
-use super::{pairing, undo_checks, version_1};
+use super::{pairing, version_1};
 use crate::document::{Document, verify};
 use crate::org::checkbox::COOKIE;
+use crate::org::keywords;
 use crate::text::diff::Diff;
 use crate::text::{self, Edit, NodeIndex, line_end};
 
-/// A patch with more hunks records no places, and can be undone only from exactly the text it left.
+/// A patch with more hunks than this records no places. It can be undone only while the file is
+/// exactly as the change left it.
 const MOST_PLACES: usize = 300;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,27 +55,29 @@ pub struct ReversePatch {
     pub(super) before: String,
     pub(super) after: String,
     pub hunks: Vec<Hunk>,
-    /// The title's hash before and after, for each heading that came, went or was renamed; 0 for none.
+    /// The old and new hash of the title of each heading that was added, removed or renamed. The
+    /// hash is 0 on the side where the heading does not exist.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) titles: Vec<(u32, u32)>,
-    /// How many more headings there were afterwards. Version 1 does not say.
+    titles: Vec<(u32, u32)>,
+    /// How many more headings the file had after the change. Version 1 records lack this.
     #[serde(default)]
     pub(super) headings_added: Option<isize>,
-    /// Hashes of the `#+key:` names that the file had more than once, if the change removed any keyword.
+    /// Hashes of the `#+key:` names that the file had more than once before the change, which an
+    /// undo may therefore repeat. They are recorded only if the change removed a keyword.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) repeated_keywords: Vec<u32>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hunk {
-    /// The offset of `new` in the text after the change, and the file's line there.
+    /// The offset of `new` in the text after the change, and its line number there.
     at: usize,
     pub line: usize,
     pub old: String,
     pub new: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     place: Option<HunkPlace>,
-    /// What version 1 has instead of a place.
+    /// A version 1 record has this instead of a place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     anchor: Option<version_1::Anchor>,
 }
@@ -78,39 +92,36 @@ enum HunkPlace {
     Entries(EntryPlace),
 }
 
-/// How to undo a patch in the text as it is now.
+/// The result of looking for the hunks of a patch in the present text.
 #[derive(Debug)]
-pub struct Reversal<'a> {
-    /// The edits for the hunks that were found.
+pub struct UndoEdits<'a> {
+    /// The edits that undo the hunks that were found.
     pub edits: Vec<Edit>,
-    /// The hunks that were not.
-    pub lost: Vec<&'a Hunk>,
+    /// The hunks that were not found.
+    pub missing: Vec<&'a Hunk>,
 }
 
-/// Where a hunk comes from.
+/// The part of the document that a group of hunks changes.
 enum Origin {
-    /// A section before and after.
+    /// One section, by its index before and after the change.
     Section(NodeIndex, NodeIndex),
-    Entries(pairing::Runs),
+    Entries(pairing::RangePair),
 }
 
-/// Whether two texts are one Org headline with other statistics.
+/// Returns whether two texts are the same Org headline apart from its statistics cookies.
 fn only_cookies_differ(old: &str, new: &str) -> bool {
-    let headline = old.starts_with('*') && old.lines().count() == 1 && COOKIE.is_match(old);
-    headline
-        && COOKIE
-            .replace_all(old, "[]")
-            .split_whitespace()
-            .eq(COOKIE.replace_all(new, "[]").split_whitespace())
+    let without_counts = |line| text::single_spaced(&COOKIE.replace_all(line, "[]"));
+    let is_headline = old.starts_with('*') && old.lines().count() == 1;
+    is_headline && COOKIE.is_match(old) && without_counts(old) == without_counts(new)
 }
 
-/// The lines of `old` that differ, each with the lines of `new` that are in their place.
+/// Returns each span of changed lines in `old`, with the span of `new` that replaces it.
 fn line_differences(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
     let edits = Diff::new(old, new).edits();
     let mut differences = Vec::new();
     for (mut to, edit) in verify::placed(&edits).into_iter().zip(edits) {
         let mut from = edit.range;
-        // A cookie's line is a hunk of its own, which an undo can pass over.
+        // A headline whose cookie changed gets a hunk of its own, so that an undo can skip it.
         let (old_end, new_end) = (line_end(old, from.start), line_end(new, to.start));
         if old_end <= from.end
             && new_end <= to.end
@@ -125,69 +136,71 @@ fn line_differences(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
     differences
 }
 
-/// The hunks from `before` to `after`, still without places. None crosses a heading of `pairs`.
-fn hunks(before: &Document, after: &Document, pairs: &[pairing::Pair]) -> Vec<(Hunk, Origin)> {
-    let hunk = |at: usize, old: &str, new: &str| Hunk {
-        at,
-        line: after.line(at.min(after.text.len())),
-        old: old.into(),
-        new: new.into(),
-        place: None,
-        anchor: None,
+/// Returns the hunks from `before` to `after`, grouped by their origin and still without places.
+/// No hunk crosses a heading of `pairs`.
+fn hunks(before: &Document, after: &Document, pairs: &[pairing::Pair]) -> Vec<(Origin, Vec<Hunk>)> {
+    let hunk = |at: usize, old: &str, new: &str| {
+        let line = after.line(at.min(after.text.len()));
+        Hunk { at, line, old: old.into(), new: new.into(), ..Hunk::default() }
     };
-    let file = (NodeIndex::FILE, NodeIndex::FILE);
-    let (mut hunks, mut next) = (Vec::new(), file);
-    for &(old, new) in
-        [file].iter().chain(pairs).chain([&(before.outline.end(), after.outline.end())])
-    {
+    let (file, end) =
+        ((NodeIndex::FILE, NodeIndex::FILE), (before.outline.end(), after.outline.end()));
+    let (mut groups, mut next) = (Vec::new(), file);
+    for &(old, new) in [file].iter().chain(pairs).chain([&end]) {
         if next != (old, new) {
-            let removed = sections::slice(before, sections::span(before, next.0.until(old)))
-                .unwrap_or_default();
-            let span = sections::span(after, next.1.until(new));
-            let added = sections::slice(after, span.clone()).unwrap_or_default();
-            let runs = (next.0.until(old), next.1.until(new));
-            hunks.push((hunk(span.start, &removed, &added), Origin::Entries(runs)));
+            let ranges = (next.0.until(old), next.1.until(new));
+            let removed = sections::joined_text(before, ranges.0.clone());
+            let added = sections::joined_text(after, ranges.1.clone());
+            let hunk = hunk(sections::start(after, next.1), &removed, &added);
+            groups.push((Origin::Entries(ranges), vec![hunk]));
         }
         next = (old + 1, new + 1);
         let (old_text, new_text) = (sections::text(before, old), sections::text(after, new));
         if old_text != new_text {
             let start = sections::start(after, new);
-            for (from, to) in line_differences(&old_text, &new_text) {
-                hunks.push((
-                    hunk(start + to.start, &old_text[from], &new_text[to]),
-                    Origin::Section(old, new),
-                ));
-            }
+            let hunks = line_differences(&old_text, &new_text)
+                .into_iter()
+                .map(|(from, to)| hunk(start + to.start, &old_text[from], &new_text[to]));
+            groups.push((Origin::Section(old, new), hunks.collect()));
         }
     }
-    hunks
+    groups
 }
 
-/// Gives each of `hunks` its place.
-fn add_places(before: &Document, after: &Document, hunks: &mut [(Hunk, Origin)]) {
-    let same_section = |a: &(Hunk, Origin), b: &(Hunk, Origin)| matches!((&a.1, &b.1), (Origin::Section(a, _), Origin::Section(b, _)) if a == b);
-    for group in hunks.chunk_by_mut(same_section) {
-        let (old, new) = match &group[0].1 {
-            Origin::Section(old, new) => (*old, *new),
-            Origin::Entries(runs) => {
-                group[0].0.place =
-                    EntryPlace::new(before, after, runs.clone()).map(HunkPlace::Entries);
-                continue;
+fn add_places(before: &Document, after: &Document, origin: Origin, hunks: &mut [Hunk]) {
+    match origin {
+        Origin::Entries(ranges) => {
+            hunks[0].place = EntryPlace::new(before, after, ranges).map(HunkPlace::Entries);
+        }
+        Origin::Section(old, new) => {
+            let lines = SectionLines::new(after, new);
+            let old_hash = small_hash(&sections::text(before, old));
+            let node = (new < after.outline.end()).then(|| NodePath::new(after, new));
+            for hunk in hunks {
+                let place = LinePlace::new(&lines, hunk.span(), &hunk.old, old_hash);
+                hunk.place = match &node {
+                    Some(path) => path.clone().map(|path| HunkPlace::Node(path, place)),
+                    None => Some(HunkPlace::End(place)),
+                };
             }
-        };
-        let (lines, was) = (Lines::new(after, new), small_hash(&sections::text(before, old)));
-        let node = (new < after.outline.end()).then(|| NodePath::new(after, new));
-        for (hunk, _) in group {
-            let place = LinePlace::new(&lines, hunk.span(), &hunk.old, was);
-            hunk.place = match &node {
-                Some(path) => path.clone().map(|path| HunkPlace::Node(path, place)),
-                None => Some(HunkPlace::End(place)),
-            };
         }
     }
 }
 
-/// The value of [`ReversePatch::titles`].
+/// Counts each `#+key:` above the first headline of an Org file, by the hash of the key.
+pub(super) fn keyword_counts(document: &Document) -> BTreeMap<u32, usize> {
+    let mut counts = BTreeMap::new();
+    if document.org().is_none() {
+        return counts;
+    }
+    let is_field = |key: &str| !keywords::is_affiliated(key) && !key.eq_ignore_ascii_case("TBLFM");
+    for keyword in keywords::find(document.own_text(NodeIndex::FILE), &document.outline, is_field) {
+        *counts.entry(small_hash(&keyword.key.to_lowercase())).or_default() += 1;
+    }
+    counts
+}
+
+/// Computes [`ReversePatch::titles`].
 fn changed_titles(before: &Document, after: &Document, pairs: &[pairing::Pair]) -> Vec<(u32, u32)> {
     let reworded =
         pairs.iter().filter(|&&(old, new)| before.heading_line(old) != after.heading_line(new));
@@ -216,16 +229,16 @@ pub enum Relevance {
 /// Returns the first of the most relevant nodes of `after`, which `edits` made of `before`.
 pub fn changed_node(before: &Document, after: &Document, edits: &[Edit]) -> (Relevance, NodeIndex) {
     let nodes = edits.iter().zip(verify::placed(edits)).map(|(edit, placed)| {
-        // Lines without a heading belong to the node above them, even if a heading follows at once.
-        let above =
-            placed.start.checked_sub(1).map_or(NodeIndex::FILE, |at| after.outline.node_at(at));
+        // Lines without a heading belong to the node above, even if a heading follows them.
+        let above = sections::node_before(after, placed.start);
         if let Some(written) = after.outline.starting_in(placed).next() {
             let is_cookie = only_cookies_differ(&before.text[edit.range.clone()], &edit.text);
             (if is_cookie { Relevance::Incidental } else { Relevance::Edited }, written)
         } else if let Some(removed) = before.outline.starting_in(edit.range.clone()).next() {
-            let is_parent =
-                |&node: &NodeIndex| after.outline[node].level < before.outline[removed].level;
-            (Relevance::LostChild, after.outline.lineage(above).find(is_parent).unwrap_or_default())
+            (
+                Relevance::LostChild,
+                sections::parent_after(after, above, before.outline[removed].level),
+            )
         } else {
             (Relevance::Edited, above)
         }
@@ -234,32 +247,27 @@ pub fn changed_node(before: &Document, after: &Document, edits: &[Edit]) -> (Rel
 }
 
 impl Hunk {
-    /// Whether it only kept a headline's statistics up to date.
-    pub fn is_cookie(&self) -> bool {
+    /// Returns whether the hunk only updated a headline's statistics cookie.
+    fn is_cookie(&self) -> bool {
         only_cookies_differ(&self.old, &self.new)
-    }
-
-    /// Whether it is known to add or remove whole entries.
-    pub(super) fn is_entries(&self) -> bool {
-        matches!(self.place, Some(HunkPlace::Entries(_)))
     }
 
     fn span(&self) -> Range<usize> {
         self.at..self.at + self.new.len()
     }
 
-    /// The lines of its section in `document`, and its place among them.
-    fn lines(&self, document: &Document, later: &Later) -> Option<(Lines, &LinePlace)> {
+    /// Returns the lines of the hunk's section in `document`, and its recorded place among them.
+    fn lines(&self, document: &Document, later: &LaterEdits) -> Option<(SectionLines, &LinePlace)> {
         let (section, place) = match self.place.as_ref()? {
             HunkPlace::Node(path, place) => (path.find(document, later)?, place),
             HunkPlace::End(place) => (document.outline.end(), place),
             HunkPlace::Entries(_) => return None,
         };
-        Some((Lines::new(document, section), place))
+        Some((SectionLines::new(document, section), place))
     }
 
-    /// Where `new` should be in `document`.
-    fn find(&self, document: &Document, later: &Later) -> Option<Range<usize>> {
+    /// Returns the span of `document` that should hold `new`.
+    fn find(&self, document: &Document, later: &LaterEdits) -> Option<Range<usize>> {
         match &self.place {
             None => self.anchor.as_ref()?.find(document, &self.old, &self.new),
             Some(HunkPlace::Entries(place)) => place.find(document, later),
@@ -270,11 +278,13 @@ impl Hunk {
         }
     }
 
-    /// Whether `document`, in which the hunk was not found, shows that it was never made.
-    fn was_never_made(&self, document: &Document, later: &Later) -> bool {
+    /// Given that the hunk was not found, returns whether `document` shows that it was never made.
+    fn was_never_made(&self, document: &Document, later: &LaterEdits) -> bool {
         let has = |lines: &str| document.text.contains(lines.trim_matches('\n'));
         match &self.place {
-            Some(HunkPlace::Entries(place)) => has(&self.old) && !place.has_trace(document, later),
+            Some(HunkPlace::Entries(place)) => {
+                has(&self.old) && !place.may_have_been_added(document, later)
+            }
             Some(_) => {
                 self.lines(document, later).is_some_and(|(lines, place)| place.is_unchanged(&lines))
             }
@@ -284,76 +294,102 @@ impl Hunk {
 }
 
 impl ReversePatch {
-    /// The patch that undoes the change from `before` to `after`.
+    /// Makes the patch that undoes the change from `before` to `after`.
     ///
-    /// `kept` pairs the index before and the index after of each heading that is the same node and
-    /// stayed in order. Both must rise. Without it the pairs are guessed, and if look-alikes make
-    /// that uncertain, the patch can be undone only from exactly the text it left.
+    /// `kept` has the old and new index of each heading that stayed in place, in document order.
+    /// Without it the pairs are guessed. If identical titles make that guess uncertain, the patch
+    /// records no places.
     pub fn between(before: &Document, after: &Document, kept: Option<&[pairing::Pair]>) -> Self {
         let pairs = pairing::pairs(before, after, kept);
-        let mut hunks = hunks(before, after, &pairs);
-        if hunks.len() <= MOST_PLACES
-            && (kept.is_some() || !pairing::is_ambiguous(before, after, &pairs))
-        {
-            add_places(before, after, &mut hunks);
+        let groups = hunks(before, after, &pairs);
+        let has_places = groups.iter().map(|(_, group)| group.len()).sum::<usize>() <= MOST_PLACES
+            && (kept.is_some() || !pairing::is_ambiguous(before, after, &pairs));
+        let mut hunks = Vec::new();
+        for (origin, mut group) in groups {
+            if has_places {
+                add_places(before, after, origin, &mut group);
+            }
+            hunks.extend(group);
         }
         let mut repeated_keywords = Vec::new();
-        if hunks.iter().any(|(hunk, _)| hunk.old.contains("#+")) {
-            let counts = undo_checks::keyword_counts(before).into_iter();
+        if hunks.iter().any(|hunk| hunk.old.contains("#+")) {
+            let counts = keyword_counts(before).into_iter();
             repeated_keywords.extend(counts.filter(|&(_, count)| count > 1).map(|(key, _)| key));
         }
         Self {
             before: text::short_hash(&before.text),
             after: text::short_hash(&after.text),
-            hunks: hunks.into_iter().map(|(hunk, _)| hunk).collect(),
+            hunks,
             titles: changed_titles(before, after, &pairs),
             headings_added: Some(after.outline.end().0 as isize - before.outline.end().0 as isize),
             repeated_keywords,
         }
     }
 
-    /// Whether `document` is exactly what the change left.
+    /// Returns whether `document` is exactly as the change left it.
     pub fn is_result(&self, document: &Document) -> bool {
         text::short_hash(&document.text) == self.after
     }
 
-    /// Whether `document` is exactly what it was before the change, and not after it.
+    /// Returns whether the change altered the text, and `document` is exactly as it was before.
     pub fn is_original(&self, document: &Document) -> bool {
         text::short_hash(&document.text) == self.before && self.before != self.after
     }
 
-    /// Whether the change never reached `document`, which may have been edited since.
-    pub fn was_never_made(&self, document: &Document, later: &Later) -> bool {
-        let lost = self.reverse(document, later).lost;
-        lost.len() == self.hunks.len()
-            && lost.iter().all(|hunk| hunk.was_never_made(document, later))
+    /// Returns whether the change was never saved in `document`, which may have other edits.
+    pub fn was_never_made(&self, document: &Document, later: &LaterEdits) -> bool {
+        let missing = self.reverse(document, later).missing;
+        missing.len() == self.hunks.len()
+            && missing.iter().all(|hunk| hunk.was_never_made(document, later))
     }
 
-    /// The first of the `lost` hunks that bars the undo. A statistics cookie that
-    /// has changed since does not, because Org can count it again.
-    pub fn obstacle<'a>(&self, document: &Document, lost: &[&'a Hunk]) -> Option<&'a Hunk> {
+    /// Returns the first of the `missing` hunks that prevents the undo. A statistics cookie that
+    /// has changed again does not prevent it, because Org can recount it.
+    pub fn first_conflict<'a>(
+        &self,
+        document: &Document,
+        missing: &[&'a Hunk],
+    ) -> Option<&'a Hunk> {
         let can_recount = document.org().is_some() && !self.hunks.iter().all(Hunk::is_cookie);
-        lost.iter().copied().find(|hunk| !(can_recount && hunk.is_cookie()))
+        missing.iter().copied().find(|hunk| !(can_recount && hunk.is_cookie()))
+    }
+
+    /// Adds this patch to the summary of the edits that came after an earlier one.
+    pub(super) fn add_to(&self, later: &mut LaterEdits, by_undo: bool) {
+        later.changed_file = true;
+        for &(old, new) in &self.titles {
+            later.titles.removed.insert(old);
+            later.titles.add(new, by_undo && old == 0);
+            later.renames.insert((old, new));
+        }
+        for hunk in
+            self.hunks.iter().filter(|hunk| !matches!(hunk.place, Some(HunkPlace::Entries(_))))
+        {
+            later.lines.removed.extend(hunk.old.split_terminator('\n').map(small_hash));
+            for line in hunk.new.split_terminator('\n') {
+                later.lines.add(small_hash(line), by_undo);
+            }
+        }
     }
 
     /// Looks for each hunk in `document`.
-    pub fn reverse(&self, document: &Document, later: &Later) -> Reversal<'_> {
+    pub fn reverse(&self, document: &Document, later: &LaterEdits) -> UndoEdits<'_> {
         let exact = self.is_result(document);
-        let (mut edits, mut lost) = (Vec::<Edit>::new(), Vec::new());
+        let (mut edits, mut missing) = (Vec::<Edit>::new(), Vec::new());
         for hunk in &self.hunks {
             let span = if exact { Some(hunk.span()) } else { hunk.find(document, later) };
-            // Hunks that have changed places can no longer be undone as one.
+            // A hunk counts as missing if it is now above a hunk that used to precede it.
             let done = edits.last().map_or(0, |edit| edit.range.end);
-            let holds_new = |span: &Range<usize>| {
-                span.start >= done
-                    && sections::slice(document, span.clone()).is_some_and(|text| text == hunk.new)
-            };
-            match span.filter(holds_new) {
-                Some(span) => edits.push(Edit::replace(span, &hunk.old)),
-                None => lost.push(hunk),
+            if let Some(span) = span
+                && span.start >= done
+                && sections::slice(document, span.clone()).as_deref() == Some(&hunk.new)
+            {
+                edits.push(Edit::replace(span, &hunk.old));
+            } else {
+                missing.push(hunk);
             }
         }
-        Reversal { edits: sections::without_extra_newline(document, edits), lost }
+        UndoEdits { edits: sections::without_extra_newline(document, edits), missing }
     }
 }
 
@@ -367,8 +403,8 @@ mod tests {
     }
 
     fn undone(patch: &ReversePatch, now: &str) -> Option<String> {
-        let Reversal { edits, lost } = patch.reverse(&org(now), &Later::default());
-        lost.is_empty().then(|| text::apply(now, &edits))
+        let UndoEdits { edits, missing } = patch.reverse(&org(now), &LaterEdits::default());
+        missing.is_empty().then(|| text::apply(now, &edits))
     }
 
     #[test]

@@ -1,22 +1,22 @@
-//! Checking the text that an undo produced in a file that has changed since.
+//! This file checks the result of an undo in a file that has been edited since the change.
 //!
-//! Every hunk can be in its right place and the result still be wrong: a property that was removed
-//! may have been set again, or a restored line may now open a block that nothing closes.
+//! The result can be wrong even if every hunk was found in its right place. A property that the
+//! change removed may have been set again, or a restored line may open a block that nothing closes
+//! any more.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
-use super::reverse_patch::ReversePatch;
-use super::sections::{self, small_hash};
+use super::reverse_patch::{ReversePatch, keyword_counts};
+use super::sections;
 use crate::document::{Document, verify};
 use crate::markdown::front_matter;
 use crate::org::checkbox::COOKIE;
-use crate::org::{blocks, keywords};
-use crate::text::{self, Edit, NodeIndex, Position, strip_prefix_ignore_case};
+use crate::text::{self, Edit, NodeIndex, Position};
 
-/// What is wrong with `after`, which the `edits` that reverse `patch` made of `before`.
-/// It completes the words "the undo would".
-pub fn fault(
+/// Returns what is wrong with `after`, as words that follow "the undo would". `edits` are those
+/// that reverse `patch`, and they turned `before` into `after`.
+pub fn problem(
     patch: &ReversePatch,
     before: &Document,
     after: &Document,
@@ -33,17 +33,15 @@ pub fn fault(
     let grows = |count: fn(&Document, NodeIndex) -> usize| {
         total(after, &placed, count) > total(before, &replaced, count)
     };
-    let old_keywords = keyword_counts(before);
-    let is_repeated = |(key, count): (u32, usize)| {
-        count > old_keywords.get(&key).map_or(1, |&old| old)
-            && !patch.repeated_keywords.contains(&key)
+    let repeats_keyword = || {
+        let repeated = newly_repeated(keyword_counts(before), keyword_counts(after));
+        repeated.iter().any(|key| !patch.repeated_keywords.contains(key))
     };
-    let old_ids = id_counts(before);
     if !edits.is_empty() && before.text == after.text {
         Some("change nothing")
     } else if !keeps_headings(patch, before, after, edits, &placed) {
         Some("make a heading of text, or text of a heading")
-    } else if grows(unpaired_delimiters) {
+    } else if grows(loose_ends) {
         Some("leave a block, fence or drawer without its first or last line")
     } else if grows(misplaced_lines) {
         Some("leave a planning line or a property where Org ignores it")
@@ -51,21 +49,16 @@ pub fn fault(
         Some("leave an empty property drawer")
     } else if grows(repeated_properties) {
         Some("give an entry the same property twice")
-    } else if front_matter_faults(after) > front_matter_faults(before)
-        || keyword_counts(after).into_iter().any(is_repeated)
-    {
+    } else if front_matter_errors(after) > front_matter_errors(before) || repeats_keyword() {
         Some("repeat a key of the front matter, or break it")
-    } else if id_counts(after)
-        .iter()
-        .any(|(id, &count)| count > old_ids.get(id).map_or(1, |&old| old))
-    {
+    } else if !newly_repeated(id_counts(before), id_counts(after)).is_empty() {
         Some("give two entries the same ID")
     } else {
         None
     }
 }
 
-/// The IDs that more nodes have after an undo than before it, over all its `files`.
+/// Returns the IDs that an undo adds. `files` has each of its documents before and after it.
 pub fn restored_ids<'a>(files: impl Iterator<Item = (&'a Document, &'a Document)>) -> Vec<String> {
     let mut gained: BTreeMap<String, isize> = BTreeMap::new();
     for (document, sign) in files.flat_map(|(before, after)| [(before, -1), (after, 1)]) {
@@ -76,48 +69,34 @@ pub fn restored_ids<'a>(files: impl Iterator<Item = (&'a Document, &'a Document)
     gained.into_iter().filter(|&(_, count)| count > 0).map(|(id, _)| id).collect()
 }
 
-/// Where the headlines with a cookie begin that hold, or come just before, any of `spans`; last first.
-pub fn counters_over(document: &Document, spans: &[Range<usize>]) -> Vec<Position> {
-    let nodes = spans
-        .iter()
-        .flat_map(|span| [span.start.saturating_sub(1), span.start])
-        .map(|at| document.outline.node_at(at));
-    let counters: BTreeSet<NodeIndex> = nodes
-        .flat_map(|index| document.outline.lineage(index))
-        .filter(|&index| COOKIE.is_match(document.heading_line(index)))
+/// Returns the positions, last first, of the headlines whose statistics cookie may count something
+/// in `spans`.
+pub fn cookie_headlines(document: &Document, spans: &[Range<usize>]) -> Vec<Position> {
+    let offsets = spans.iter().flat_map(|span| [span.start.saturating_sub(1), span.start]);
+    let headlines: BTreeSet<NodeIndex> = offsets
+        .flat_map(|at| document.outline.lineage(document.outline.node_at(at)))
+        .filter(|&node| COOKIE.is_match(document.heading_line(node)))
         .collect();
-    counters
-        .into_iter()
-        .rev()
-        .map(|index| document.position(document.outline[index].start))
-        .collect()
+    headlines.iter().rev().map(|&node| document.position(document.outline[node].start)).collect()
 }
 
-/// How often an Org file has each `#+key:` above its first headline, by the key's hash.
-pub fn keyword_counts(document: &Document) -> BTreeMap<u32, usize> {
-    let mut counts = BTreeMap::new();
-    if document.org().is_some() {
-        let is_field =
-            |key: &str| !keywords::is_affiliated(key) && !key.eq_ignore_ascii_case("TBLFM");
-        for keyword in
-            keywords::find(document.own_text(NodeIndex::FILE), &document.outline, is_field)
-        {
-            *counts.entry(small_hash(&keyword.key.to_lowercase())).or_default() += 1;
-        }
-    }
-    counts
+/// Returns the keys that occur more than once in `new`, and more often than in `old`.
+fn newly_repeated<K: Ord>(old: BTreeMap<K, usize>, mut new: BTreeMap<K, usize>) -> Vec<K> {
+    new.retain(|key, count| *count > *old.get(key).unwrap_or(&1));
+    new.into_keys().collect()
 }
 
-fn id_counts(document: &Document) -> HashMap<String, usize> {
+fn id_counts(document: &Document) -> BTreeMap<String, usize> {
     let visible = document.outline.nodes().filter_map(|node| Some(document.id(node)?.into_owned()));
-    let mut counts = HashMap::new();
+    let mut counts = BTreeMap::new();
     for id in visible.chain(document.encrypted_ids().map(|(id, _)| id.to_owned())) {
         *counts.entry(id).or_default() += 1;
     }
     counts
 }
 
-/// Whether the headings outside the edits are the same, and those inside are as many as were recorded.
+/// Returns whether the headings outside the edits are unchanged, and the number of headings has
+/// changed by as much as the patch recorded.
 fn keeps_headings(
     patch: &ReversePatch,
     before: &Document,
@@ -134,15 +113,14 @@ fn keeps_headings(
         && patch.headings_added.is_none_or(|added| old.len() as isize - new.len() as isize == added)
 }
 
-/// Whether one of the sorted `ranges` holds all of `span`.
+/// Returns whether one of the sorted `ranges` contains all of `span`.
 fn covers(ranges: &[Range<usize>], span: Range<usize>) -> bool {
-    ranges
-        .get(ranges.partition_point(|range| range.end < span.end))
-        .is_some_and(|range| range.start <= span.start)
+    let first = ranges.partition_point(|range| range.end < span.end);
+    first < ranges.len() && ranges[first].start <= span.start
 }
 
-/// The sum of `count` over the nodes. An entry that one of the `edited` ranges holds
-/// is left out, because it comes or goes whole, with any faults that it had.
+/// Sums `count` over the nodes. It leaves out an entry that lies wholly in one of the `edited`
+/// ranges, because the undo restores or removes that entry with whatever errors it had.
 fn total(
     document: &Document,
     edited: &[Range<usize>],
@@ -159,33 +137,21 @@ fn below_heading(document: &Document, node: NodeIndex) -> Range<usize> {
     document.heading(node).line_end..document.heading(node).own_end
 }
 
-/// How many lines of `node` open something that is not closed, or close something that is not open.
-fn unpaired_delimiters(document: &Document, node: NodeIndex) -> usize {
-    let section = below_heading(document, node);
-    if let Some(markdown) = document.markdown() {
-        return markdown.unclosed().iter().filter(|line| section.contains(&line.start)).count();
-    }
-    let blocks = blocks::scan(&document.text, section.clone());
-    let ends: HashSet<usize> = blocks.closed.iter().map(|block| block.end).collect();
-    let is_stray = |(span, line): &(Range<usize>, &str)| {
-        (blocks::is_drawer_end(line)
-            || strip_prefix_ignore_case(line.trim_start(), "#+end_").is_some())
-            && !ends.contains(&span.end)
-            && !blocks.is_verbatim(span.start)
-    };
-    blocks.unclosed.len() + text::lines(&document.text, section).filter(is_stray).count()
+fn loose_ends(document: &Document, node: NodeIndex) -> usize {
+    // For Markdown these are the lines of the whole document, so keep only the node's own.
+    let lines = verify::loose_ends(document, std::iter::once(node)).into_iter();
+    let starts = lines.map(|line| text::range_in(&document.text, line).start);
+    starts.filter(|start| below_heading(document, node).contains(start)).count()
 }
 
 fn misplaced_lines(document: &Document, node: NodeIndex) -> usize {
-    document
-        .org()
-        .map_or(0, |org| org.meta(node).strays(&document.text, below_heading(document, node)))
+    let Some(org) = document.org() else { return 0 };
+    org.meta(node).strays(&document.text, below_heading(document, node))
 }
 
 fn empty_drawers(document: &Document, node: NodeIndex) -> usize {
-    document.org().map_or(0, |org| {
-        usize::from(document.text[org.meta(node).drawer.clone()].lines().count() == 2)
-    })
+    let Some(org) = document.org() else { return 0 };
+    usize::from(document.text[org.meta(node).drawer.clone()].lines().count() == 2)
 }
 
 fn repeated_properties(document: &Document, node: NodeIndex) -> usize {
@@ -195,8 +161,8 @@ fn repeated_properties(document: &Document, node: NodeIndex) -> usize {
     keys.filter(|key| !key.ends_with('+') && !seen.insert(key.to_uppercase())).count()
 }
 
-/// How many keys of the YAML front matter are repeated. Broken YAML counts as worse than any number.
-fn front_matter_faults(document: &Document) -> usize {
+/// Counts the repeated keys of the YAML front matter. Invalid YAML counts as the most possible.
+fn front_matter_errors(document: &Document) -> usize {
     let Some(yaml) = document.markdown().and_then(|markdown| markdown.yaml()) else { return 0 };
     let Ok(mapping) = front_matter::tree(&document.text[yaml]) else { return usize::MAX };
     mapping.map_or(0, |mapping| mapping.iter().count() - front_matter::fields(&mapping).len())

@@ -1,42 +1,43 @@
-//! Finding the hunks of records in version 1 of the journal.
+//! This file finds the hunks of records that were written in version 1 of the journal.
 //!
-//! Such a record has a hash of the section's titles, and hashes of six lines on either side. That
-//! cannot tell a renamed section from a look-alike, so a hunk is looked for only in the one section
-//! that has the same titles now.
+//! Such a hunk has a hash of the titles above its section, and hashes of six lines on either side.
+//! That is too little to tell a renamed section from a similar one, so the hunk is looked for only
+//! in the one section that still has the same titles.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::sections::small_hash;
+use super::sections::{node_before, parent_after, small_hash};
 use crate::document::{Document, loose_title};
-use crate::text;
-use crate::text::NodeIndex;
+use crate::text::{self, NodeIndex};
 
-/// What being in the right section added to a score. Each matching line added one.
+/// Version 1 scored a place with this many points for the right section, and with one point for
+/// each matching line.
 const SAME_SECTION: usize = 13;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Anchor {
     section: u32,
-    /// Nearest first; 0 is the edge of the file.
+    /// Hashes of the lines above and below the hunk, nearest first. 0 marks the edge of the file.
     above: Vec<u32>,
     below: Vec<u32>,
-    /// For a hunk that adds or removes whole entries: the highest level that the next heading may have.
+    /// If the hunk added or removed whole entries, the greatest level that the next heading may
+    /// have.
     #[serde(rename = "follower")]
     deepest_next: Option<usize>,
-    /// For a hunk that removed entries: the level of the shallowest, and the key of its parent.
+    /// If the hunk removed entries, the level of the shallowest one and the key of its parent.
     #[serde(default)]
     parent: Option<(usize, u32)>,
     /// The best score that any other place had.
     #[serde(rename = "rival")]
     runner_up: usize,
-    /// A copy of the removed lines stood next to the hunk even then.
+    /// A copy of the removed lines was already next to the hunk when it was recorded.
     #[serde(rename = "twin")]
     had_copy: bool,
 }
 
-/// The key of each section: a hash of its titles, up to the nearest ID.
+/// Returns the key of each section, which is a hash of the titles from it up to the nearest ID.
 fn keys(document: &Document) -> Vec<u32> {
     let mut keys = vec![0];
     for index in document.outline.headings() {
@@ -48,12 +49,12 @@ fn keys(document: &Document) -> Vec<u32> {
 }
 
 impl Anchor {
-    /// Where the hunk that turned `old` into `new` is, if one place is better than all others.
+    /// Returns the span of the hunk that replaced `old` with `new`, if one place scores best.
     pub fn find(&self, document: &Document, old: &str, new: &str) -> Option<Range<usize>> {
         let (outline, keys) = (&document.outline, keys(document));
         let text = [&document.text, "\n"].concat();
-        let is_home = |&node: &NodeIndex| keys[node] == self.section;
-        let [node] = document.outline.nodes().filter(is_home).collect::<Vec<_>>()[..] else {
+        let has_key = |&node: &NodeIndex| keys[node] == self.section;
+        let [node] = document.outline.nodes().filter(has_key).collect::<Vec<_>>()[..] else {
             return None;
         };
         let own = document.heading(node);
@@ -76,9 +77,7 @@ impl Anchor {
                         && (1..=deepest).contains(&next.level))
             };
             let has_parent = |(level, key): (usize, u32)| {
-                let previous = start.checked_sub(1).map(|at| outline.node_at(at));
-                let mut lineage = outline.lineage(previous.unwrap_or_default());
-                keys[lineage.find(|&index| outline[index].level < level).unwrap_or_default()] == key
+                keys[parent_after(document, node_before(document, start), level)] == key
             };
             self.deepest_next.is_none_or(is_followed) && self.parent.is_none_or(has_parent)
         };

@@ -129,7 +129,7 @@ impl Transaction<'_> {
             if !renamed.is_empty() {
                 follow_renames(&journal, change, &renamed);
             }
-            journal.settle(change.id.clone(), true);
+            journal.mark_kept(change.id.clone());
         }
         Ok(Outcome {
             diff: self.diff(files.iter().map(|file| (file.draft, &file.note))),
@@ -347,7 +347,7 @@ impl Transaction<'_> {
             .rev()
             .try_for_each(|(path, replaced)| replaced.restore().map(|()| restored.push(path)));
         match (progress.recorded, files) {
-            (Some(id), Ok(())) => Journal::new(&self.settings.home).settle(id, false),
+            (Some(id), Ok(())) => Journal::new(&self.settings.home).mark_dropped(id),
             // The record gets no mark, as after a crash, and so it can be undone.
             (Some(id), Err(failure)) => {
                 error.message += &format!(". The change could not be taken back: {failure}");

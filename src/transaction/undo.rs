@@ -9,11 +9,11 @@ use super::{OpenOptions, Transaction, unsafe_content};
 use crate::document::{Document, verify};
 use crate::editor::commands;
 use crate::error::{Code, Error, Result, invalid};
-use crate::history::journal::{Change, FileChange, Journal, Record};
-use crate::history::later::{self, Later};
+use crate::history::journal::{self, Change, FileChange, Journal, Record};
+use crate::history::later_edits::LaterEdits;
 use crate::history::listing::{is_allowed, is_visible};
 use crate::history::moved_text::MovedText;
-use crate::history::reverse_patch::{Relevance, Reversal, changed_node};
+use crate::history::reverse_patch::{Relevance, UndoEdits, changed_node};
 use crate::history::undo_checks;
 use crate::text::NodeIndex;
 use crate::workspace::{Node, Note};
@@ -40,7 +40,7 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, us
     for (file, later) in files {
         let before = transaction.note(&file.path)?;
         exact &= file.last_patch().is_result(&before.document);
-        let (after, node) = match revert(transaction, file, before.clone(), &later) {
+        let (after, (relevance, node)) = match revert(transaction, file, before.clone(), &later) {
             Err(error) if error.code == Code::Encrypted => {
                 return Err(conflict("The undo would reach an encrypted entry"));
             }
@@ -48,7 +48,7 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, us
         };
         let has_nodes = after.document.org().is_some() && !after.document.text.is_empty();
         if has_nodes && is_allowed(transaction, file) {
-            nodes.push((node.0, Node::new(&after, node.1)));
+            nodes.push((relevance, Node::new(&after, node)));
         }
         notes.push((before, after));
     }
@@ -56,7 +56,7 @@ pub fn undo(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, us
     for restored in undo_checks::restored_ids(documents()) {
         // An ID may have been in two files all along. That must not prevent an undo after which
         // every file is exactly as it was before the change.
-        if (!exact || is_partial || later::wrote_id(&since, &restored))
+        if (!exact || is_partial || journal::wrote_id(&since, &restored))
             && transaction.files_with_id(&restored)?.len() > 1
         {
             return Err(conflict("The undo would bring back an ID that another entry has now"));
@@ -101,7 +101,7 @@ fn files_to_revert<'a>(
     transaction: &mut Transaction,
     Record { change, finished, .. }: &'a Record,
     since: &[Record],
-) -> Result<Vec<(&'a FileChange, Later)>> {
+) -> Result<Vec<(&'a FileChange, LaterEdits)>> {
     let (mut changed, mut unchanged, mut overwritten) = (Vec::new(), Vec::new(), None);
     for file in &change.files {
         let options = OpenOptions { create: true, unlisted: file.unlisted };
@@ -113,7 +113,7 @@ fn files_to_revert<'a>(
                 .error(format!("The note {} no longer exists", name(transaction, file)))
                 .suggest(["If it was renamed or moved, put it back and undo again"]));
         }
-        let later = Later::new(file, since, document);
+        let later = file.later_edits(since, document);
         if (is_missing && !file.existed) || file.edits.is_original(document) {
             // An earlier call of this batch is a later change too, but is not in the journal yet.
             let mut drafts = transaction.drafts.iter().filter(|draft| draft.path() == note.path);
@@ -156,7 +156,8 @@ fn removed_file(
     let journal = Journal::new(&transaction.settings.home);
     let undone = change.undoes.iter().filter_map(|id| journal.find(id));
     let mut files = undone.flat_map(|(record, _)| record.change.files);
-    file.last_patch().is_result(empty) && files.any(|its| its.path == file.path && !its.existed)
+    file.last_patch().is_result(empty)
+        && files.any(|other| other.path == file.path && !other.existed)
 }
 
 /// Fails if the text that `change` moved to `destination`, which no longer has it, is now in
@@ -194,7 +195,7 @@ fn revert(
     transaction: &mut Transaction,
     file: &FileChange,
     mut note: Arc<Note>,
-    later: &Later,
+    later: &LaterEdits,
 ) -> Result<(Arc<Note>, (Relevance, NodeIndex))> {
     let (allowed, name) = (is_allowed(transaction, file), name(transaction, file));
     let place = |line: usize| if allowed { format!("line {line} of {name}") } else { name.clone() };
@@ -205,29 +206,32 @@ fn revert(
     {
         let edits = hooks.reverse(&note.document, later).edits;
         let after = transaction.splice(&note, &edits)?;
-        if let Some(fault) = undo_checks::fault(hooks, &note.document, &after.document, &edits) {
-            return Err(conflict(format!("Undoing what the save hooks did would {fault}")));
+        if let Some(problem) = undo_checks::problem(hooks, &note.document, &after.document, &edits)
+        {
+            return Err(conflict(format!("Undoing what the save hooks did would {problem}")));
         }
         note = after;
     }
-    let Reversal { edits, lost } = file.edits.reverse(&note.document, later);
-    if let Some(hunk) = file.edits.obstacle(&note.document, &lost) {
+    let UndoEdits { edits, missing } = file.edits.reverse(&note.document, later);
+    if let Some(hunk) = file.edits.first_conflict(&note.document, &missing) {
         let place = place(hunk.line);
         return Err(conflict(format!(
             "The text or the place of this change, then at {place}, has changed since"
         )));
     }
     let mut after = transaction.splice(&note, &edits)?;
-    if let Some(fault) = undo_checks::fault(&file.edits, &note.document, &after.document, &edits) {
+    if let Some(problem) =
+        undo_checks::problem(&file.edits, &note.document, &after.document, &edits)
+    {
         let start = edits.first().map_or(0, |edit| edit.range.start);
         let place = place(note.document.line(start));
-        return Err(conflict(format!("The undo at {place} would {fault}")));
+        return Err(conflict(format!("The undo at {place} would {problem}")));
     }
     let node = changed_node(&note.document, &after.document, &edits);
     // The only hunks that can still be missing are statistics cookies, which Org counts again.
-    if !lost.is_empty() {
-        let counters = undo_checks::counters_over(&after.document, &verify::placed(&edits));
-        transaction.command(commands::update_cookies(&file.path, &counters))?;
+    if !missing.is_empty() {
+        let headlines = undo_checks::cookie_headlines(&after.document, &verify::placed(&edits));
+        transaction.command(commands::update_cookies(&file.path, &headlines))?;
         after = transaction.note(&file.path)?;
     }
     if !file.existed {

@@ -114,7 +114,7 @@ impl Cache {
         }
         text::ensure_size(stat.len as usize)
             .map_err(|error| error.code.error(format!("{}: {error}", path.display())))?;
-        let stat = stat.is_settled().then_some(stat);
+        let stat = stat.detects_next_write().then_some(stat);
         let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
         if let Some(note) = self.with_text(path, &bytes) {
             return Ok(DiskRead::Read(note, stat));

@@ -3,8 +3,7 @@
 
 use org_mcp::document::{Document, Format};
 use org_mcp::history::journal::{Change, FileChange, Record};
-use org_mcp::history::later::Later;
-use org_mcp::history::reverse_patch::{Reversal, ReversePatch};
+use org_mcp::history::reverse_patch::{ReversePatch, UndoEdits};
 use org_mcp::history::undo_checks;
 use org_mcp::text::{self, NodeIndex};
 use serde_json::{Value, json};
@@ -32,7 +31,7 @@ pub struct InMemory {
     knows_kept: bool,
     note: Document,
     undone: String,
-    /// The newest entry comes first.
+    /// The newest record comes first.
     journal: Vec<Record>,
 }
 
@@ -82,7 +81,7 @@ impl InMemory {
     }
 
     fn position(&self, change: &str) -> usize {
-        self.journal.iter().position(|entry| entry.change.id == change).unwrap()
+        self.journal.iter().position(|record| record.change.id == change).unwrap()
     }
 }
 
@@ -110,12 +109,12 @@ impl Editor for InMemory {
     fn undo(&mut self, change: &str) -> Option<String> {
         let at = self.position(change);
         let file = &self.journal[at].change.files[0];
-        let later = Later::new(file, &self.journal[..at], &self.note);
-        let Reversal { edits, lost } = file.edits.reverse(&self.note, &later);
+        let later = file.later_edits(&self.journal[..at], &self.note);
+        let UndoEdits { edits, missing } = file.edits.reverse(&self.note, &later);
         let after = Document::new(text::apply(&self.note.text, &edits), self.note.format());
-        let fault = undo_checks::fault(&file.edits, &self.note, &after, &edits);
+        let problem = undo_checks::problem(&file.edits, &self.note, &after, &edits);
         self.undone.clone_from(&after.text);
-        (lost.is_empty() && fault.is_none() && !file.edits.is_original(&self.note))
+        (missing.is_empty() && problem.is_none() && !file.edits.is_original(&self.note))
             .then_some(after.text)
     }
 
