@@ -129,7 +129,7 @@ impl Transaction<'_> {
             if !renamed.is_empty() {
                 follow_renames(&journal, change, &renamed);
             }
-            journal.settle(change.id.clone(), true);
+            journal.mark_kept(change.id.clone());
         }
         let diff = self.diff(files.iter().map(|file| (file.draft, &file.note)));
         let change = record.map(|change| change.id);
@@ -341,8 +341,8 @@ impl Transaction<'_> {
         let mut saved = progress.saved.into_iter().rev();
         let files = saved.try_for_each(|(path, old)| old.restore().map(|()| restored.push(path)));
         match (progress.recorded, files) {
-            (Some(id), Ok(())) => Journal::new(&self.settings.home).settle(id, false),
-            // The record is left unconfirmed, as after a crash, so that the change can be undone.
+            (Some(id), Ok(())) => Journal::new(&self.settings.home).mark_dropped(id),
+            // The record gets no mark, as after a crash, and so it can be undone.
             (Some(id), Err(failure)) => {
                 error.message += &format!(". The change could not be taken back: {failure}");
                 error.suggestions = vec![format!(
