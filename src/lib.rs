@@ -18,7 +18,7 @@ pub mod search;
 
 pub mod workspace;
 
-mod disk;
+pub mod disk;
 pub mod editor;
 
 pub mod document;

@@ -70,13 +70,13 @@ pub fn main() -> ExitCode {
     if let Some(conflict) = cli.options.conflict() {
         Cli::command().error(ErrorKind::ArgumentConflict, conflict).exit();
     }
-    let outcome =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {
-            let outcome = runtime.block_on(run(cli));
-            // A read of standard input may still be blocking a thread.
-            runtime.shutdown_background();
-            outcome
-        });
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.and_then(|runtime| {
+        let outcome = runtime.block_on(run(cli));
+        // A read of standard input may still be blocking a thread.
+        runtime.shutdown_background();
+        outcome
+    });
     outcome.unwrap_or_else(|error| {
         eprintln!("org-mcp: {error}");
         ExitCode::FAILURE

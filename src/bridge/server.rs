@@ -92,9 +92,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let offered = tools::all()
-            .iter()
-            .filter(|tool| tool.effect == Effect::Reads || !self.emacs.options.read_only);
+        let read_only = self.emacs.options.read_only;
+        let offered = tools::all().iter().filter(|tool| tool.effect == Effect::Reads || !read_only);
         Ok(ListToolsResult::with_all_items(offered.map(listing).collect()))
     }
 
@@ -122,9 +121,8 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
         let template = |[uri, name, description, media_type]: [&str; 4]| {
-            ResourceTemplate::new(uri, name)
-                .with_description(description)
-                .with_mime_type(media_type)
+            let template = ResourceTemplate::new(uri, name);
+            template.with_description(description).with_mime_type(media_type)
         };
         Ok(ListResourceTemplatesResult::with_all_items(resources::TEMPLATES.map(template).into()))
     }

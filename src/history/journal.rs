@@ -1,7 +1,7 @@
 //! This file writes and reads the journal, which has one JSON object on each line. All of a user's
 //! org-mcp processes share it. When its file is full, that file replaces the older of the two.
 //!
-//! This is the only format that org-mcp stores, and the manual describes it. A change to the format
+//! This is the only format that org-mcp stores, and `docs/journal.org` describes it. A change to the format
 //! needs a new [`VERSION`], and the earlier versions must still be read.
 
 use std::collections::{HashMap, HashSet};
@@ -223,9 +223,8 @@ impl Journal {
                         let (finished, undone_by) =
                             (kept.contains(&change.id), undone.remove(&change.id));
                         if finished && undone_by.is_none() {
-                            undone.extend(
-                                change.undoes.iter().map(|id| (id.clone(), change.id.clone())),
-                            );
+                            let ids = change.undoes.iter().cloned();
+                            undone.extend(ids.map(|id| (id, change.id.clone())));
                         }
                         if !visit(Record { change, finished, undone_by }) {
                             return;

@@ -135,11 +135,8 @@ impl LinePlace {
         let own = lines.line_at(span.start)..lines.line_at(span.end);
         // A diff cannot tell the hunk's lines from identical lines next to them, so the window
         // includes those too.
-        let alike: HashSet<u32> = old
-            .split_inclusive('\n')
-            .map(line_hash)
-            .chain(hashes[own.clone()].iter().copied())
-            .collect();
+        let removed = old.split_inclusive('\n').map(line_hash);
+        let alike: HashSet<u32> = removed.chain(hashes[own.clone()].iter().copied()).collect();
         let run = |lines: &mut dyn Iterator<Item = &u32>| {
             lines.take_while(|hash| alike.contains(hash)).count()
         };

@@ -58,8 +58,7 @@ pub fn with_same_title(
 }
 
 fn body_hash(document: &Document, index: NodeIndex) -> u32 {
-    let heading = document.heading(index);
-    small_hash(document.text[heading.line_end..heading.own_end].trim_end())
+    small_hash(document.text[document.heading(index).section()].trim_end())
 }
 
 fn others_hash(document: &Document, same_title: &[NodeIndex], index: NodeIndex) -> u32 {

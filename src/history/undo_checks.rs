@@ -133,20 +133,16 @@ fn total(
     document.outline.nodes().filter(|&node| !is_whole(node)).map(|node| count(document, node)).sum()
 }
 
-fn below_heading(document: &Document, node: NodeIndex) -> Range<usize> {
-    document.heading(node).line_end..document.heading(node).own_end
-}
-
 fn loose_ends(document: &Document, node: NodeIndex) -> usize {
     // For Markdown these are the lines of the whole document, so keep only the node's own.
     let lines = verify::loose_ends(document, std::iter::once(node)).into_iter();
     let starts = lines.map(|line| text::range_in(&document.text, line).start);
-    starts.filter(|start| below_heading(document, node).contains(start)).count()
+    starts.filter(|start| document.heading(node).section().contains(start)).count()
 }
 
 fn misplaced_lines(document: &Document, node: NodeIndex) -> usize {
     let Some(org) = document.org() else { return 0 };
-    org.meta(node).strays(&document.text, below_heading(document, node))
+    org.meta(node).strays(&document.text, document.heading(node).section())
 }
 
 fn empty_drawers(document: &Document, node: NodeIndex) -> usize {

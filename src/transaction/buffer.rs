@@ -19,7 +19,7 @@ const MOST_EDITS: usize = 500;
 const WORD_DIFF_BYTES: usize = 2_000;
 
 /// The edits from `before` to `after`. `unmoved` pairs the indices of the headings that both have.
-pub(super) fn edits_between(
+pub fn edits_between(
     before: &Document,
     after: &Document,
     unmoved: &[(NodeIndex, NodeIndex)],
@@ -90,7 +90,7 @@ fn joined(before: &str, edits: &[Edit]) -> Vec<Edit> {
 }
 
 /// `edits` for a buffer that holds `text`. The last comes first, so that none displaces another.
-pub(super) fn in_positions(text: &str, edits: &[Edit]) -> Vec<BufferEdit> {
+pub fn in_positions(text: &str, edits: &[Edit]) -> Vec<BufferEdit> {
     if edits.is_empty() {
         return Vec::new();
     }
@@ -110,7 +110,7 @@ fn inverse(text: &str, edits: &[Edit]) -> Vec<Edit> {
 
 /// How the user's buffer differs from the text that the transaction starts from.
 #[derive(Default)]
-pub(super) struct Differences {
+pub struct Differences {
     /// These edits of the file's text give the buffer's.
     extras: Vec<Edit>,
     /// These edits of the buffer take all of them out.
@@ -119,7 +119,7 @@ pub(super) struct Differences {
 
 /// What to do to a buffer so that it has a file's edits, and as many of its own differences as can stay.
 #[derive(Default)]
-pub(super) struct Merged {
+pub struct Merged {
     pub preparations: Vec<BufferEdit>,
     pub edits: Vec<BufferEdit>,
     pub shifts_before: Vec<Shift>,
@@ -214,46 +214,5 @@ impl Differences {
                     || (old.contains(own) && !new.contains(own))
             })
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::document::Format;
-
-    fn made(text: &str, edits: &[BufferEdit]) -> String {
-        let mut chars: Vec<char> = text.chars().collect();
-        for BufferEdit(start, end, new) in edits {
-            chars.splice(start.0 - 1..end.0 - 1, new.chars());
-        }
-        chars.into_iter().collect()
-    }
-
-    #[test]
-    fn the_heading_that_was_removed_goes_and_not_its_look_alike() {
-        let [before, after] =
-            ["* A\n1\n* A\n2\n", "* A\n3\n"].map(|text| Document::new(text, Format::Org));
-        assert_eq!(
-            edits_between(&before, &after, &[(NodeIndex(2), NodeIndex(1))]),
-            [Edit::replace(0..6, ""), Edit::replace(10..11, "3")]
-        );
-    }
-
-    #[test]
-    fn edits_go_around_what_only_the_buffer_has() {
-        let (file, shown) = ("é\n#+one\nb\n#+two\nc\n", "é\nFIRST\n東\nb\nSECOND\nc\n");
-        let buffer = serde_json::json!({"version": {"serial": 1, "tick": 1}, "text": shown});
-        let differences = Differences::between(file, &serde_json::from_value(buffer).unwrap());
-        assert_eq!(made(shown, &differences.removals), file);
-
-        let merged =
-            differences.merge(file, &[Edit::insert(0, "top\n"), Edit::replace(13..16, "2")]);
-        assert_eq!(
-            made(&made(shown, &merged.preparations), &merged.edits),
-            "top\né\nFIRST\n東\nb\n#+2\nc\n"
-        );
-        assert!(matches!(merged.shifts_before[..], [Shift(Position(9), 2)]));
-        assert!(matches!(merged.shifts_after[..], [Shift(Position(13), 2)]));
     }
 }

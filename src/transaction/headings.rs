@@ -15,7 +15,7 @@ pub struct HeadingId(usize);
 
 /// A stretch of the old text, and the stretch of the new text that took its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Replacement {
+pub struct Replacement {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
@@ -61,7 +61,7 @@ fn labels(document: &Document, index: NodeIndex) -> Labels {
 }
 
 #[derive(Default)]
-pub(super) struct HeadingTracker {
+pub struct HeadingTracker {
     count: usize,
     /// The headings that have left their place.
     gone: HashSet<HeadingId>,
@@ -182,64 +182,5 @@ impl HeadingTracker {
                 Some((NodeIndex(old), NodeIndex(rest.find(|(_, other)| *other == id)?.0)))
             })
             .collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::*;
-    use crate::document::Format;
-
-    /// For each heading of `text`, its index after `edits`.
-    fn followed(text: &str, edits: &[Edit], may_retitle: bool) -> Vec<Option<usize>> {
-        let before = Document::new(text, Format::Org);
-        let after = Document::new(text::apply(text, edits), Format::Org);
-        let mut tracker = HeadingTracker::default();
-        let old = tracker.assign_ids(&before);
-        let new =
-            tracker.follow((&before, &old), &after, &Replacement::of_edits(edits), may_retitle);
-        tracker.end_call();
-        old[1..]
-            .iter()
-            .map(|&id| new[1..].iter().position(|&other| other == tracker.current(id)))
-            .collect()
-    }
-
-    #[test]
-    fn look_alikes_are_told_apart() {
-        assert_eq!(followed("* A\n* A\n", &[Edit::replace(0..4, "")], true), [None, Some(0)]);
-        assert_eq!(followed("* A\n* A\n", &[Edit::insert(4, "* A\n")], true), [Some(0), Some(2)]);
-    }
-
-    #[test]
-    fn a_heading_is_followed_when_it_is_moved_or_rewritten() {
-        let refile = [Edit::replace(0..4, ""), Edit::insert(8, "** A\n")];
-        assert_eq!(followed("* A\n* B\n", &refile, true), [Some(1), Some(0)]);
-        assert_eq!(followed("* A\n", &[Edit::insert(0, "*")], true), [Some(0)]);
-        assert_eq!(followed("* A\n", &[Edit::replace(0..4, "* B\n")], true), [Some(0)]);
-        assert_eq!(followed("* A\n", &[Edit::replace(0..4, "* B\n")], false), [None]);
-    }
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-        #[test]
-        fn a_log_of_changes_comes_to_its_net_effect(changes in prop::collection::vec((0..40usize, 0..5usize, 0..5usize), 0..12)) {
-            let original: Vec<usize> = (1..=30).collect();
-            let (mut text, mut log) = (original.clone(), Vec::new());
-            for (start, removed, added) in changes {
-                let start = start.min(text.len());
-                let removed = removed.min(text.len() - start);
-                text.splice(start..start + removed, vec![0; added]);
-                log.push((start, start + added, removed));
-            }
-            let mut replayed = original;
-            for Replacement { old, new } in Replacement::of_log(&log).into_iter().rev() {
-                replayed.splice(old, vec![0; new.len()]);
-            }
-            prop_assert_eq!(replayed, text);
-        }
     }
 }

@@ -4,11 +4,11 @@
 //! their drafts or has Org run a command on private copies. Until the commit nothing that the user
 //! can see has changed, so a dry run or a failed call just drops the value.
 
-mod buffer;
+pub mod buffer;
 mod commit;
 mod draft;
 mod editing;
-mod headings;
+pub mod headings;
 mod patcher;
 mod protection;
 mod undo;

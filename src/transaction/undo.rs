@@ -88,11 +88,8 @@ fn conflict(message: impl Into<String>) -> Error {
 
 /// Returns what a message may call `file`. Only an archive can be outside the allowed files.
 fn name(transaction: &Transaction, file: &FileChange) -> String {
-    if is_allowed(transaction, file) {
-        file.path.display().to_string()
-    } else {
-        "the archive".into()
-    }
+    let path = is_allowed(transaction, file).then(|| file.path.display().to_string());
+    path.unwrap_or("the archive".into())
 }
 
 /// Opens the files of `record`, and returns those that still hold its change. The others were
@@ -177,10 +174,8 @@ fn ensure_not_moved_on(
                     || file.edits.is_original(&note.document))
         });
         if !is_as_recorded && moved.is_in(&note.document) {
-            return Err(conflict(format!(
-                "The text that this change moved to {name} is now in {}",
-                note.path.display()
-            )));
+            let message = format!("The text that this change moved to {name} is now in ");
+            return Err(conflict(message + &note.file()));
         }
     }
     transaction.warnings.push(format!(
@@ -220,9 +215,8 @@ fn revert(
         )));
     }
     let mut after = transaction.splice(&note, &edits)?;
-    if let Some(problem) =
-        undo_checks::problem(&file.edits, &note.document, &after.document, &edits)
-    {
+    let problem = undo_checks::problem(&file.edits, &note.document, &after.document, &edits);
+    if let Some(problem) = problem {
         let start = edits.first().map_or(0, |edit| edit.range.start);
         let place = place(note.document.line(start));
         return Err(conflict(format!("The undo at {place} would {problem}")));

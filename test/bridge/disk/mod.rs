@@ -2,3 +2,4 @@
 
 mod atomic_write;
 mod concurrent_writers;
+mod restore;

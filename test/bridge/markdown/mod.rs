@@ -1,3 +1,4 @@
 //! Tests of `src/markdown/`, which need no Emacs.
 
 mod blocks;
+mod outline;
