@@ -117,7 +117,7 @@ fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
 fn undo(env: &Env, change: String) -> emacs::Result<Lisp<'_>> {
     respond(env, |workspace| {
         transaction::run(workspace, "org-undo", false, |transaction| {
-            transaction::undo(transaction, &change)
+            transaction::undo_change(transaction, &change)
         })
         .map(drop)
     })

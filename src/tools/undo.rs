@@ -35,7 +35,7 @@ struct Undone {
 
 fn undo(transaction: &mut Transaction, arguments: Undo) -> Result<Undone> {
     let undone = arguments.change.unwrap_or_default();
-    let (node, headings_removed) = transaction::undo(transaction, &undone)?;
+    let (node, headings_removed) = transaction::undo_change(transaction, &undone)?;
     Ok(Undone { undone, uri: node.map(|node| transaction.uri(&node)), headings_removed })
 }
 

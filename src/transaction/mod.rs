@@ -24,7 +24,7 @@ pub use editing::Applied;
 pub use headings::HeadingId;
 use headings::HeadingTracker;
 pub use patcher::{Patched, Patcher};
-pub use undo::undo;
+pub use undo::undo_change;
 
 use crate::disk::{FileStat, atomic_write, locks};
 use crate::editor::commands::Location;

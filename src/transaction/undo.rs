@@ -20,7 +20,7 @@ use crate::workspace::{Node, Note};
 
 /// Undoes the change `id`. Returns the Org node that the undo is mainly about, and the number of
 /// headings that it removes.
-pub fn undo(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, usize)> {
+pub fn undo_change(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, usize)> {
     let found = Journal::new(&transaction.settings.home).find(id);
     let Some((record, since)) = found.filter(|(record, _)| is_visible(transaction, record)) else {
         return Err(invalid(format!("No change {id} to the allowed files is in the journal"))
