@@ -65,7 +65,7 @@ current :buffer, and whether one of them is at a :prompt."
 (defun org-mcp--prompt-places ()
   "Return the buffers and markers in which the prompting command may hold a place."
   (append (list (plist-get org-mcp--interrupted :buffer))
-          ;; A command that shows a menu has selected that, beside the window where it began.
+          ;; A menu selects its own window, so also check the window where the command began.
           (or (org-mcp--window-places (or (minibuffer-selected-window) (selected-window)))
               (mapcan #'org-mcp--window-places (window-list nil 'never)))
           (and (org-mcp--interrupted-in-p 'org-refile-get-location)

@@ -175,7 +175,7 @@ renamed each, or nil."
           (cons tool (mapcar (lambda (change) (plist-get change :file)) changed)))))
 
 (defun org-mcp--roll-back-buffer (file &optional text restored)
-  "Take back what the commit did to the user's buffer of FILE, which held TEXT.
+  "Reverse what the commit did to the user's buffer of FILE, which held TEXT.
 RESTORED says that the file was saved and has been put back."
   (when (and (org-mcp--file-checkpoint file) (buffer-live-p (org-mcp--file-buffer file)))
     (with-current-buffer (org-mcp--file-buffer file)
@@ -185,7 +185,7 @@ RESTORED says that the file was saved and has been put back."
         (org-mcp--mark-saved)))))
 
 (defun org-mcp--roll-back (originals)
-  "Take back what the commit did to the user's buffers.
+  "Reverse what the commit did to the user's buffers.
 ORIGINALS has a plist for each :file, with the :text of its buffer and
 whether it was :restored on disk."
   (dolist (original originals)
@@ -223,7 +223,7 @@ A private buffer is handed to the user, parked, or left to be killed."
         (setf (org-mcp--file-copy file) nil))))))
 
 (defun org-mcp--end-write ()
-  "End the open write, and take back whatever is left of it unless it was kept."
+  "End the open write, and roll it back unless it was kept."
   (let* ((inhibit-quit t)
          (write org-mcp--write)
          (kept (org-mcp--write-kept write))

@@ -6,8 +6,8 @@
 
 ;; The module is loaded on first use, and must match this Lisp.  Comparing
 ;; versions is not enough, because a package from git changes more often
-;; than its version number.  So scripts/install writes a "stamp", a hash of
-;; the Rust sources, beside the module.  The stamp is checked before the
+;; than its version number.  So scripts/install writes a hash of the Rust
+;; sources to a file beside the module.  The hash is checked before the
 ;; module is loaded, because Emacs cannot replace a module afterwards.
 
 ;;; Code:
@@ -26,15 +26,15 @@
     (concat (file-name-sans-extension (or load-file-name buffer-file-name)) ".el")))
   "The folder of the Lisp sources, with symbolic links resolved.")
 
-(defvar org-mcp--loaded-stamp nil
-  "The stamp of the module that is loaded, if it had one.")
+(defvar org-mcp--loaded-hash nil
+  "The source hash of the module that is loaded, if it had one.")
 
 (defun org-mcp--source-directory ()
   "Return the folder that the module can be built in, or nil if there is none."
   (seq-find (lambda (folder) (file-exists-p (expand-file-name "src/module/mod.rs" folder)))
             (list org-mcp--lisp-directory (expand-file-name "../" org-mcp--lisp-directory))))
 
-(defun org-mcp--source-stamp ()
+(defun org-mcp--source-hash ()
   "Return a hash of the Rust sources, or nil if they are not here."
   (let ((default-directory (org-mcp--source-directory)))
     (when default-directory
@@ -44,8 +44,8 @@
               (cons "Cargo.lock" (directory-files-recursively "src" "\\`[^.].*\\.rs\\'")))
         (secure-hash 'sha256 (current-buffer))))))
 
-(defun org-mcp--module-stamp (module)
-  "Return the stamp of the sources that the file MODULE was built from, or nil."
+(defun org-mcp--module-hash (module)
+  "Return the hash of the sources that the file MODULE was built from, or nil."
   (let ((file (expand-file-name "stamp" (file-name-directory module))))
     (when (file-exists-p file)
       (with-temp-buffer
@@ -82,8 +82,8 @@ otherwise `org-mcp-install-prefix'."
                                              (org-mcp--module-in checkout)
                                              (org-mcp--installed-module))))
                    (user-error "The org-mcp module is not built yet; run M-x org-mcp-setup")))
-         (stamp (org-mcp--module-stamp file)))
-    (when (and stamp (not (equal stamp (or (org-mcp--source-stamp) stamp))))
+         (hash (org-mcp--module-hash file)))
+    (when (and hash (not (equal hash (or (org-mcp--source-hash) hash))))
       (user-error "The org-mcp module is out of date; run M-x org-mcp-setup"))
     file))
 
@@ -99,7 +99,7 @@ otherwise `org-mcp-install-prefix'."
         (module-load-failed
          (user-error "The org-mcp module does not load (%s); run M-x org-mcp-setup"
                      (error-message-string failure))))
-      (setq org-mcp--loaded-stamp (org-mcp--module-stamp file))))
+      (setq org-mcp--loaded-hash (org-mcp--module-hash file))))
   (unless (equal (or org-mcp--loaded-version (setq org-mcp--loaded-version (org-mcp-module-version)))
                  org-mcp-version)
     (user-error "The org-mcp module is version %s, not %s; run M-x org-mcp-setup and restart Emacs"

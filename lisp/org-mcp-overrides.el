@@ -91,7 +91,8 @@ See `org-mcp--overriding'."
               (error "The override of %s must be in the table, and take &rest" name))
             (when (fboundp name)
               (let* ((original (symbol-function name))
-                     ;; Advice that is added meanwhile keeps this function, so it must be able to step aside.
+                     ;; Advice added meanwhile may keep this wrapper, so it must call the original
+                     ;; once the override ends.
                      (override (lambda (&rest arguments)
                                  (if active (apply replacement original arguments) (apply original arguments)))))
                 (push (list name override original) installed)

@@ -85,7 +85,7 @@
           (list (concat "CARGO=" cargo)
                 (concat "PATH=" (getenv "PATH") path-separator (file-name-directory cargo))
                 (concat "EMACS=" (expand-file-name invocation-name invocation-directory))
-                ;; The loader prefers a module in target/release, which has no stamp.
+                ;; The loader prefers a module in target/release, which has no source hash.
                 ;; If make has left one there, rebuild it so that it is not stale.
                 ;; Otherwise build elsewhere, so as not to create one.
                 (concat "CARGO_TARGET_DIR="
@@ -108,9 +108,9 @@ OUTCOME is the status message of the compilation."
   "Enable the server if that is possible now, and return what to tell the user."
   (if (and (featurep 'org-mcp-module)
            (or (not (equal (org-mcp-module-version) org-mcp-version))
-               (and org-mcp--loaded-stamp
-                    (not (equal org-mcp--loaded-stamp
-                                (org-mcp--module-stamp (org-mcp--installed-module)))))))
+               (and org-mcp--loaded-hash
+                    (not (equal org-mcp--loaded-hash
+                                (org-mcp--module-hash (org-mcp--installed-module)))))))
       "Restart Emacs and your client: this Emacs still has the old module."
     (condition-case failure
         (progn (org-mcp-enable) "This Emacs is now listening.")

@@ -30,11 +30,12 @@ RESTORE-CLOCK is a function for the other case."
 
 (cl-defstruct (org-mcp--file (:constructor org-mcp--make-file) (:copier nil))
   "A file of a write, with the NAME that the module has for it.
-BUFFER is the user's.  COPY is the private one, which is NEEDED later
-if a marker goes there.  The commit changes one of the two, whose text
-the module last saw at VERSION, and which has a CHECKPOINT.  SAVED has
-the hash of the text once that is on disk.  AUTO-SAVE is a file from
-which the user can recover it."
+BUFFER is the user's buffer, and COPY the private one.
+NEEDED means that a marker will point into COPY, which must then stay.
+VERSION is that of the buffer's text when the module last saw it.
+CHECKPOINT is the state to which a rollback returns.
+SAVED is the hash of the text, once that is on disk.
+AUTO-SAVE names a file from which the user can recover unsaved text."
   name buffer version copy needed checkpoint saved auto-save)
 
 (defun org-mcp--find-file (name)

@@ -1,6 +1,6 @@
 //! The one grammar for the dates that callers give, such as `2031-03-04 10:00`, `+3d` and `fri`.
 //!
-//! Org takes anything that it cannot read for today, so only what passes here may reach it.
+//! Org treats a date that it cannot parse as today, so every date is validated here first.
 
 use jiff::Span;
 use jiff::civil::{self, DateTime, Weekday};
@@ -150,7 +150,7 @@ impl Date {
         is_valid.then_some(date)
     }
 
-    fn counts_hours(&self) -> bool {
+    pub fn counts_hours(&self) -> bool {
         matches!(self.day, Some(DaySpec::Offset(_, 'h')))
     }
 
@@ -162,7 +162,7 @@ impl Date {
         self.repeater.is_some() || self.warning.is_some()
     }
 
-    /// This date, on `day` if it is only a time.
+    /// If only a time was given, uses `day` as the date.
     pub fn or_on(self, day: civil::Date) -> Self {
         Self { day: self.day.or(Some(DaySpec::Fixed(day))), ..self }
     }

@@ -30,8 +30,7 @@ pub struct EmacsClient {
     pub options: Options,
     /// The mutex is fair, so requests are sent in the order in which they came.
     connection: Mutex<Option<Connection>>,
-    /// A write holds this while it waits for a file. Reads can overtake it, but later writes
-    /// cannot.
+    /// A write holds this while it waits for a file, so that only reads can overtake it.
     write_turn: Mutex<()>,
 }
 

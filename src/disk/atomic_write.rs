@@ -141,8 +141,7 @@ fn save(
             }
         }
     }
-    // An error is ignored, because the file is already saved and some file systems cannot sync a
-    // folder.
+    // The file is already saved, and some file systems cannot sync a folder, so ignore errors.
     let _ = File::open(folder).and_then(|folder| sync(&folder));
     Ok(old.map(Previous::Unlinked))
 }

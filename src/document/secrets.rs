@@ -180,8 +180,7 @@ impl Document {
         })
     }
 
-    /// Fails with `ENCRYPTED` if `range` overlaps a placeholder, or is empty and strictly inside
-    /// one.
+    /// Fails with `ENCRYPTED` if `range` overlaps a placeholder, or lies inside one.
     pub fn ensure_clear(&self, range: Range<usize>) -> Result<()> {
         let next = self.secrets.partition_point(|secret| secret.placeholder.end <= range.start);
         match self.secrets.get(next) {

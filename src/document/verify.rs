@@ -20,8 +20,7 @@ pub enum Headings {
     AsWritten,
 }
 
-/// Checks `after`, the result of applying `edits` to `before`. Returns how many headings they
-/// removed.
+/// Checks `after`, which `edits` made of `before`. Returns how many headings they removed.
 pub fn check(
     before: &Document,
     after: &Document,

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
+use crate::dates::Date;
+use crate::error::Result;
 use crate::org::timestamp::Day;
 use crate::text::Position;
 
@@ -32,9 +34,10 @@ pub struct Today {
 }
 
 impl Today {
-    /// The time from which relative dates count: the present time of day, on Org's today.
-    pub fn origin(&self) -> DateTime {
-        self.day.date().to_datetime(self.now.parse().unwrap_or_default())
+    /// The day of a caller's `date`. Hours count from now, and other units from Org's today.
+    pub fn day_of(&self, date: &Date) -> Result<Day> {
+        let now: DateTime = self.now.parse().unwrap_or_default();
+        date.day(if date.counts_hours() { now } else { self.day.date().into() }).map(Day::of)
     }
 }
 

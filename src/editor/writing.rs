@@ -20,7 +20,7 @@ functions! {
     /// Runs `after-save-hook` for the files that were saved, and then counts the change as made.
     /// Gives the new name of each file that a hook has renamed.
     fn keep(tool: &str, changed: &[ChangedFile]) -> Vec<Option<std::path::PathBuf>> = "org-mcp--keep";
-    /// Takes back all that was done to the user's buffers.
+    /// Restores the user's buffers after a failure.
     fn roll_back(originals: &[Original]) -> () = "org-mcp--roll-back";
 }
 
@@ -47,7 +47,7 @@ pub struct OpenedBuffer {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct BufferEdit(pub Position, pub Position, pub String);
 
-/// From this position on, the user's buffer is so many characters further than the file's text.
+/// From this file position on, add this many characters to get the position in the buffer.
 #[derive(Serialize)]
 pub struct Shift(pub Position, pub isize);
 
@@ -92,7 +92,7 @@ pub struct BufferUpdate<'a> {
     pub refresh: bool,
     /// As in [`Source`].
     pub utf_8: bool,
-    /// Puts the file's own text back wherever `edits` would touch text that only the buffer has.
+    /// These edits come first. They remove any buffer-only text that `edits` would overlap.
     pub preparations: Vec<BufferEdit>,
     pub edits: Vec<BufferEdit>,
     pub shifts_before: Vec<Shift>,

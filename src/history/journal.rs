@@ -115,7 +115,7 @@ impl Record {
     }
 }
 
-/// Leaves out each of `records` that has been undone, and each that only undid others of them.
+/// Drops the undone `records`, and the undo records whose targets are all in this list.
 fn in_effect(records: &[Record]) -> impl Iterator<Item = &Record> {
     let ids: HashSet<&String> = records.iter().map(|record| &record.change.id).collect();
     records.iter().filter(move |Record { change, undone_by, .. }| {

@@ -1,5 +1,4 @@
-//! This file holds a summary of what later changes did to a file, after the change that is being
-//! undone.
+//! This file summarises what later changes did to a file since the change that is being undone.
 //!
 //! The text alone cannot show that a heading or a line was removed and an identical one was put in
 //! its place. The journal can, and `FileChange::later_edits` makes this summary from it.

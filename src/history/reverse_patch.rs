@@ -216,7 +216,7 @@ fn changed_titles(before: &Document, after: &Document, pairs: &[pairing::Pair]) 
     titles
 }
 
-/// How well a node stands for an undo in the reply, best first.
+/// Ranks the nodes that an undo's reply could name, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relevance {
     /// The undo restored the node, or changed its own text.

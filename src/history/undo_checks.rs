@@ -142,7 +142,7 @@ fn loose_ends(document: &Document, node: NodeIndex) -> usize {
 
 fn misplaced_lines(document: &Document, node: NodeIndex) -> usize {
     let Some(org) = document.org() else { return 0 };
-    org.meta(node).strays(&document.text, document.heading(node).section())
+    org.meta(node).misplaced_lines(&document.text, document.heading(node).section())
 }
 
 fn empty_drawers(document: &Document, node: NodeIndex) -> usize {

@@ -22,8 +22,7 @@ pub struct Anchor {
     /// Hashes of the lines above and below the hunk, nearest first. 0 marks the edge of the file.
     above: Vec<u32>,
     below: Vec<u32>,
-    /// If the hunk added or removed whole entries, the greatest level that the next heading may
-    /// have.
+    /// For a hunk of whole entries, the greatest level that the next heading may have.
     #[serde(rename = "follower")]
     deepest_next: Option<usize>,
     /// If the hunk removed entries, the level of the shallowest one and the key of its parent.

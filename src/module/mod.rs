@@ -112,7 +112,7 @@ fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
     respond(env, |workspace| Ok(listing::log(workspace, most)))
 }
 
-/// Take back the change with the ID CHANGE.
+/// Undo the change with the ID CHANGE.
 #[defun]
 fn undo(env: &Env, change: String) -> emacs::Result<Lisp<'_>> {
     respond(env, |workspace| {

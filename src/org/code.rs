@@ -292,8 +292,7 @@ impl<'a> Scanner<'a> {
             if at < done {
                 continue;
             }
-            // On a planning line Org may find the `>` on a later line, so an unclosed date counts
-            // too.
+            // An unclosed date counts too, since Org may find its `>` on a later line.
             let close = line[at..].find('>').map(|close| at + close);
             done = close.unwrap_or(line.len());
             let stamp = &line[at..close.map_or(done, |close| close + 1)];

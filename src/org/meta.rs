@@ -48,7 +48,7 @@ impl Meta {
     }
 
     /// How many lines in `section` look like planning or properties, but stand where Org ignores them.
-    pub fn strays(&self, text: &str, section: Range<usize>) -> usize {
+    pub fn misplaced_lines(&self, text: &str, section: Range<usize>) -> usize {
         let placed = |start: usize| self.planning.contains(&start) || self.drawer.contains(&start);
         let looks_like_meta = |line: &str| {
             PLANNING_WORDS.iter().any(|word| begins_with(line, word))
@@ -72,8 +72,7 @@ impl Meta {
         lines(text, inner).filter_map(|(_, line)| split_property(line))
     }
 
-    /// The value of `key`, in any case. The last `KEY` line counts, and each `KEY+` line is
-    /// appended.
+    /// The value of `key`, in any case: that of the last `KEY` line, then of each `KEY+` line.
     pub fn property<'a>(&self, text: &'a str, key: &str) -> Option<Cow<'a, str>> {
         let (mut base, mut added) = (None, Vec::new());
         for (name, value) in self.property_lines(text) {

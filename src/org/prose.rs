@@ -1,7 +1,6 @@
 //! Telling ordinary text, where links and time stamps count, from code, comments and keywords.
 //!
-//! orgize is not used, because it would have to parse whole sections, and hostile text can stall
-//! it.
+//! orgize is not used, because it needs whole sections, and hostile text can stall it.
 
 use std::ops::Range;
 

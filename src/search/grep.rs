@@ -45,8 +45,7 @@ impl LineMatcher {
         let source = if is_regex {
             pattern.into()
         } else {
-            // An accented letter has a composed and a decomposed form, and the note may have
-            // either.
+            // The note may have an accented letter in its composed or its decomposed form.
             let mut forms =
                 vec![pattern.nfc().collect(), pattern.to_owned(), pattern.nfd().collect()];
             forms.dedup();

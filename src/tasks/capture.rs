@@ -165,7 +165,7 @@ pub fn capture(
         "Ask the user to add that file to org-mcp-allowed-files",
     ];
     let note =
-        file.map(|file| moving::open_unnamed(transaction, &file, false, refusal)).transpose()?;
+        file.map(|file| moving::open_configured(transaction, &file, false, refusal)).transpose()?;
     let file = note.as_ref().map(|note| &*note.path);
     let captured = transaction.command(commands::capture(key, &input, file, clock))?;
     check_structure(&captured, transaction)?;

@@ -19,7 +19,7 @@ pub struct Clocked {
 }
 
 /// The clock that an action stopped, cancelled or logged.
-pub enum Done {
+pub enum Change {
     /// Clocking in stops nothing if no clock was running.
     Stopped(Option<Clocked>),
     Cancelled(Clocked),
@@ -31,7 +31,7 @@ pub enum Done {
 
 /// The headline that an action was on, and what the action did. It is absent if a hook has
 /// moved the headline to a file that is not allowed.
-pub type Outcome = Option<(Node, Done)>;
+pub type Outcome = Option<(Node, Change)>;
 
 fn own_clocks(node: &Node) -> impl Iterator<Item = Clock> {
     clocks(&node.note, node.heading().start..node.heading().own_end)
@@ -94,11 +94,11 @@ pub fn clock_in(
     let [start, stop] = [start, stop].map(|time| time.map(dates::format));
     let location = transaction.command(commands::clock_in(&node.location(), start, clock, stop))?;
     let Some(node) = target::edited(transaction, &location)? else { return Ok(None) };
-    let Some(old) = old else { return Ok(Some((node, Done::Stopped(None)))) };
+    let Some(old) = old else { return Ok(Some((node, Change::Stopped(None)))) };
     let note = transaction.note(&old.node.note.path)?;
     let index =
         note.document.outline.get(old.node.index).map_or_else(Default::default, |_| old.node.index);
-    Ok(Some((node, Done::Stopped(Some(stopped(&Node::new(&note, index), old.start))))))
+    Ok(Some((node, Change::Stopped(Some(stopped(&Node::new(&note, index), old.start))))))
 }
 
 /// The clock that is to be stopped or cancelled. On a given `node`, it may be one left open long ago.
@@ -129,8 +129,8 @@ pub fn stop(
         transaction.command(commands::clock_out(&clock, end.map(dates::format), cancel))?;
     let Some(node) = target::edited(transaction, &location)? else { return Ok(None) };
     let done = match cancel {
-        true => Done::Cancelled(Clocked { node: node.clone(), start: open.start, end: None }),
-        false => Done::Stopped(Some(stopped(&node, open.start))),
+        true => Change::Cancelled(Clocked { node: node.clone(), start: open.start, end: None }),
+        false => Change::Stopped(Some(stopped(&node, open.start))),
     };
     Ok(Some((node, done)))
 }
@@ -163,5 +163,5 @@ pub fn log(transaction: &mut Transaction, node: &Node, start: &str, end: &str) -
     let location = transaction.command(commands::clock_log(&node.location(), &from, &to, line))?;
     let Some(node) = target::edited(transaction, &location)? else { return Ok(None) };
     let interval = Clocked { node: node.clone(), start, end: Some(end) };
-    Ok(Some((node, Done::Logged { interval, corrected: known.is_some() })))
+    Ok(Some((node, Change::Logged { interval, corrected: known.is_some() })))
 }

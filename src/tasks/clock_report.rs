@@ -1,7 +1,7 @@
 //! Totals of clocked time. They are those of `org-clock-sum`: closed intervals
 //! only, each cut to the period, in real minutes across a change of the clocks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -116,7 +116,7 @@ impl Period {
 }
 
 /// One CLOCK line's share of the period.
-struct Share {
+struct ClockedTime {
     node: Node,
     interval: ClockTime,
     minutes: i64,
@@ -165,31 +165,17 @@ fn intervals(
     notes: &[Arc<Note>],
     scope: Option<&Scope>,
     period: &Period,
-) -> Vec<Share> {
+) -> Vec<ClockedTime> {
     let mut shares = Vec::new();
     for note in notes.iter().filter(|note| note.document.org().is_some()) {
         for clock in clocks(note, 0..note.document.text.len()) {
             let (node, minutes) = (Node::new(note, clock.heading), period.minutes(clock.time));
             if minutes > 0 && scope.is_none_or(|scope| scope.holds(workspace, &node)) {
-                shares.push(Share { node, interval: clock.time, minutes });
+                shares.push(ClockedTime { node, interval: clock.time, minutes });
             }
         }
     }
     shares
-}
-
-/// A headline's own tags, and those that it inherits: in its file now, and where it was archived from.
-fn tags(node: &Node, inheritance: &Inheritance) -> BTreeSet<String> {
-    let document = node.document();
-    let mut tags: BTreeSet<String> =
-        document.tags(node.index).into_iter().map(Into::into).collect();
-    for index in document.outline.lineage(node.index) {
-        let archived = document.property(index, "ARCHIVE_ITAGS").unwrap_or_default();
-        let parent = document.heading(index).parent;
-        let above = document.tags(parent).into_iter().chain(archived.split_whitespace());
-        tags.extend(above.filter(|tag| inheritance.inherits(tag)).map(Into::into));
-    }
-    tags
 }
 
 pub struct Group {
@@ -207,11 +193,11 @@ fn summed(parts: impl IntoIterator<Item = (Option<String>, i64)>) -> Vec<Group> 
     sums.into_iter().map(|(key, minutes)| Group { key, minutes, node: None }).collect()
 }
 
-fn by_headline(shares: &[Share]) -> Vec<Group> {
-    let same = |a: &Share, b: &Share| {
+fn by_headline(shares: &[ClockedTime]) -> Vec<Group> {
+    let same = |a: &ClockedTime, b: &ClockedTime| {
         Arc::ptr_eq(&a.node.note, &b.node.note) && a.node.index == b.node.index
     };
-    let group = |shares: &[Share]| Group {
+    let group = |shares: &[ClockedTime]| Group {
         key: Some(shares[0].node.title()),
         minutes: shares.iter().map(|share| share.minutes).sum(),
         node: Some(shares[0].node.clone()),
@@ -219,17 +205,17 @@ fn by_headline(shares: &[Share]) -> Vec<Group> {
     shares.chunk_by(same).map(group).collect()
 }
 
-fn by_tag(workspace: &Workspace, shares: &[Share]) -> Result<Vec<Group>> {
+fn by_tag(workspace: &Workspace, shares: &[ClockedTime]) -> Result<Vec<Group>> {
     let (inheritance, mut parts) = (Inheritance::new(workspace, &[])?, Vec::new());
     for Group { node, minutes, .. } in by_headline(shares) {
-        let tags = node.map(|node| tags(&node, &inheritance)).unwrap_or_default();
+        let tags = node.map(|node| inheritance.all_tags(&node)).unwrap_or_default();
         parts.extend(tags.is_empty().then_some((None, minutes)));
         parts.extend(tags.into_iter().map(|tag| (Some(tag), minutes)));
     }
     Ok(summed(parts))
 }
 
-fn by_day(shares: &[Share], period: &Period) -> Result<Vec<Group>> {
+fn by_day(shares: &[ClockedTime], period: &Period) -> Result<Vec<Group>> {
     let mut parts = Vec::new();
     for share in shares {
         let ClockTime::Closed(start, end) = share.interval else {

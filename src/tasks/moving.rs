@@ -52,7 +52,7 @@ pub fn refile(
 
 /// Opens an Org file that a setting names. The client did not name it, so a refusal has only
 /// the `message` and the `suggestion`, and not the file's name.
-pub(super) fn open_unnamed(
+pub(super) fn open_configured(
     transaction: &mut Transaction,
     file: &Path,
     unlisted: bool,
@@ -74,7 +74,7 @@ pub fn archive(transaction: &mut Transaction, node: &Node) -> Result<(PathBuf, L
         "This entry's archive is not an allowed file",
         "Ask the user to allow that file, or to archive the entry in Emacs",
     ];
-    let archive = open_unnamed(transaction, &named.file, named.global, refusal)?;
+    let archive = open_configured(transaction, &named.file, named.global, refusal)?;
     let location = transaction.command(commands::archive(&node.location(), &archive.path))?;
     Ok((archive.path.clone(), location))
 }

@@ -53,7 +53,7 @@ pub fn ensure_title(node: &Node, expected: Option<&str>) -> Result<()> {
 
 /// The headline that a command has left at `location`, unless that file is not allowed.
 pub fn edited(transaction: &mut Transaction, location: &Location) -> Result<Option<Node>> {
-    transaction.node_at(location)?.map(|node| transaction.edited(node)).transpose()
+    transaction.node_at(location)?.map(|node| transaction.with_id_if_wanted(node)).transpose()
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]

@@ -41,7 +41,7 @@ pub fn line<'a>(what: &str, text: &'a str) -> Result<&'a str> {
 pub fn as_headlines(note: &Note, text: &str) -> Result<Document> {
     let todo_sequences = vec![note.org()?.settings.todo.all.clone()];
     let config = org::Config { todo_sequences, inline_task_level: None };
-    // Org's versions differ on whether a tab ends a keyword, so it is taken to.
+    // Org's versions disagree on whether a tab ends a keyword. Assume that it does.
     Ok(Document::parse(text.replace('\t', " "), Format::Org, &config, &mut ()))
 }
 

@@ -201,8 +201,7 @@ impl Outline {
         std::iter::successors(within(node + 1), move |&index| within(self[index].after))
     }
 
-    /// The headings at most `most` generations below `node`, each with its depth. A child has depth
-    /// 1.
+    /// The headings up to `most` levels below `node`, each with its depth, which is 1 for a child.
     pub fn down_to(&self, node: NodeIndex, most: usize) -> Vec<(NodeIndex, usize)> {
         let (mut found, mut open, mut rest) = (Vec::new(), Vec::new(), self.descendants(node));
         while let Some(index) = rest.next().filter(|_| most > 0) {

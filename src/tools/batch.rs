@@ -65,7 +65,7 @@ struct Prepared {
 }
 
 /// A call's result, and the heading that its `uri` names.
-type Done = (Value, Option<HeadingId>);
+type CallOutcome = (Value, Option<HeadingId>);
 
 fn run(
     transaction: &mut Transaction,
@@ -82,7 +82,7 @@ fn run(
     for (index, call) in calls.into_iter().enumerate() {
         prepared.push(prepare(transaction, call, named).map_err(failed_at(index))?);
     }
-    let mut done: Vec<Done> = Vec::new();
+    let mut done: Vec<CallOutcome> = Vec::new();
     for (index, call) in prepared.into_iter().enumerate() {
         done.push(perform(transaction, call, &done).map_err(failed_at(index))?);
     }
@@ -123,7 +123,7 @@ fn prepare(transaction: &mut Transaction, call: Call, named: Registry) -> Result
         let uri = arguments[key].as_str().filter(|uri| !REFERENCE.is_match(uri));
         match uri.map(|uri| heading_at(transaction, uri)) {
             Some(Ok(heading)) => headings.extend(heading.map(|heading| (key, heading))),
-            // An earlier call may make it; if none does, the call itself will say so.
+            // An earlier call may create it. If none does, this call fails when it runs.
             Some(Err(error))
                 if !matches!(error.code, Code::HeadingNotFound | Code::FileNotFound) =>
             {
@@ -142,7 +142,11 @@ fn prepare(transaction: &mut Transaction, call: Call, named: Registry) -> Result
     Ok(Prepared { tool, arguments, headings })
 }
 
-fn perform(transaction: &mut Transaction, call: Prepared, done: &[Done]) -> Result<Done> {
+fn perform(
+    transaction: &mut Transaction,
+    call: Prepared,
+    done: &[CallOutcome],
+) -> Result<CallOutcome> {
     let Prepared { tool, mut arguments, headings } = call;
     let address =
         |heading: HeadingId| match transaction.heading(heading) {
@@ -175,7 +179,7 @@ fn perform(transaction: &mut Transaction, call: Prepared, done: &[Done]) -> Resu
 /// `added` counts the bytes that this adds, which are held to the size of a request.
 fn substitute(
     value: &mut Value,
-    done: &[Done],
+    done: &[CallOutcome],
     address: &impl Fn(HeadingId) -> Result<Value>,
     added: &mut usize,
 ) -> Result<()> {

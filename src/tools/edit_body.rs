@@ -77,6 +77,6 @@ pub fn replace(
 ) -> Result<Edited> {
     let edits = body::plan(node.document(), node.index, body_of(node, if_rev)?, old, new, all)?;
     let applied = transaction.apply(&node.note, &edits, Headings::Keep).map_err(body::explain)?;
-    let node = transaction.edited(Node::new(&applied.note, node.index))?;
+    let node = transaction.with_id_if_wanted(Node::new(&applied.note, node.index))?;
     Ok(Edited { uri: transaction.uri(&node), rev: node.document().rev(node.index) })
 }

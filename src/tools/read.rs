@@ -15,7 +15,7 @@ use crate::workspace::{Node, Workspace};
 
 /// The most bytes in a reply's `properties`, and in one of their values.
 const PROPERTIES_BYTES: usize = 8_000;
-const VALUE_BYTES: usize = 2_000;
+const PROPERTY_BYTES: usize = 2_000;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
@@ -202,7 +202,7 @@ fn head(workspace: &Workspace, node: &Node, address: &Address) -> Result<NodeTex
     }
     // A Markdown file's front matter is in its `content`.
     let properties =
-        document.org().map(|_| summary::properties(node, PROPERTIES_BYTES, VALUE_BYTES));
+        document.org().map(|_| summary::properties(node, PROPERTIES_BYTES, PROPERTY_BYTES));
     let (properties, shortened) = properties.unwrap_or_default();
     warnings.extend(shortened.then(|| "`properties` is shortened; `content` has them all".into()));
     Ok(NodeText {

@@ -1,4 +1,4 @@
-//! `org-undo`: listing the recent changes, and taking one back.
+//! `org-undo`: listing the recent changes, and undoing one.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -113,11 +113,11 @@ fn inverse(text: &str, edits: &[Edit]) -> Vec<Edit> {
 pub struct Differences {
     /// These edits of the file's text give the buffer's.
     extras: Vec<Edit>,
-    /// These edits of the buffer take all of them out.
+    /// These edits remove the differences from the buffer, and leave the file's text.
     pub removals: Vec<BufferEdit>,
 }
 
-/// What to do to a buffer so that it has a file's edits, and as many of its own differences as can stay.
+/// How to apply a file's edits to its buffer, keeping the buffer-only text that they do not touch.
 #[derive(Default)]
 pub struct Merged {
     pub preparations: Vec<BufferEdit>,
@@ -203,7 +203,7 @@ impl Differences {
         }
     }
 
-    /// Whether `saved`, the buffer's text after the save hooks, still has one of these differences from the `draft`.
+    /// Whether any buffer-only text is left in `saved`, the buffer's text after the save hooks.
     pub fn remain_in(&self, file: &str, draft: &str, saved: &str) -> bool {
         let edits = line_edits(draft, saved);
         let mut changes = edits.iter().map(|edit| (&draft[edit.range.clone()], &edit.text));

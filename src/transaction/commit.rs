@@ -42,14 +42,14 @@ pub struct Outcome {
 }
 
 /// A changed draft, and its text once `before-save-hook` has run.
-struct Finished<'a> {
+struct ReadyFile<'a> {
     draft: &'a Draft,
     note: Arc<Note>,
     /// The file is saved as plain UTF-8, so Emacs need not encode it.
     utf_8: bool,
 }
 
-/// How far a commit has got, which is what a rollback must take back.
+/// What a commit has done so far, and so what a rollback must reverse.
 #[derive(Default)]
 struct Progress {
     recorded: Option<String>,
@@ -95,7 +95,7 @@ impl Transaction<'_> {
             .map_err(|error| self.roll_back(&changed, progress, error))
     }
 
-    /// The steps of a real commit, in order. `progress` records what a rollback must take back.
+    /// The steps of a real commit, in order. `progress` records them for a rollback.
     fn write(
         &self,
         changed: &[&Draft],
@@ -117,7 +117,7 @@ impl Transaction<'_> {
         for file in files.iter().filter(|_| save) {
             progress.saved.push((file.draft.path().into(), self.save(file)?));
         }
-        let hash = |file: &Finished| text::short_hash(&file.note.document.real_text());
+        let hash = |file: &ReadyFile| text::short_hash(&file.note.document.real_text());
         let kept = files.iter().map(|file| (file.draft.path(), hash(file)));
         let kept = Vec::from_iter(kept.map(|(file, hash)| ChangedFile { file, saved: save, hash }));
         let new_names = self.editor.keep(self.tool, &kept)?;
@@ -144,7 +144,7 @@ impl Transaction<'_> {
         if pending.len() < 2 {
             return pending;
         }
-        // Text without a heading may have moved too, and then the file that grew has it.
+        // If the moved text had no heading, the file that grew is the destination.
         pending.sort_by_key(|draft| {
             draft.before.note.document.text.len() as isize
                 - draft.now.note.document.text.len() as isize
@@ -208,7 +208,7 @@ impl Transaction<'_> {
     }
 
     /// Makes the change in Emacs's buffers and, if they are to be saved, runs `before-save-hook` there.
-    fn update_buffers<'d>(&self, changed: &[&'d Draft], save: bool) -> Result<Vec<Finished<'d>>> {
+    fn update_buffers<'d>(&self, changed: &[&'d Draft], save: bool) -> Result<Vec<ReadyFile<'d>>> {
         let arrivals = self.arrivals();
         let is_changed = |draft: &Draft| changed.iter().any(|other| std::ptr::eq(*other, draft));
         // Org's clock may have moved into the copy of a file that did not change.
@@ -273,11 +273,11 @@ impl Transaction<'_> {
     }
 
     /// The text to save for `draft`, given what the hooks made of its buffer.
-    fn after_hooks<'d>(&self, draft: &'d Draft, updated: Updated) -> Result<Finished<'d>> {
+    fn after_hooks<'d>(&self, draft: &'d Draft, updated: Updated) -> Result<ReadyFile<'d>> {
         let (before, edited) = (&draft.before.note.document, &draft.now.note);
         let text = match (updated.changes, updated.contents, &draft.buffer) {
             (Some(changes), ..) => Some(changed_text(&edited.document, &changes)),
-            // Text that only the buffer had stays out of the file, even if no hook takes it out.
+            // Do not save buffer-only text, such as a transclusion, even if no hook removed it.
             (_, Some(contents), Some(buffer)) => Some(contents.into_own_text()).filter(|text| {
                 let [before, edited] = [before, &edited.document].map(Document::real_text);
                 !buffer.differences.remain_in(&before, &edited, text)
@@ -297,12 +297,12 @@ impl Transaction<'_> {
         if let Some(version) = updated.version {
             self.remember_buffer(&note, version);
         }
-        Ok(Finished { draft, note, utf_8: updated.utf_8 })
+        Ok(ReadyFile { draft, note, utf_8: updated.utf_8 })
     }
 
     /// The journal's record of the change, unless it changes no file.
-    fn record(&self, files: &[Finished], removed_code: Vec<u64>) -> Option<Change> {
-        let file = |Finished { draft, note, .. }: &Finished| {
+    fn record(&self, files: &[ReadyFile], removed_code: Vec<u64>) -> Option<Change> {
+        let file = |ReadyFile { draft, note, .. }: &ReadyFile| {
             let (before, edited) = (&draft.before.note.document, &draft.now.note.document);
             let unmoved = self.headings.unmoved(&draft.before.headings, &draft.now.headings);
             FileChange {
@@ -325,7 +325,7 @@ impl Transaction<'_> {
         })
     }
 
-    fn save(&self, Finished { draft, note, utf_8 }: &Finished) -> Result<atomic_write::Replaced> {
+    fn save(&self, ReadyFile { draft, note, utf_8 }: &ReadyFile) -> Result<atomic_write::Replaced> {
         let text = note.document.real_text();
         // Encoding is most of what a save costs Emacs, and for plain UTF-8 the bytes are at hand.
         let is_plain = *utf_8 && !text::has_stand_ins(&text);

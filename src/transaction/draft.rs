@@ -62,7 +62,7 @@ impl Draft {
         };
         let unsaved = buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
         let contents = buffer.as_ref().and_then(|buffer| buffer.contents.as_ref());
-        // Lisp sent no text because it is cached, but a clean buffer's may be older than the file.
+        // Lisp left out a text that is cached, but an unmodified buffer may be older than its file.
         let is_behind = match &known {
             Some(known) if buffer.is_some() && contents.is_none() && !unsaved => {
                 !Arc::ptr_eq(known, &on_disk()?)

@@ -62,7 +62,7 @@ impl Transaction<'_> {
     }
 
     fn opened(&self, path: &Path) -> Result<usize> {
-        self.draft(path)
+        self.draft_index(path)
             .ok_or_else(|| Code::InternalError.error("A file was changed before it was opened"))
     }
 
@@ -127,13 +127,13 @@ impl Transaction<'_> {
     }
 
     /// The edited `node`, with an ID if `org-mcp-create-ids` asks for one.
-    pub fn edited(&mut self, node: Node) -> Result<Node> {
+    pub fn with_id_if_wanted(&mut self, node: Node) -> Result<Node> {
         let wants_id = self.context.create_ids
             && node.index.is_heading()
             && node.document().org().is_some()
             && node.document().id(node.index).is_none();
         // A hook may have moved the node to a file that is no part of the transaction.
-        if !wants_id || node.is_encrypted() || self.draft(&node.note.path).is_none() {
+        if !wants_id || node.is_encrypted() || self.draft_index(&node.note.path).is_none() {
             return Ok(node);
         }
         self.command(commands::create_id(&node.location()))?;
@@ -172,7 +172,7 @@ fn outdated_cookies(before: &Note, after: &Note, edits: &[Edit]) -> Vec<Position
     if after.org().is_none() {
         return Vec::new();
     }
-    // Text added at a section's end has the offset of the next one.
+    // An insertion at a section's end has the next section's offset, so also look one byte back.
     let around = |edit: &Edit| {
         [edit.range.start.saturating_sub(1), edit.range.start].map(|at| before.outline.node_at(at))
     };

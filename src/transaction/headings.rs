@@ -82,8 +82,8 @@ impl HeadingTracker {
         document.outline.nodes().map(|_| self.new_id()).collect()
     }
 
-    /// The IDs of the headings of `after`. It is the result of `replacements` in `before`, which has `ids`.
-    /// If `may_retitle`, a lone heading that takes the place of another is the same one.
+    /// Carries the `ids` of `before` over to `after`, which `replacements` made of it. With
+    /// `may_retitle`, a single heading that is replaced by another keeps its ID.
     pub fn follow(
         &mut self,
         (before, ids): (&Document, &[HeadingId]),

@@ -77,11 +77,11 @@ impl<'a> Deref for Transaction<'a> {
 impl<'a> Transaction<'a> {
     /// Makes `file` part of the transaction, unless it is already, and gives its draft.
     pub fn open(&mut self, file: &Path, options: OpenOptions) -> Result<Arc<Note>> {
-        if self.draft(file).is_some() {
+        if self.draft_index(file).is_some() {
             return self.note(file);
         }
         let path = self.writable_name(file, options)?;
-        if self.draft(&path).is_none() {
+        if self.draft_index(&path).is_none() {
             let draft = self.new_draft(&path, options)?;
             self.workspace.set_draft(&draft.now.note);
             self.drafts.push(draft);
@@ -130,7 +130,7 @@ impl<'a> Transaction<'a> {
         Draft::new(&self.workspace, path, stat, (opened.buffer, known), &mut self.headings)
     }
 
-    fn draft(&self, path: &Path) -> Option<usize> {
+    fn draft_index(&self, path: &Path) -> Option<usize> {
         self.drafts.iter().position(|draft| draft.path().as_os_str() == path.as_os_str())
     }
 
@@ -150,7 +150,7 @@ impl<'a> Transaction<'a> {
         else {
             return Ok(None);
         };
-        let note = match self.draft(&path) {
+        let note = match self.draft_index(&path) {
             Some(_) => self.note(&path)?,
             // A hook has moved it to one of the user's buffers.
             None => self.parse(&path, self.editor.buffer_text(&path)?.into_own_text())?,
@@ -160,14 +160,14 @@ impl<'a> Transaction<'a> {
 
     /// Sets whether the opened `path` stays a file if its text becomes empty. By default it does.
     fn keep_if_empty(&mut self, path: &Path, keep: bool) {
-        if let Some(index) = self.draft(path) {
+        if let Some(index) = self.draft_index(path) {
             self.drafts[index].keep_if_empty = keep;
         }
     }
 
     /// An ID for the heading `node` of an opened file. It stays valid if later calls move or rename the heading.
     pub fn heading_id(&self, node: &Node) -> Option<HeadingId> {
-        let draft = &self.drafts[self.draft(&node.note.path)?];
+        let draft = &self.drafts[self.draft_index(&node.note.path)?];
         draft.now.headings.get(node.index.0).copied().filter(|_| node.index.is_heading())
     }
 

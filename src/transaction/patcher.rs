@@ -106,7 +106,7 @@ impl Patcher {
         let at_change =
             |note: &Note| note.document.outline.node_at(note.document.start_of_line(plan.line));
         let edited = plan.edits.first().map(|edit| {
-            // What is added at a section's end has the offset of the next one.
+            // An insertion at a section's end has the next section's offset, so look back.
             let at = edit.range.start.checked_sub(usize::from(edit.range.is_empty()));
             at.map(|at| note.document.outline.node_at(at)).unwrap_or_default()
         });
@@ -120,7 +120,7 @@ impl Patcher {
         let target = target.filter(|&index| note.document.heading(index).start < first.range.start);
         let node = Node::new(&applied.note, target.unwrap_or_else(|| at_change(&applied.note)));
         let Applied { headings_removed, .. } = applied;
-        Ok(Patched { node: transaction.edited(node)?, headings_removed, warnings })
+        Ok(Patched { node: transaction.with_id_if_wanted(node)?, headings_removed, warnings })
     }
 }
 

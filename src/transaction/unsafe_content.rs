@@ -158,8 +158,8 @@ fn label(kind: CodeKind) -> &'static str {
     }
 }
 
-/// Only some of Org's commands evaluate code inside a verbatim block, so code is more dangerous
-/// outside one. It counts twice there. Moving it into a block then passes, and moving it out is refused.
+/// Code outside a verbatim block counts twice, because more of Org's commands evaluate it there. So
+/// moving code into a block is allowed, and moving it out is refused.
 fn own<'a>(note: &'a Note, piece: &Piece) -> impl Iterator<Item = LiveCode<'a>> + use<'a> {
     let (code, offset) = (&note.document.text[piece.span.clone()], piece.span.start);
     let (hash, source) = (identity(label(piece.kind), code), Source::Own(piece.kind, code));

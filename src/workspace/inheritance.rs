@@ -1,11 +1,12 @@
 //! The tags and properties that a node has, with those it gets from above.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use regex::Regex;
 
-use super::{Note, Workspace};
+use super::{Node, Note, Workspace};
 use crate::editor::settings::TagOptions;
 use crate::error::Result;
 use crate::org::matcher::NamePattern;
@@ -31,11 +32,24 @@ impl Inheritance {
     }
 
     /// Whether a node passes `tag` on to those below it.
-    pub fn inherits(&self, tag: &str) -> bool {
+    fn inherits(&self, tag: &str) -> bool {
         let TagOptions { inherit_all, inherit_listed, inherit_never, .. } = &self.options;
         let among = |tags: &[String]| tags.iter().any(|other| other == tag);
         let matches = self.matching.as_ref().is_some_and(|pattern| pattern.is_match(tag));
         (*inherit_all || matches || among(inherit_listed)) && !among(inherit_never)
+    }
+
+    /// A headline's own tags, and those that it inherits: in its file now, and where it was archived from.
+    pub fn all_tags(&self, node: &Node) -> BTreeSet<String> {
+        let document = node.document();
+        let mut tags = BTreeSet::from_iter(document.tags(node.index).into_iter().map(Into::into));
+        for index in document.outline.lineage(node.index) {
+            let archived = document.property(index, "ARCHIVE_ITAGS").unwrap_or_default();
+            let above = document.tags(document.heading(index).parent);
+            let above = above.into_iter().chain(archived.split_whitespace());
+            tags.extend(above.filter(|tag| self.inherits(tag)).map(Into::into));
+        }
+        tags
     }
 
     /// `tag` and, if it names a group in `note`, all that is in that group.
@@ -62,14 +76,14 @@ impl Inheritance {
         };
         let tags = note.document.tag_index().iter();
         let found = tags.filter(|(tag, _)| names.iter().any(|name| fits(tag, name)));
-        spread(note, found.map(|(tag, nodes)| (nodes, self.inherits(tag))))
+        mark_nodes(note, found.map(|(tag, nodes)| (nodes, self.inherits(tag))))
     }
 
     /// For each node of `note`, whether it is in a tree with the archive tag.
     pub fn archived(&self, note: &Note) -> Vec<bool> {
         let tags = note.document.org().map(|_| note.document.tag_index()).into_iter().flatten();
         let found = tags.filter(|(tag, _)| **tag == *self.options.archive_tag);
-        spread(note, found.map(|(_, nodes)| (nodes, true)))
+        mark_nodes(note, found.map(|(_, nodes)| (nodes, true)))
     }
 
     /// Each node's value of the property with the upper-case `key`.
@@ -99,7 +113,10 @@ impl Inheritance {
 
 /// For each node of `note`, whether it is in one of the `lists`. A list whose flag is set covers
 /// the subtrees of its nodes too.
-fn spread<'a>(note: &Note, lists: impl Iterator<Item = (&'a Vec<NodeIndex>, bool)>) -> Vec<bool> {
+fn mark_nodes<'a>(
+    note: &Note,
+    lists: impl Iterator<Item = (&'a Vec<NodeIndex>, bool)>,
+) -> Vec<bool> {
     let outline = &note.document.outline;
     let mut has = vec![false; outline.nodes().len()];
     for (nodes, inherited) in lists {

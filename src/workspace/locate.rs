@@ -79,7 +79,7 @@ impl Workspace<'_> {
     }
 
     fn is_unique(&self, id: &str) -> bool {
-        // A file that the node has just left is still counted until it is read again.
+        // The cache may still list a file that no longer has this ID.
         let once_reread = || self.nodes_with_id(id).is_ok_and(|nodes| nodes.len() == 1);
         self.files_with_id(id)
             .is_ok_and(|files| files.len() == 1 || (files.len() == 2 && once_reread()))

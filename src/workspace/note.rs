@@ -166,7 +166,7 @@ fn encrypted_headings(
 struct SetupFiles<'a> {
     home: &'a Path,
     directory: PathBuf,
-    /// Notes that count instead of their files.
+    /// Drafts to read in place of the files on disk.
     drafts: &'a [&'a Note],
     read: Vec<(PathBuf, Option<FileStat>)>,
 }

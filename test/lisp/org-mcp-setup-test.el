@@ -67,7 +67,7 @@
     (should (equal (org-mcp-setup-test--complaint #'org-mcp--find-module)
                    "The org-mcp module is not built yet; run M-x org-mcp-setup"))
     (org-mcp-test--write (org-mcp--installed-module) "")
-    (org-mcp-test--write "prefix/lib/org-mcp/stamp" (org-mcp--source-stamp))
+    (org-mcp-test--write "prefix/lib/org-mcp/stamp" (org-mcp--source-hash))
     (should (equal (org-mcp--find-module) (org-mcp--installed-module)))
     (org-mcp-test--write "src/module/mod.rs" "fn new() {}")
     (should (equal (org-mcp-setup-test--complaint #'org-mcp--find-module)
@@ -75,7 +75,7 @@
 
 (ert-deftest org-mcp-setup-test-a-loaded-module-of-the-past-needs-a-restart ()
   (org-mcp-setup-test--as-package '(("prefix/lib/org-mcp/stamp" . "new"))
-    (let ((org-mcp--loaded-stamp "old"))
+    (let ((org-mcp--loaded-hash "old"))
       (should (string-prefix-p "Restart Emacs" (org-mcp-setup--start))))
     (let ((org-mcp-version "9.9.9"))
       (should (string-prefix-p "Restart Emacs" (org-mcp-setup--start)))

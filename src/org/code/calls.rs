@@ -14,8 +14,7 @@ pub(super) struct Calls<'a> {
     start: usize,
     /// For each opening bracket of the section, the offset past its partner.
     pairs: Option<HashMap<usize, usize>>,
-    /// Where the names after the last `src_` and the last `call_` end, so that neither is read
-    /// twice.
+    /// Where the names after the last `src_` and `call_` end, so that neither is read twice.
     name_ends: [usize; 2],
     /// The end of the last call or inline block that was checked.
     inline_end: usize,

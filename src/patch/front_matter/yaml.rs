@@ -180,8 +180,7 @@ impl Writer<'_> {
             (YamlNode::Mapping(mapping), Value::Object(fields), Value::Object(wanted))
                 if !fields.is_empty() && fields.keys().all(|key| wanted.contains_key(key)) =>
             {
-                // New keys are written last, so that they follow any text added to the last old
-                // key.
+                // New keys go last, so that they follow any text added to the last old key.
                 let (known, added): (Vec<_>, Vec<_>) =
                     wanted.iter().partition(|(key, _)| fields.contains_key(*key));
                 let changed = known.into_iter().filter(|(key, value)| fields[*key] != **value);

@@ -35,7 +35,7 @@ fn wrap(outer: &mut Object, key: &str, inner: &str) {
     }
 }
 
-/// The `type` of `object`, which need not be given if only one of the `choices` is.
+/// Returns the object's `type`. If that is missing, it is the only one of `choices` that is a key.
 fn kind(object: &mut Object, choices: [&'static str; 4]) -> Option<&'static str> {
     let mut given = choices.into_iter().filter(|choice| object.contains_key(*choice));
     let kind = match object.get("type") {

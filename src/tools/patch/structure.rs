@@ -24,14 +24,14 @@ pub(super) struct Arguments {
 #[derive(Default, Hash, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Query {
-    r#type: Wanted,
+    r#type: TargetKind,
     filter: Filter,
     include_content_preview: bool,
 }
 
 #[derive(Default, Hash, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Wanted {
+enum TargetKind {
     Headings,
     Blocks,
     #[default]
@@ -123,7 +123,7 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Structu
     let levels = filter.min_level.unwrap_or(0)..=filter.max_level.unwrap_or(usize::MAX);
     let visible = || outline.headings().filter(|&index| !document.is_encrypted(index));
     let listed = |&index: &NodeIndex| {
-        query.r#type != Wanted::Blocks
+        query.r#type != TargetKind::Blocks
             && on_path(index)
             && levels.contains(&outline[index].level)
             && filter.level.is_none_or(|wanted| wanted == outline[index].level)
@@ -137,7 +137,7 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Structu
         max_level: visible().map(|index| outline[index].level).max().unwrap_or(0),
     };
     blocks.retain(|block| {
-        query.r#type != Wanted::Headings
+        query.r#type != TargetKind::Headings
             && on_path(outline.node_at(block.offset(document)))
             && (contains(block.id, &wanted) || contains(block.text, &wanted))
     });

@@ -195,7 +195,7 @@ struct FirstLine {
 
 /// Returns `part`, the alternative that an object's `type` names. Fails if it is missing, or if
 /// `given` shows that another alternative is there too.
-fn named<T>(part: Option<T>, name: &str, given: [bool; 4]) -> Result<T> {
+fn chosen<T>(part: Option<T>, name: &str, given: [bool; 4]) -> Result<T> {
     let part =
         part.ok_or_else(|| invalid(format!("`{name}` is required, since `type` names it")))?;
     if given.into_iter().filter(|&given| given).count() > 1 {
@@ -224,20 +224,20 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
     let mut block_id = None;
     let plan = match r#type {
         OperationType::Replace => {
-            plan_replace(&mut patcher, named(replace, "operation.replace", given)?)?
+            plan_replace(&mut patcher, chosen(replace, "operation.replace", given)?)?
         }
         OperationType::Insert => {
-            plan_insert(&mut patcher, named(insert, "operation.insert", given)?, replace_children)?
+            plan_insert(&mut patcher, chosen(insert, "operation.insert", given)?, replace_children)?
         }
         OperationType::UpdateFrontmatter => {
             let Changes { set, append, remove, merge } =
-                named(update, "operation.update_frontmatter", given)?.changes;
+                chosen(update, "operation.update_frontmatter", given)?.changes;
             let changes = front_matter::Changes { set, append, remove, merge, prepend: Map::new() };
             front_matter::plan(&note.document, &changes)?
         }
         OperationType::CreateBlockReference => {
             let CreateBlockReference { pattern, id } =
-                named(refer, "operation.create_block_reference", given)?;
+                chosen(refer, "operation.create_block_reference", given)?;
             let (plan, id) =
                 block::reference(&note.document, pattern.find(&note.document)?, id.as_deref())?;
             block_id = Some(id);
@@ -298,11 +298,11 @@ fn plan_insert(patcher: &mut Patcher, insert: Insert, replace_children: bool) ->
     let placement = position.ok_or(missing.suggest(["before", "after", "start", "end", "replace"]));
     match r#type {
         LocationType::Heading => {
-            let heading = named(heading, "location.heading", given)?;
+            let heading = chosen(heading, "location.heading", given)?;
             plan_at_heading(patcher, heading, (placement?, &content), replace_children)
         }
         LocationType::Block => {
-            match &block::find(document, &named(block, "location.block", given)?.id)?[..] {
+            match &block::find(document, &chosen(block, "location.block", given)?.id)?[..] {
                 [only] => block::plan(document, only, placement?, &content),
                 several => Err(Code::TextNotUnique
                     .error(format!("{} blocks have this ID; reach one by a pattern", several.len()))
@@ -313,11 +313,11 @@ fn plan_insert(patcher: &mut Patcher, insert: Insert, replace_children: bool) ->
             }
         }
         LocationType::Pattern => {
-            let lines = named(pattern, "location.pattern", given)?.find(document)?;
+            let lines = chosen(pattern, "location.pattern", given)?.find(document)?;
             line::plan(document, lines, placement?, &content)
         }
         LocationType::Document => {
-            match (named(edge, "location.document", given)?.position, position) {
+            match (chosen(edge, "location.document", given)?.position, position) {
                 (_, Some(Placement::Replace)) | (DocumentSide::End, Some(Placement::Start)) => {
                     Err(contradiction())
                 }

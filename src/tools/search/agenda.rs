@@ -7,7 +7,6 @@ use crate::agenda;
 use crate::dates::Date;
 use crate::editor::agenda::CustomCommand;
 use crate::error::Result;
-use crate::org::timestamp::Day;
 use crate::text::clip;
 use crate::tools::pager::{Pager, Paging, is_default};
 use crate::tools::summary::{Include, Item, VALUE_BYTES};
@@ -57,9 +56,7 @@ struct DatedItem {
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Agenda> {
     let (Arguments { view, date, include, cursor }, today) = (arguments, workspace.editor.today()?);
-    let date = date
-        .map(|date| Date::parse("date", &date)?.day(today.origin()).map(Day::of))
-        .transpose()?;
+    let date = date.map(|date| today.day_of(&Date::parse("date", &date)?)).transpose()?;
     let agenda = agenda::view(workspace, &view, date, today.day, cursor.is_some())?;
     let numbered = agenda.blocks.iter().enumerate();
     let all = numbered.flat_map(|(nth, block)| block.items.iter().map(move |item| (nth, item)));

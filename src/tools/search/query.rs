@@ -101,9 +101,7 @@ fn days(
     let end = |key: &str, text: &Option<String>, open: i64| {
         let Some(text) = text else { return Ok(Day(open)) };
         let date = Date::parse(&format!("{name}.{key}"), text)?;
-        if past { date.in_the_past(today.day.date()) } else { date }
-            .day(today.origin())
-            .map(Day::of)
+        today.day_of(&if past { date.in_the_past(today.day.date()) } else { date })
     };
     let (from, to) = (end("from", from, i64::MIN)?, end("to", to, i64::MAX)?);
     if from > to {

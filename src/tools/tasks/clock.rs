@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::dates;
 use crate::error::{Result, invalid};
-use crate::tasks::clock::{self, Clocked, Done};
+use crate::tasks::clock::{self, Change, Clocked};
 use crate::tasks::clock_report::{self, Grouping, Period};
 use crate::tasks::running_clock::{self, Running};
 use crate::tasks::target;
@@ -100,7 +100,7 @@ fn status(workspace: &Workspace) -> Result<Status> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Written {
+pub(super) struct ClockResult {
     #[serde(flatten)]
     status: Status,
     uri: Option<String>,
@@ -116,7 +116,7 @@ enum ClockChange {
     Logged { logged: Clock, corrected: bool },
 }
 
-pub(super) fn write(transaction: &mut Transaction, arguments: Arguments) -> Result<Written> {
+pub(super) fn write(transaction: &mut Transaction, arguments: Arguments) -> Result<ClockResult> {
     arguments.ensure_all_used()?;
     let Arguments { action, uri, start, end, if_rev, .. } = arguments;
     let node = uri.map(|uri| target::headline(transaction, &uri, if_rev.as_deref())).transpose()?;
@@ -136,15 +136,19 @@ pub(super) fn write(transaction: &mut Transaction, arguments: Arguments) -> Resu
     let clock = |clocked| describe(transaction, clocked);
     let done = match done {
         None => None,
-        Some(Done::Stopped(old)) => {
+        Some(Change::Stopped(old)) => {
             Some(ClockChange::Stopped { stopped: old.map(clock).transpose()? })
         }
-        Some(Done::Cancelled(old)) => Some(ClockChange::Cancelled { cancelled: clock(old)? }),
-        Some(Done::Logged { interval, corrected }) => {
+        Some(Change::Cancelled(old)) => Some(ClockChange::Cancelled { cancelled: clock(old)? }),
+        Some(Change::Logged { interval, corrected }) => {
             Some(ClockChange::Logged { logged: clock(interval)?, corrected })
         }
     };
-    Ok(Written { status: status(transaction)?, uri: node.map(|node| transaction.uri(&node)), done })
+    Ok(ClockResult {
+        status: status(transaction)?,
+        uri: node.map(|node| transaction.uri(&node)),
+        done,
+    })
 }
 
 #[derive(Serialize)]

@@ -65,7 +65,7 @@ pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added
     };
     let file = &parent.note.path;
     let added = transaction.command(commands::add_headline(file, &place, &entry))?;
-    // The body may have children of its own, but how deep they must be is known only now.
+    // Headlines in the body must be deeper than the new one, whose level is known only now.
     let mut children = section.outline.headings().skip(1);
     if let Some(index) = children.find(|&index| section.outline[index].level <= added.level) {
         return Err(validate::unasked_headline(section.heading_line(index)));
@@ -74,7 +74,7 @@ pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Edit {
+pub(super) struct EditHeadline {
     uri: String,
     current_title: Option<String>,
     new_title: Option<String>,
@@ -92,7 +92,7 @@ pub(super) struct Edit {
     if_rev: Option<String>,
 }
 
-pub(super) fn edit(transaction: &mut Transaction, arguments: Edit) -> Result<Changed> {
+pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Result<Changed> {
     let node = target::node(transaction, &arguments.uri, arguments.if_rev.as_deref())?;
     target::ensure_title(&node, arguments.current_title.as_deref())?;
     let (add, remove) =

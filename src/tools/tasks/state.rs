@@ -52,7 +52,7 @@ pub(super) fn update(transaction: &mut Transaction, arguments: Update) -> Result
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Plan {
+pub(super) struct SetPlanning {
     uri: String,
     /// Like 2031-03-04, 2031-03-04 10:00 +1w -2d, +3d or fri (the next, never today). A date alone drops the old time
     scheduled: Option<String>,
@@ -64,8 +64,9 @@ pub(super) struct Plan {
     if_rev: Option<String>,
 }
 
-pub(super) fn plan(transaction: &mut Transaction, arguments: Plan) -> Result<Changed> {
-    let Plan { uri, scheduled, deadline, clear_scheduled, clear_deadline, if_rev } = arguments;
+pub(super) fn plan(transaction: &mut Transaction, arguments: SetPlanning) -> Result<Changed> {
+    let SetPlanning { uri, scheduled, deadline, clear_scheduled, clear_deadline, if_rev } =
+        arguments;
     let node = target::headline(transaction, &uri, if_rev.as_deref())?;
     let old = node.document().planning(node.index);
     let scheduled = planned("scheduled", scheduled.as_deref(), clear_scheduled, old.scheduled)?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::generated;
-use crate::support::searching::{assert_same, copy_real_files};
+use crate::support::searching::{assert_same, copy_real_files, frozen};
 use crate::support::{Client, Notes, lisp_list};
 
 fn headings(client: &mut Client, mut query: Value) -> Vec<String> {
@@ -111,6 +111,17 @@ fn stuck_projects() {
 }
 
 /// Org places each date, and the query and the agenda must read the same words as the same day.
+#[test]
+fn hours_count_from_the_real_time_before_orgs_day_has_begun() {
+    let notes = Notes::new(&[("n.org", "* A\n")]);
+    let init = format!("{} (setq org-extend-today-until 13)", frozen("2031-03-05"));
+    let mut client = notes.client_with(&init);
+    for (date, day) in [("today", "2031-03-04"), ("-2h", "2031-03-05"), ("-13h", "2031-03-04")] {
+        let agenda = client.ok("org-get-agenda", json!({"view": "day", "date": date}));
+        assert_eq!(agenda["start_day"], day, "{date}");
+    }
+}
+
 #[test]
 fn a_date_means_what_it_does_to_org_in_every_tool() {
     let notes = Notes::new(&[("n.org", "* TODO A\n")]);

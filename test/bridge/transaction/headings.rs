@@ -1,11 +1,10 @@
 //! Following headings through edits.
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
-
+use crate::support::{Tried, seeded};
 use org_mcp::document::{Document, Format};
 use org_mcp::text::{self, Edit};
 use org_mcp::transaction::headings::*;
+use proptest::collection::vec;
 
 /// For each heading of `text`, its index after `edits`.
 fn followed(text: &str, edits: &[Edit], may_retitle: bool) -> Vec<Option<usize>> {
@@ -36,10 +35,10 @@ fn a_heading_is_followed_when_it_is_moved_or_rewritten() {
     assert_eq!(followed("* A\n", &[Edit::replace(0..4, "* B\n")], false), [None]);
 }
 
-proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-    #[test]
-    fn a_log_of_changes_comes_to_its_net_effect(changes in prop::collection::vec((0..40usize, 0..5usize, 0..5usize), 0..12)) {
+#[test]
+fn a_log_of_changes_comes_to_its_net_effect() {
+    let (changes, tried) = (vec((0..40usize, 0..5usize, 0..5usize), 0..12), Tried::default());
+    let check = |changes: Vec<(usize, usize, usize)>| {
         let original: Vec<usize> = (1..=30).collect();
         let (mut text, mut log) = (original.clone(), Vec::new());
         for (start, removed, added) in changes {
@@ -52,6 +51,10 @@ proptest! {
         for Replacement { old, new } in Replacement::of_log(&log).into_iter().rev() {
             replayed.splice(old, vec![0; new.len()]);
         }
-        prop_assert_eq!(replayed, text);
-    }
+        assert_eq!(replayed, text);
+        tried.add(log.len());
+        Ok(())
+    };
+    seeded(256).run(&changes, check).unwrap();
+    tried.assert_at_least(1_000, "changes");
 }
