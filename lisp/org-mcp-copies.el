@@ -151,7 +151,7 @@ local variables apply, since their save hooks come from those."
           (org-mcp--settings) (copy-sequence org-mode-hook) (copy-sequence find-file-hook))))
 
 (defun org-mcp--hide-visit ()
-  "Detach the current private buffer from its file, so that no look-up finds it."
+  "Detach the current private buffer from its file, to hide it from look-ups."
   (org-mcp--swap-file)
   ;; Commands such as `org-switchb' list every buffer whose mode is Org's.
   (unless org-mcp--parked-mode

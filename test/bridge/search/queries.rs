@@ -114,7 +114,8 @@ fn stuck_projects() {
 #[test]
 fn hours_count_from_the_real_time_before_orgs_day_has_begun() {
     let notes = Notes::new(&[("n.org", "* A\n")]);
-    let init = format!("{} (setq org-extend-today-until 13)", frozen("2031-03-05"));
+    // This is what `org-extend-today-until` does early in the day.
+    let init = format!("{} (advice-add 'org-today :filter-return #'1-)", frozen("2031-03-05"));
     let mut client = notes.client_with(&init);
     for (date, day) in [("today", "2031-03-04"), ("-2h", "2031-03-05"), ("-13h", "2031-03-04")] {
         let agenda = client.ok("org-get-agenda", json!({"view": "day", "date": date}));
