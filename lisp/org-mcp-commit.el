@@ -11,6 +11,7 @@
 
 ;;; Code:
 
+(require 'org-mcp-folds)
 (require 'org-mcp-transaction)
 
 (defvar org-mcp--confirm-function #'ignore
@@ -66,6 +67,7 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
           (org-mcp--mark-saved)))
       (setq moves (nconc (org-mcp--plan-marker-moves departures edits shifts-before) moves)
             points (org-mcp--plan-point-moves departures shifts-before))
+      (setf (org-mcp--file-folds file) (org-mcp--plan-folds departures edits shifts-before))
       (org-mcp--make-edits edits)
       (org-mcp--follow-with-point (org-mcp--file-name file) points shifts-after)
       (when clone
@@ -85,15 +87,32 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
                (org-mcp--drop-lost-clock))))))
       moves)))
 
+(defun org-mcp--shifts-after (name updates)
+  "Return the shifts that the user's buffer of the file NAME has after UPDATES."
+  (let ((update (seq-find (lambda (update) (equal (plist-get update :file) name)) updates)))
+    (plist-get (plist-get update :buffer) :shifts-after)))
+
+(defun org-mcp--refold (updates)
+  "Make the folds that were planned during UPDATES, if the write is kept."
+  (dolist (file (org-mcp--write-files org-mcp--write))
+    (dolist (fold (org-mcp--file-folds file))
+      (when-let* ((marker (pcase (cdr fold)
+                            (`(,name ,position)
+                             (when-let* ((buffer (org-mcp--file-buffer (org-mcp--find-file name))))
+                               (set-marker (make-marker)
+                                           (org-mcp--shifted position (org-mcp--shifts-after name updates))
+                                           buffer)))
+                            (marker marker))))
+        (org-mcp--on-keep (lambda () (org-mcp--fold (car fold) marker)))))))
+
 (defun org-mcp--marker-mover (move updates)
   "Return a function to make MOVE, from `org-mcp--plan-marker-moves'.
 UPDATES are as for `org-mcp--apply-updates', and have all been made."
   (pcase move
     (`(,line . deleted) (lambda () (org-mcp--disable-agenda-line line)))
     (`(,marker ,name ,position)
-     (let* ((file (org-mcp--find-file name))
-            (update (seq-find (lambda (update) (equal (plist-get update :file) name)) updates))
-            (shifts (plist-get (plist-get update :buffer) :shifts-after)))
+     (let ((file (org-mcp--find-file name))
+           (shifts (org-mcp--shifts-after name updates)))
        (setf (org-mcp--file-needed file) t)
        (org-mcp--marker-mover
         (cons marker (set-marker (make-marker) (org-mcp--shifted position shifts) (org-mcp--file-target file)))
@@ -134,6 +153,7 @@ SAVE, prepare the changed files to be saved."
     ;; These go to the end of the list, so that they run before the check of the clock.
     (cl-callf append (org-mcp--write-on-keep org-mcp--write)
       (mapcar (lambda (move) (org-mcp--marker-mover move updates)) moves)))
+  (org-mcp--refold updates)
   (vconcat (mapcar (lambda (update) (org-mcp--prepare-save update save))
                    (seq-filter (lambda (update) (plist-get update :changed)) updates))))
 

@@ -212,7 +212,7 @@ local variables apply, since their save hooks come from those."
 The rest of a visit may ask questions, so it waits for the user."
   (setq org-mcp--parked (delq (current-buffer) org-mcp--parked))
   (kill-local-variable 'create-lockfiles)
-  (lock-buffer)
+  (ignore-error file-error (lock-buffer))
   (when (and auto-save-default (not noninteractive))
     (auto-save-mode))
   (push (current-buffer) org-mcp--unfinished)

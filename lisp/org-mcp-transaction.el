@@ -35,8 +35,9 @@ NEEDED means that a marker will point into COPY, which must then stay.
 VERSION is that of the buffer's text when the module last saw it.
 CHECKPOINT is the state to which a rollback returns.
 SAVED is the hash of the text, once that is on disk.
+FOLDS are those to make again, from `org-mcp--plan-folds'.
 AUTO-SAVE names a file from which the user can recover unsaved text."
-  name buffer version copy needed checkpoint saved auto-save)
+  name buffer version copy needed checkpoint saved folds auto-save)
 
 (defun org-mcp--find-file (name)
   "Return the file of the open write that has the true name NAME."
@@ -93,7 +94,8 @@ Fail if the state of Emacs bars a write to it.  The text of the
 user's buffer is left out if its version is KNOWN."
   (let* ((name (org-mcp--local-name file))
          (buffer (car (org-mcp--file-buffers file)))
-         (owner (file-locked-p name))
+         ;; A sync tool may have replaced a lock with an empty file, which Emacs cannot read.
+         (owner (ignore-error file-error (file-locked-p name)))
          (auto-save (org-mcp--unrecovered-auto-save name buffer)))
     (when (find-file-name-handler name 'write-region)
       (org-mcp--fail "WRITE_FAILED" (concat file " is compressed or otherwise encoded by Emacs")))

@@ -4,6 +4,7 @@ mod agenda;
 mod busy;
 mod file_names;
 mod first_visit;
+mod folds;
 mod hooks;
 mod interleaved;
 mod next_keys;
