@@ -11,6 +11,7 @@ mod installation;
 mod options;
 mod resources;
 mod server;
+mod transport;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use rmcp::model::*;
 use rmcp::service::RequestContext;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 use super::emacs_client::EmacsClient;
+use super::transport::Stdio;
 use super::{guidance, resources};
-use crate::tools::{self, Effect, REQUEST_BYTES, Reply};
+use crate::tools::{self, Effect, Reply};
 
 struct Server {
     emacs: Arc<EmacsClient>,
@@ -25,10 +25,7 @@ pub async fn serve(emacs: Arc<EmacsClient>) -> std::io::Result<()> {
     }
     let early = emacs.clone();
     tokio::spawn(async move { early.warm_up().await });
-    // rmcp's limit is set well above ours, because its refusal does not say what the limit is.
-    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(8 * REQUEST_BYTES);
-    match (Server { emacs }).serve(transport).await {
+    match (Server { emacs }).serve(Stdio::new()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(std::io::Error::other),
         Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(std::io::Error::other(error)),

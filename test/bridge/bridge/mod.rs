@@ -1,5 +1,6 @@
 //! These tests check what real clients need of the bridge, and the commands that set them up.
 
+mod bad_messages;
 mod client_quirks;
 mod config;
 mod doctor;

@@ -81,7 +81,11 @@ impl Client {
     }
 
     fn write(&mut self, message: Value) {
-        self.input.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        self.write_line(message.to_string().as_bytes());
+    }
+
+    pub fn write_line(&mut self, line: &[u8]) {
+        self.input.as_mut().unwrap().write_all(&[line, b"\n"].concat()).unwrap();
     }
 
     /// Returns the next message from the bridge, whichever request it answers.
