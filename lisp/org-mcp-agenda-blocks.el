@@ -27,12 +27,18 @@
 A block that is a function is left out, because it could open any file.")
 
 (defun org-mcp--custom-commands ()
-  "Return the user's custom commands, each with a description."
-  (org-agenda-normalize-custom-commands org-agenda-custom-commands))
+  "Return the user's custom commands, each with a description.
+A key that only begins other keys has the type `prefix'."
+  (mapcan (lambda (command)
+            (pcase command
+              ((or `(,key . ,(and (pred stringp) description)) `(,key ,(and (pred stringp) description)))
+               (list (list key description 'prefix)))
+              (_ (org-agenda-normalize-custom-commands (list command)))))
+          org-agenda-custom-commands))
 
 (defun org-mcp--agenda-type-name (type)
   "Return the name that replies use for TYPE, a command's or a block's type."
-  (cond ((memq type (append org-mcp--block-types '(tags-tree todo-tree occur-tree)))
+  (cond ((memq type (append org-mcp--block-types '(prefix tags-tree todo-tree occur-tree)))
          (symbol-name type))
         ((or (symbolp type) (functionp type)) "function")
         (t "composite")))
@@ -48,7 +54,8 @@ A block that is a function is left out, because it could open any file.")
   (pcase (or (cddr (assoc key (org-mcp--custom-commands)))
              (cdr (assoc key '(("a" agenda) ("t" alltodo) ("#" stuck)))))
     ('nil (apply #'org-mcp--fail "INVALID_ARGUMENT" (format "There is no agenda view %s" key)
-                 "day" "week" "month" (mapcar #'car (org-mcp--custom-commands))))
+                 "day" "week" "month"
+                 (cl-loop for (key _ type) in (org-mcp--custom-commands) unless (eq type 'prefix) collect key)))
     (`(,(and type (guard (memq type org-mcp--block-types))) . ,rest)
      (list (list type (nth 0 rest) (nth 1 rest))))
     (`(,(and blocks (guard (equal (org-mcp--agenda-type-name blocks) "composite"))) . ,rest)

@@ -14,11 +14,38 @@
 
 ;;;; Cookies and IDs
 
-(defun org-mcp--update-cookies (file positions)
-  "Have Org recount the checkboxes of FILE's sections at POSITIONS."
+(defun org-mcp--update-parent-checkboxes (toggled)
+  "Have Org update the checkboxes above the items at the positions TOGGLED.
+Those items keep their own state, and so does the rest of their list."
+  (let ((rest toggled))
+    (while rest
+      (goto-char (pop rest))
+      (when (org-at-item-checkbox-p)
+        (let* ((struct (org-list-struct))
+               (parents (org-list-parents-alist struct))
+               (items (cons (point) (seq-filter (lambda (item) (assq item struct)) rest)))
+               done)
+          (setq rest (seq-remove (lambda (item) (assq item struct)) rest))
+          (org-list-struct-fix-box struct parents (org-list-prevs-alist struct))
+          (dolist (item items)
+            (while (and (setq item (org-list-get-parent item struct parents))
+                        (org-list-get-checkbox item struct)
+                        (not (memq item done)))
+              (push item done)
+              (goto-char item)
+              ;; Each box has three characters, so no position changes.
+              (when (and (not (memq item toggled)) (org-at-item-checkbox-p))
+                (let ((box (org-list-get-checkbox item struct)))
+                  (unless (equal box (match-string 1))
+                    (replace-match box t t nil 1)))))))))))
+
+(defun org-mcp--update-checkboxes (file toggled sections)
+  "In FILE, update the parents of the TOGGLED items and the cookies of SECTIONS.
+Both are lists of positions."
   (set-buffer (org-mcp--copy-of file))
+  (org-mcp--update-parent-checkboxes toggled)
   ;; A hook may change a headline above, which moves the sections below it.
-  (dolist (section (mapcar #'copy-marker positions))
+  (dolist (section (mapcar #'copy-marker sections))
     (goto-char section)
     (org-update-checkbox-count)
     (org-mcp--flush-log)
@@ -56,7 +83,7 @@ POSITIONS must be in descending order, so that no update moves the rest."
   "Return this buffer's groups of mutually exclusive tags, as a list of lists."
   (let (groups group open)
     (dolist (entry org-current-tag-alist groups)
-      (pcase (car entry)
+      (pcase (or (car-safe entry) entry)
         (:startgroup (setq open t group nil))
         (:endgroup (setq open nil) (push group groups))
         ((and (pred stringp) tag) (when open (push tag group)))))))

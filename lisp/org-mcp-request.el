@@ -25,7 +25,12 @@
 
 (defun org-mcp--tag-groups (alist)
   "Return the groups in the tag ALIST, each a vector of its tag and its members."
-  (vconcat (mapcar (lambda (group) (vconcat (seq-filter #'stringp group))) (org-tag-alist-to-groups alist))))
+  (vconcat (mapcar (lambda (group) (vconcat (seq-filter #'stringp group)))
+                   (org-tag-alist-to-groups (seq-filter #'consp alist)))))
+
+(defun org-mcp--tag-names (alist)
+  "Return a vector of the tags in ALIST, which may also have bare strings."
+  (vconcat (seq-filter #'stringp (mapcar (lambda (entry) (or (car-safe entry) entry)) alist))))
 
 (defun org-mcp--settings ()
   "Return the settings that decide what is read, and how."
@@ -38,11 +43,18 @@
                      (vconcat (if (stringp (car keywords))
                                   (list keywords)
                                 (mapcar (lambda (sequence) (vconcat (cdr sequence))) keywords)))
-                     :inline-task-level (and (featurep 'org-inlinetask) org-inlinetask-min-level))
+                     :inline-task-level (and (featurep 'org-inlinetask) org-inlinetask-min-level)
+                     ;; The module follows no abbreviation that calls a function.
+                     :link-abbreviations
+                     (vconcat (mapcar (pcase-lambda (`(,key . ,replacement))
+                                        (vector (format "%s" key) (if (stringp replacement) replacement "%(")))
+                                      org-link-abbrev-alist)))
           :crypt-matcher (org-mcp--crypt-matcher)
           :tag-groups (list :enabled (and org-group-tags t)
                             :global (org-mcp--tag-groups org-tag-alist)
-                            :persistent (org-mcp--tag-groups org-tag-persistent-alist))
+                            :persistent (org-mcp--tag-groups org-tag-persistent-alist)
+                            :global-tags (org-mcp--tag-names org-tag-alist)
+                            :persistent-tags (org-mcp--tag-names org-tag-persistent-alist))
           :code (org-mcp--code-settings))))
 
 (defun org-mcp--context ()

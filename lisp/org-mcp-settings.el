@@ -20,6 +20,7 @@
   "Return the variables that would outlast the setting LINE if it were removed."
   (pcase line
     (`("ARCHIVE" . ,_) '(org-archive-location))
+    (`("LINK" . ,_) '(org-link-abbrev-alist-local))
     (`("CATEGORY" . ,_) '(org-category))
     (`("PRIORITIES" . ,_) '(org-priority-highest org-priority-lowest org-priority-default))
     (`("STARTUP" ,words)

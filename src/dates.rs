@@ -119,7 +119,7 @@ impl Date {
         if let Ok(instant) = text.parse::<jiff::Timestamp>()
             && text.contains(['T', 't'])
         {
-            return Self::read(&format(TimeZone::system().to_datetime(instant)));
+            return Self::read(&format(local_zone().to_datetime(instant)));
         }
         let inside = |open, close| text.strip_prefix(open)?.strip_suffix(close);
         let stamp = inside('<', '>').or_else(|| inside('[', ']'));
@@ -198,7 +198,7 @@ impl Date {
 
     /// Its day and times, as `org-read-date` takes them. That needs a year of four digits.
     pub fn for_org(&self) -> Result<String> {
-        if self.day(TimeZone::system().to_datetime(jiff::Timestamp::now()))?.year() < 1000 {
+        if self.day(local_zone().to_datetime(jiff::Timestamp::now()))?.year() < 1000 {
             return Err(out_of_range());
         }
         let day = match self.day.unwrap_or(DaySpec::Offset(0, 'd')) {
@@ -230,6 +230,12 @@ impl Date {
             repeater.into_iter().chain(self.warning.clone().or(warning)).collect();
         Ok((!both.is_empty()).then(|| both.join(" ")))
     }
+}
+
+/// The time zone as it is now. jiff would keep it for minutes, and Emacs may outlast a journey.
+pub fn local_zone() -> TimeZone {
+    jiff::tz::reset_system_time_zone_cache();
+    TimeZone::system()
 }
 
 fn out_of_range() -> Error {

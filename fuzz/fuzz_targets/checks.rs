@@ -53,7 +53,7 @@ pub fn scanners(text: &str) {
     for (at, _) in text.match_indices(['<', '[']) {
         Timestamp::parse(&text[at..]);
     }
-    org::checkbox::cookies_outdated("", text);
+    org::checkbox::outdated("", text);
     let _ = org::matcher::Matcher::parse(text.lines().next().unwrap_or_default());
     search::fold::Folded::of(text);
 }

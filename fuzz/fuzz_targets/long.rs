@@ -95,11 +95,12 @@ pub fn org_blocks(text: &str) {
     for element in elements::named(text, &outline).into_iter().chain(last) {
         assert_within(text, &element.content);
     }
-    assert!(!org::checkbox::cookies_outdated(text, text));
+    assert!(!org::checkbox::outdated(text, text).cookies);
 }
 
 pub fn org_links(text: &str) {
-    let links = org::links::scan(text, &Document::new(text, Format::Org).outline);
+    let document = Document::new(text, Format::Org);
+    let links = document.links();
     links.iter().for_each(|link| assert_within(text, &link.span));
     assert!(links.iter().flat_map(|link| [link.span.start, link.span.end]).is_sorted());
 }

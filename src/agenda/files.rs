@@ -13,6 +13,21 @@ pub(super) fn choose(
     all: &Collection,
     warnings: &mut Vec<String>,
 ) -> Vec<Arc<Note>> {
+    let chosen = named(workspace, files, all, warnings);
+    if chosen.is_empty() {
+        warnings.push(
+            "No Org file is both allowed and on the agenda, which does not cover Markdown".into(),
+        );
+    }
+    chosen
+}
+
+fn named(
+    workspace: &Workspace,
+    files: &Files,
+    all: &Collection,
+    warnings: &mut Vec<String>,
+) -> Vec<Arc<Note>> {
     let is_org = |note: &&Arc<Note>| note.document.org().is_some();
     let Some(names) = &files.names else {
         let wanted = |note: &&Arc<Note>| files.archives || !note.is_archive();

@@ -90,6 +90,11 @@ impl Rules<'_> {
                 listed.items.extend(reasons.drain(..).map(item));
             }
         }
+        // Org collects a file's items kind by kind, and ties stay in that order.
+        let kinds = ["deadline", "scheduled", "block", "timestamp", "sexp"];
+        listed
+            .items
+            .sort_by_key(|(_, item)| kinds.iter().position(|kind| item.kind.ends_with(kind)));
         listed
     }
 
@@ -288,7 +293,9 @@ impl Rules<'_> {
         let stamped = stamp.and_then(|stamp| Some((stamp.time?, stamp.end_time)));
         let times = stamped.or_else(|| written_time(text.as_deref().or(title)?));
         let (time, end_time) = (times.map(|times| times.0), times.and_then(|times| times.1));
-        let priority = headline.priority.unwrap_or(&self.options.default_priority);
+        // Org gives a diary entry the lowest priority, whatever its headline's is.
+        let own = if kind == "sexp" { Some("C") } else { headline.priority };
+        let priority = own.unwrap_or(&self.options.default_priority);
         let urgency =
             urgency - 1000 * priority.chars().next().map_or(0, |c| i64::from(u32::from(c)));
         let rank =

@@ -18,7 +18,7 @@ use super::options::Options;
 use crate::VERSION;
 use crate::editor::Settings;
 use crate::error::{Error, Result};
-use crate::workspace::allowed::Allowed;
+use crate::workspace::allowed::{Allowed, Listing};
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
 /// Emacs can report its versions at once, so one that takes longer than this is stuck.
@@ -220,7 +220,7 @@ fn count_notes(path: &Path) -> std::result::Result<String, String> {
     reading.read(true).custom_flags(libc::O_NONBLOCK);
     reading.open(path).map_err(|error| format!("Cannot read {name}: {error}"))?;
     let settings = Settings { allowed_files: vec![path.into()], ..Settings::default() };
-    let (files, warnings) = Allowed::new(&settings).list();
+    let Listing { files, warnings, .. } = Allowed::new(&settings).list();
     let count = match files.len() {
         0 if !path.is_dir() => return Err(format!("{name} is encrypted, or not a plain file")),
         1 => "1 note".to_owned(),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Result, invalid};
 use crate::text::link::percent_decode;
-use crate::workspace::address::{HEADLINE_SCHEME, ID_SCHEME};
+use crate::workspace::address::{FILE_SCHEME, HEADLINE_SCHEME, ID_SCHEME, split_fragment};
 
 /// Each row has a URI template, a name, a description and a media type.
 pub const TEMPLATES: [[&str; 4]; 4] = [
@@ -29,11 +29,20 @@ pub const TEMPLATES: [[&str; 4]; 4] = [
 pub fn call_for(uri: &str) -> Result<(&'static str, Value)> {
     let (uri, cursor) =
         uri.rsplit_once("?cursor=").map_or((uri, None), |(uri, cursor)| (uri, Some(cursor)));
-    if let Some(file) = uri.strip_prefix("org://") {
+    if let Some(file) = uri.strip_prefix(FILE_SCHEME) {
         return Ok(("org-read-file", json!({"file": percent_decode(file), "cursor": cursor})));
     }
     if let Some(file) = uri.strip_prefix("org-outline://") {
         return Ok(("org-read-outline", json!({"file": percent_decode(file), "cursor": cursor})));
+    }
+    // A client that expands the template by RFC 6570 percent-encodes all of `FILE#Title/Child`.
+    if let Some(value) = uri.strip_prefix(HEADLINE_SCHEME).filter(|value| !value.contains('#')) {
+        let value = percent_decode(value);
+        let (file, path) = split_fragment(&value);
+        return Ok((
+            "org-read-headline",
+            json!({"file": file, "headline_path": path, "cursor": cursor}),
+        ));
     }
     if uri.starts_with(HEADLINE_SCHEME) || uri.starts_with(ID_SCHEME) {
         return Ok(("org-read-headline", json!({"uri": uri, "cursor": cursor})));

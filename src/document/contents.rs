@@ -38,7 +38,8 @@ impl Document {
         if let Some(inline) = self.inline() {
             return &inline.links;
         }
-        self.scans.org_links.get_or_init(|| org::links::scan(&self.text, &self.outline))
+        let scan = |org: &org::Details| org::links::scan(&self.text, &self.outline, &org.settings);
+        self.scans.org_links.get_or_init(|| self.org().map(scan).unwrap_or_default())
     }
 
     /// A node's own tags, without inherited ones.

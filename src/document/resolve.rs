@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Document, secrets, shown_title};
 use crate::error::Result;
 use crate::org::checkbox::COOKIE;
-use crate::text::{LazyRegex, NodeIndex, lazy_regex, near, single_spaced};
+use crate::text::{LazyRegex, NodeIndex, lazy_regex, names, near, single_spaced};
 
 /// How each title of a path relates to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +30,8 @@ const LOOKUPS_BEFORE_TABLE: usize = 16;
 static LINK: LazyRegex =
     lazy_regex!(r"\[\[(?:[^\[\]]*\]\[|[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)");
 
-/// A title in a form for loose comparison, which ignores case, Unicode normalization, statistics
-/// cookies, link markup and extra spaces.
+/// A title in a form for loose comparison, which ignores case, Unicode normalization, curly
+/// quotes, statistics cookies, link markup and extra spaces.
 pub fn loose_title(title: &str) -> String {
     let title = COOKIE.replace_all(title, "");
     let title = LINK.replace_all(&title, |link: &Captures| {
@@ -42,7 +42,7 @@ pub fn loose_title(title: &str) -> String {
         return words.to_ascii_lowercase();
     }
     // Converting to upper case first makes ß equal to ss, and ς equal to σ.
-    words.to_uppercase().to_lowercase().nfkc().filter(|&c| c != '\u{fe0f}').collect()
+    names::plain(&words).to_uppercase().to_lowercase().nfkc().filter(|&c| c != '\u{fe0f}').collect()
 }
 
 impl Document {

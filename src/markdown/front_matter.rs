@@ -13,17 +13,22 @@ use crate::text::{clip, line_end, lines};
 pub const YAML_BYTES: usize = 32 << 10;
 
 /// The range of the YAML between the two `---` lines with which `text` begins, if there are any,
-/// and the offset at which the rest of the note starts.
+/// and the offset at which the rest of the note starts. That is also below any TOML front matter.
 pub(super) fn locate(text: &str) -> (Option<Range<usize>>, usize) {
     let start = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut rest = lines(text, start..text.len());
-    if rest.next().is_some_and(|(_, line)| line.trim_ascii_end() == "---")
-        && let Some((last, _)) =
-            rest.find(|(_, line)| matches!(line.trim_ascii_end(), "---" | "..."))
-    {
-        return (Some(line_end(text, start)..last.start), last.end);
+    let first = rest.next().map(|(_, line)| line.trim_ascii_end());
+    let closers: &[&str] = match first {
+        Some("---") => &["---", "..."],
+        Some("+++") => &["+++"],
+        _ => return (None, start),
+    };
+    match rest.find(|(_, line)| closers.contains(&line.trim_ascii_end())) {
+        Some((last, _)) => {
+            ((first == Some("---")).then(|| line_end(text, start)..last.start), last.end)
+        }
+        None => (None, start),
     }
-    (None, start)
 }
 
 /// The items of a list. Null counts as an empty list, and any other value as a list of one.
@@ -51,6 +56,12 @@ fn broken(yaml: &str, offset: usize, problem: &str) -> Error {
     Code::FrontmatterError
         .error(format!("The front matter is not valid YAML at line {line}: {problem}"))
         .suggest(["Ask the user to mend it; the rest of the note can still be patched"])
+}
+
+pub fn is_toml() -> Error {
+    Code::FrontmatterError
+        .error("The front matter is TOML, and only YAML can be read or changed")
+        .suggest(["Ask the user to change it; the rest of the note can still be patched"])
 }
 
 pub fn too_large() -> Error {

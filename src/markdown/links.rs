@@ -1,10 +1,19 @@
 //! Finding the links and `#tags` in the text of a Markdown note.
+//!
+//! pulldown-cmark finds CommonMark's links, and the HTML and mathematics in which nothing counts.
+//! Wikilinks and tags are Obsidian's own, and are found here.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 use super::Details;
+use super::commonmark::{PIECE_BYTES, blanked};
 use crate::text::link::{Anchor, Destination, Link, is_address, percent_decode};
-use crate::text::{NodeIndex, Outline};
+use crate::text::{NodeIndex, Outline, names, range_at};
 
-/// A link or tag is assumed to be no longer than this, which keeps unclosed links cheap.
+/// A wikilink or tag is assumed to be no longer than this, which keeps unclosed links cheap.
 const LINK_BYTES: usize = 1_000;
 
 #[derive(Debug)]
@@ -15,50 +24,137 @@ pub struct Inline {
 }
 
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
-    let tags = details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag)).collect();
-    let mut found = Inline { links: Vec::new(), tags };
-    // The last `[`, which may begin a link's text. The scan includes the front matter, because
-    // wikilinks count there too.
-    let mut opened = None;
-    for at in memchr::memchr3_iter(b'[', b']', b'#', text.as_bytes()) {
-        if details.opaque_at(at).is_some() || text[..at].ends_with('\\') {
+    let CommonMark { mut links, literals, link_spans } = CommonMark::of(text, outline, details);
+    let mut tags = Vec::from_iter(details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag)));
+    let mut done = 0;
+    // The scan includes the front matter, because wikilinks count there too.
+    for at in memchr::memchr2_iter(b'[', b'#', text.as_bytes()) {
+        let is_hidden = || details.opaque_at(at).or(range_at(&literals, at)).is_some();
+        if at < done || text[..at].ends_with('\\') || is_hidden() {
             continue;
         }
-        match text.as_bytes()[at..] {
-            [b'[', b'[', ..] => found.links.extend(wikilink(text, at)),
-            [b'[', ..] => opened = Some(at),
-            [b']', b'(' | b':', ..] => {
-                found.links.extend(opened.take().and_then(|start| plain_link(text, start, at)));
-            }
-            [b'#', ..] if at >= outline.root().meta_end => {
-                found.tags.extend(tag(text, at).map(|tag| (outline.node_at(at), tag.to_owned())));
-            }
-            _ => {}
+        if let Some(link) = wikilink(text, at) {
+            done = link.span.end;
+            links.push(link);
+        } else if at >= outline.root().meta_end && range_at(&link_spans, at).is_none() {
+            tags.extend(tag(text, at).map(|tag| (outline.node_at(at), tag.to_owned())));
         }
     }
-    found.links.shrink_to_fit();
-    let mut seen = std::collections::HashSet::new();
-    found.tags.retain(|tag| seen.insert(tag.clone()));
-    found
+    links.sort_by_key(|link| link.span.start);
+    links.shrink_to_fit();
+    let mut seen = HashSet::new();
+    tags.retain(|tag| seen.insert(tag.clone()));
+    Inline { links, tags }
 }
 
-/// The tag whose `#` is `at`.
+/// What pulldown-cmark finds inside the blocks of a note.
+#[derive(Default)]
+struct CommonMark {
+    links: Vec<Link>,
+    /// HTML and mathematics.
+    literals: Vec<Range<usize>>,
+    /// Every link and image, those to the web too.
+    link_spans: Vec<Range<usize>>,
+}
+
+impl CommonMark {
+    /// Parses the front matter, and then a few sections at a time, which bounds the memory used.
+    fn of(text: &str, outline: &Outline, details: &Details) -> Self {
+        let (mut found, source) = (Self::default(), blanked(text, &details.hidden));
+        found.add(&source, details.yaml().unwrap_or_default());
+        found.literals.clear();
+        let mut start = outline.root().meta_end;
+        while start < text.len() {
+            let end = outline.heading_at(start + PIECE_BYTES).own_end;
+            found.add(&source, start..end);
+            start = end;
+        }
+        found.links.retain(|link| details.opaque_at(link.span.start).is_none());
+        found
+    }
+
+    fn add(&mut self, text: &str, piece: Range<usize>) {
+        let source = &text[piece.clone()];
+        if !["](", "]:", "$", "<"].iter().any(|mark| source.contains(mark)) {
+            return;
+        }
+        let placed = |range: &Range<usize>| piece.start + range.start..piece.start + range.end;
+        let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH;
+        let (mut events, mut used) =
+            (Parser::new_ext(source, options).into_offset_iter(), HashSet::new());
+        for (event, range) in &mut events {
+            let span = placed(&range);
+            match event {
+                Event::Start(
+                    Tag::Link { link_type, dest_url, id, .. }
+                    | Tag::Image { link_type, dest_url, id, .. },
+                ) => {
+                    // An image inside a link is that link's label. `[[a]](b)` is a wikilink and a remark.
+                    let is_label = self.link_spans.last().is_some_and(|last| last.end > span.start);
+                    if is_label || wikilink(text, span.start).is_some() {
+                        continue;
+                    }
+                    used.insert(names::folded(&id));
+                    if link_type != LinkType::Email {
+                        self.links.extend(url_link(&dest_url, span.clone()));
+                    }
+                    self.link_spans.push(span);
+                }
+                // Prices such as `$5-$6` are not mathematics.
+                Event::InlineMath(_) if source[range.end..].starts_with(char::is_numeric) => {}
+                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) | Event::InlineMath(_) => {
+                    self.literals.push(span);
+                }
+                _ => {}
+            }
+        }
+        // A definition stands for itself if no link in its piece uses it.
+        for (label, definition) in events.reference_definitions().iter() {
+            if !used.contains(&names::folded(label)) {
+                self.links.extend(url_link(&definition.dest, placed(&definition.span)));
+            }
+        }
+    }
+}
+
+/// Whether Obsidian allows `c` in a tag. It allows anything but spaces and punctuation.
+fn is_tag_char(c: char) -> bool {
+    match u32::from(c) {
+        0..0x80 => c.is_ascii_alphanumeric() || "_-/".contains(c),
+        // The joiners are part of some emoji and some Persian words.
+        0x200c | 0x200d | 0x3005..=0x3007 => true,
+        0xab | 0xbb | 0x2000..=0x206f | 0x2e00..=0x2e7f | 0x3000..=0x301f => false,
+        0xff01..=0xff0f | 0xff1a..=0xff1f => false,
+        _ => !c.is_whitespace(),
+    }
+}
+
+/// The tag that begins with a `#` at `at`, if there is one.
 fn tag(text: &str, at: usize) -> Option<&str> {
-    let rest = &text[at + 1..text.floor_char_boundary(at + LINK_BYTES)];
-    let is_part = |c: char| crate::org::is_tag_char(c) && !"@#%".contains(c) || "-/".contains(c);
-    if text[..at].ends_with(|c: char| !c.is_whitespace()) {
+    let rest = text[at..text.floor_char_boundary(at + LINK_BYTES)].strip_prefix('#')?;
+    // It begins a word, perhaps inside the marks of bold, highlighted or struck-out text.
+    let before = text[..at].chars().rev().take(4).find(|c| !"*=~".contains(*c));
+    if before.is_some_and(|c| !c.is_whitespace()) {
         return None;
     }
-    rest.split(|c| !is_part(c)).next().filter(|name| name.contains(|c: char| !c.is_numeric()))
+    let name = rest.split(|c| !is_tag_char(c)).next()?;
+    name.contains(|c: char| !c.is_numeric()).then_some(name)
 }
 
-/// `[[note#heading|text]]`, at `start`.
+/// The `[[note#heading|text]]` at `start`, if there is one.
 fn wikilink(text: &str, start: usize) -> Option<Link> {
-    let rest = &text[start + 2..text.floor_char_boundary(start + LINK_BYTES)];
-    let len = memchr::memchr3(b'[', b']', b'\n', rest.as_bytes())?;
+    let rest = text[start..text.floor_char_boundary(start + LINK_BYTES)].strip_prefix("[[")?;
+    let stop = memchr::memchr3(b'[', b']', b'|', rest.as_bytes())?;
+    // Only the text after the bar may have brackets.
+    let len = stop + if rest[stop..].starts_with('|') { rest[stop..].find("]]")? } else { 0 };
     // In a table the bar has a backslash before it.
-    let target = rest[..len].split('|').next()?.trim_end_matches('\\').trim();
-    if target.is_empty() || !rest[len..].starts_with("]]") {
+    let target = rest[..stop].trim_end_matches('\\').trim();
+    let inside = &rest[..len];
+    if target.is_empty()
+        || !rest[len..].starts_with("]]")
+        || inside.contains('\n')
+        || inside.contains("[[")
+    {
         return None;
     }
     let (name, fragment) = target.split_once('#').unwrap_or((target, ""));
@@ -70,47 +166,26 @@ fn wikilink(text: &str, start: usize) -> Option<Link> {
     Some(Link { span: start..start + len + 4, destination, anchor: anchor(fragment) })
 }
 
-/// Reads `[text](note.md#heading)` or the definition `[text]: note.md`, whose square brackets are
-/// at `start` and `close`. Links to the web and the like give `None`.
-fn plain_link(text: &str, start: usize, close: usize) -> Option<Link> {
-    let is_inline = text[close..].starts_with("](");
-    let begins_line = start == 0 || text[..start].ends_with('\n');
-    let is_definition = begins_line && !text[start..].starts_with("[^");
-    if !is_inline && !is_definition {
-        return None;
-    }
-    let rest =
-        text[close + 2..text.floor_char_boundary(close + LINK_BYTES)].trim_start_matches(' ');
-    let mut depth = 0;
-    let ends = |c: char| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        depth < 0 || c.is_whitespace() || c == '['
-    };
-    let url = match rest.strip_prefix('<') {
-        Some(rest) => rest.split(['>', '<', '\n']).next()?,
-        None => rest.split(ends).next()?,
-    };
-    let end = crate::text::range_in(text, url).end;
-    let end = end + text[end..].bytes().take(2).take_while(|byte| b">)".contains(byte)).count();
-    let span = start..end;
-    if is_address(url) {
-        return Some(Link { span, destination: Destination::Address, anchor: Anchor::Top });
-    }
+/// The link to `url` at `span`. Links to the web and the like give `None`.
+fn url_link(url: &str, span: Range<usize>) -> Option<Link> {
     let (path, fragment) = url.split_once('#').unwrap_or((url, ""));
     let is_outside = path.split('/').next()?.contains(':') || path.starts_with("//");
-    let destination = match path {
+    let destination = match path.strip_prefix("denote:") {
+        Some(id) => Destination::Denote(id.trim_end_matches(':').into()),
+        _ if is_address(url) => Destination::Address,
         _ if is_outside || url.is_empty() => return None,
-        "" => Destination::Here,
+        _ if path.is_empty() => Destination::Here,
         _ => Destination::Path(percent_decode(path).into()),
     };
     Some(Link { span, destination, anchor: anchor(&percent_decode(fragment)) })
 }
 
-/// `A#B` names the heading B inside the heading A. Only the last title is used.
 fn anchor(fragment: &str) -> Anchor {
+    let fragment = fragment.trim_matches('#');
     match fragment.rsplit('#').next().unwrap_or_default() {
         "" => Anchor::Top,
         block if block.starts_with('^') => Anchor::Label(block.into()),
-        title => Anchor::Heading(title.into()),
+        title if title == fragment => Anchor::Heading(title.into()),
+        _ => Anchor::Nested(fragment.into()),
     }
 }

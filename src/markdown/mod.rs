@@ -8,6 +8,7 @@ mod commonmark;
 pub mod front_matter;
 mod hidden;
 pub mod links;
+pub mod spacing;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -16,7 +17,7 @@ use serde_json::{Map, Value};
 
 use crate::error::Result;
 use crate::text::{
-    BLANKS, Heading, NodeIndex, Outline, end_of_run, is_blank, is_one_of, line_end, line_start,
+    BLANKS, Heading, NodeIndex, Outline, end_of_run, is_blank, line_end, line_start, names,
     range_at, range_in,
 };
 use commonmark::{Scan, blanked};
@@ -36,6 +37,8 @@ pub struct Details {
     /// The comments and formulas that span several lines.
     hidden: Vec<Range<usize>>,
     yaml: Option<Range<usize>>,
+    /// The note begins with TOML between two `+++` lines, which is left as it is.
+    pub has_toml: bool,
     fields: OnceLock<Result<Map<String, Value>>>,
 }
 
@@ -62,7 +65,10 @@ impl Details {
 
     /// The front matter of the parsed `text`, in order; `FRONTMATTER_ERROR` if it is broken.
     pub fn fields(&self, text: &str) -> Result<&Map<String, Value>> {
-        let read = || front_matter::read(&text[self.yaml().unwrap_or_default()]);
+        let read = || match self.has_toml {
+            true => Err(front_matter::is_toml()),
+            false => front_matter::read(&text[self.yaml().unwrap_or_default()]),
+        };
         self.fields.get_or_init(read).as_ref().map_err(Clone::clone)
     }
 
@@ -79,11 +85,16 @@ impl Details {
         tags.map(String::from).collect()
     }
 
-    /// The scalars under any of `keys`, in any case. Broken front matter has none.
+    /// The scalars under any of `keys`, as text.
     pub fn values(&self, text: &str, keys: &[&str]) -> Vec<String> {
+        self.items(text, keys).filter_map(front_matter::scalar_text).collect()
+    }
+
+    /// The values and list items under any of `keys`, in any case. Broken front matter has none.
+    pub fn items(&self, text: &str, keys: &[&str]) -> impl Iterator<Item = &Value> {
         let fields = self.fields(text).into_iter().flatten();
-        let values = fields.filter(|(name, _)| is_one_of(name, keys)).map(|(_, value)| value);
-        values.flat_map(front_matter::items).filter_map(front_matter::scalar_text).collect()
+        let wanted = fields.filter(|(name, _)| keys.iter().any(|key| names::same(key, name)));
+        wanted.flat_map(|(_, value)| front_matter::items(value))
     }
 }
 
@@ -142,6 +153,9 @@ pub fn parse(text: &str) -> (Outline, Details) {
     opaque.sort_by_key(|range| range.start);
     opaque.shrink_to_fit();
     unclosed.extend(hidden.unclosed);
-    let fields = OnceLock::new();
-    (outline, Details { titles, unclosed, opaque, hidden: hidden.multiline, yaml, fields })
+    let (has_toml, fields) = (yaml.is_none() && text[..start].contains("+++"), OnceLock::new());
+    (
+        outline,
+        Details { titles, unclosed, opaque, hidden: hidden.multiline, yaml, has_toml, fields },
+    )
 }

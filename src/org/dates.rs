@@ -3,7 +3,7 @@
 use super::Details;
 use super::prose::{Context, Prose};
 use super::timestamp::Timestamp;
-use crate::text::{BLANKS, NodeIndex, Outline, line_end};
+use crate::text::{BLANKS, NodeIndex, Outline, begins_with, line_end, line_start};
 
 /// A date function with literal arguments is assumed to be no longer than this.
 const SEXP_BYTES: usize = 500;
@@ -35,7 +35,8 @@ pub struct Dated {
 /// The active dates of `text`, in order.
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
     let (mut found, mut prose, mut done) = (Vec::new(), Prose::new(text, outline), 0);
-    let mut links = LinkTracker::default();
+    // The end of the last line with a date, and whether that line looks like a comment.
+    let mut line = (0, false);
     for offset in memchr::memchr2_iter(b'<', b'%', text.as_bytes()) {
         let rest = &text[offset..];
         if offset < done {
@@ -51,13 +52,19 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
             continue;
         }
         let Some((when, len)) = active(rest) else { continue };
-        let (node, context) = (outline.node_at(offset), prose.context_at(offset));
+        let node = outline.node_at(offset);
         if !node.is_heading() {
             continue;
         }
         let mut add = |role| found.push(Dated { offset, node, role });
         let meta = details.meta(node);
         let planned = meta.planning.contains(&offset);
+        let context = if planned { Context::Text } else { prose.context_at(offset) };
+        // The agenda skips what looks like a comment even in a verse block.
+        if offset >= line.0 {
+            line = (line_end(text, offset), begins_with(&text[line_start(text, offset)..], "# "));
+        }
+        let context = if line.1 { Context::Hidden } else { context };
         if planned {
             let word = text[meta.planning.start..offset].trim_end_matches(' ');
             if word.ends_with("DEADLINE:") {
@@ -77,38 +84,18 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
                     add(Role::Range((first, last).into()));
                 }
             }
-            (when, _) if !planned => {
-                let is_text =
-                    context == Context::Text && !links.in_link(text, prose.line().start, offset);
-                if is_text || meta.drawer.contains(&offset) {
-                    add(Role::Plain(when));
-                }
+            // The agenda finds a plain stamp by the text of its date, so 30 February is on no day.
+            (When::Stamp(stamp), _) if stamp.repeater.is_none() && stamp.overflows => {}
+            (when, _)
+                if !planned && (context == Context::Text || meta.drawer.contains(&offset)) =>
+            {
+                add(Role::Plain(when));
             }
             _ => {}
         }
     }
     found.shrink_to_fit();
     found
-}
-
-/// Tracks `[[` and `]]` along a line, because a time stamp inside a link does not count.
-#[derive(Default)]
-struct LinkTracker {
-    read: usize,
-    open: bool,
-}
-
-impl LinkTracker {
-    fn in_link(&mut self, text: &str, line: usize, offset: usize) -> bool {
-        self.open &= self.read >= line;
-        let between = &text[self.read.max(line)..offset];
-        match (between.rfind("[["), between.rfind("]]")) {
-            (None, None) => {}
-            (opened, closed) => self.open = opened > closed,
-        }
-        self.read = offset;
-        self.open && text[offset..text.floor_char_boundary(offset + SEXP_BYTES)].contains("]]")
-    }
 }
 
 /// The active date with which `text` begins, and its length.

@@ -9,9 +9,8 @@ use std::ops::Range;
 use orgize::config::UseSubSuperscript;
 use orgize::rowan::ast::AstNode;
 use orgize::{ParseConfig, SyntaxKind};
-use unicode_normalization::char::is_combining_mark;
 
-use crate::text::{BLANKS, range_in};
+use crate::text::{BLANKS, LazyRegex, lazy_regex, range_in};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Headline<'a> {
@@ -61,9 +60,13 @@ impl HeadlineRanges {
     }
 }
 
-/// Whether Org allows `c` in a tag.
+/// Whether Org allows `c` in a tag. Emacs's `[:alnum:]` lacks characters such as `²` and `Ⓐ`.
 pub fn is_tag_char(c: char) -> bool {
-    c.is_alphanumeric() || is_combining_mark(c) || "_@#%".contains(c)
+    static ALNUM: LazyRegex = lazy_regex!(r"[\p{L}\p{M}\p{Nl}\p{Nd}]");
+    match c.is_ascii() {
+        true => c.is_ascii_alphanumeric() || "_@#%".contains(c),
+        false => ALNUM.is_match(c.encode_utf8(&mut [0; 4])),
+    }
 }
 
 pub(super) fn parse(line: &str, is_keyword: impl Fn(&str) -> bool) -> HeadlineRanges {

@@ -1,5 +1,10 @@
 //! Finding the links in an Org file that can lead to a note.
 
+use std::collections::HashMap;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::FileSettings;
 use super::prose::{Context, Prose};
 use crate::text::link::{Anchor, Destination, Link, is_address};
 use crate::text::{LazyRegex, Outline, lazy_regex};
@@ -7,17 +12,24 @@ use crate::text::{LazyRegex, Outline, lazy_regex};
 /// A target or description is assumed to be no longer than this, which keeps unclosed links cheap.
 const LINK_BYTES: usize = 2_000;
 
-static START: LazyRegex = lazy_regex!(r"\[\[|id:|file:|org-(?:id|headline)://");
+static START: LazyRegex = lazy_regex!(r"\[\[|id:|file:|denote:|org-(?:id|headline)://");
 
 /// The bracket, angle and plain links of `text`, in order. Web links and the like are left out.
-pub fn scan(text: &str, outline: &Outline) -> Vec<Link> {
+pub fn scan(text: &str, outline: &Outline, settings: &FileSettings) -> Vec<Link> {
+    let abbreviations = settings.link_abbreviations();
     let (mut links, mut prose, mut from) = (Vec::new(), Prose::new(text, outline), 0);
     while let Some(found) = START.find_at(text, from) {
         let start = found.start();
         let rest = &text[start..text.floor_char_boundary(start + 2 * LINK_BYTES)];
         let read = match (found.as_str(), text[..start].chars().next_back()) {
-            ("[[", _) => bracketed(rest),
+            ("[[", _) => {
+                bracketed(rest).map(|(target, len)| (expanded(target, &abbreviations), len))
+            }
             (_, Some('<')) => angled(rest),
+            // It is the first word of underlined or italic text.
+            (_, Some('_' | '/')) if !text[..start - 1].ends_with(|c: char| !c.is_whitespace()) => {
+                plain(rest, found.len())
+            }
             // The match is in the middle of a word or a URL, so it begins no link.
             (_, Some(before)) if before.is_alphanumeric() || "/=?&_.".contains(before) => None,
             _ => plain(rest, found.len()),
@@ -58,6 +70,22 @@ fn bracketed(text: &str) -> Option<(String, usize)> {
     }
 }
 
+/// `target` with its abbreviation replaced, as by `org-link-expand-abbrev`. It is empty if only a
+/// Lisp function could say where it leads.
+fn expanded(target: String, abbreviations: &HashMap<&str, &str>) -> String {
+    let (key, tag) = target.split_once(':').unwrap_or((&target, ""));
+    let tag = tag.strip_prefix(':').unwrap_or(tag);
+    match abbreviations.get(key) {
+        None => target,
+        Some(template) if template.contains("%(") || template.len() > LINK_BYTES => String::new(),
+        Some(template) if template.contains("%s") => template.replacen("%s", tag, 1),
+        Some(template) if template.contains("%h") => {
+            template.replacen("%h", &utf8_percent_encode(tag, NON_ALPHANUMERIC).to_string(), 1)
+        }
+        Some(template) => [template, tag].concat(),
+    }
+}
+
 fn angled(text: &str) -> Option<(String, usize)> {
     let end = memchr::memchr3(b'>', b'<', b'\n', text.as_bytes())?;
     text[end..].starts_with('>').then(|| (text[..end].into(), end + 1))
@@ -80,6 +108,7 @@ fn destination(target: &str) -> Option<(Destination, Anchor)> {
         _ if is_address(target) => (Destination::Address, Anchor::Top),
         _ if is_path => (Destination::Path(name.into()), anchor(search)),
         Some(("id", _)) => (Destination::Id(name.get(3..)?.trim().into()), anchor(search)),
+        Some(("denote", _)) => (Destination::Denote(name.get(7..)?.into()), anchor(search)),
         Some(("roam", title)) => (Destination::Name(title.into()), Anchor::Top),
         Some((scheme @ ("file" | "file+emacs" | "file+sys"), _)) => {
             let path = name.get(scheme.len() + 1..).filter(|path| !path.is_empty());

@@ -14,6 +14,7 @@ pub mod links;
 pub mod logbook;
 pub mod matcher;
 pub mod meta;
+mod objects;
 pub mod prose;
 pub mod regexp;
 mod sections;

@@ -1,5 +1,7 @@
 //! Cutting an Org text into sections at its headlines, without parsing the headlines themselves.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use super::meta::{self, Meta};
@@ -14,11 +16,15 @@ pub struct Config {
     pub todo_sequences: Vec<Vec<String>>,
     /// `org-inlinetask-min-level`, when inline tasks are loaded.
     pub inline_task_level: Option<usize>,
+    /// Each key of `org-link-abbrev-alist`, with its replacement.
+    #[serde(default)]
+    pub link_abbreviations: Arc<[(String, String)]>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { todo_sequences: vec![vec!["TODO".into(), "DONE".into()]], inline_task_level: None }
+        let todo_sequences = vec![vec!["TODO".into(), "DONE".into()]];
+        Self { todo_sequences, inline_task_level: None, link_abbreviations: Arc::default() }
     }
 }
 

@@ -1,11 +1,14 @@
 //! The settings that a file's `#+key:` lines and its setup files make, such as its TODO keywords.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::keywords::{self, Keyword};
 use super::sections::{self, Config};
-use crate::text::Outline;
+use crate::text::{BLANKS, Outline};
 
 /// The keys that are settings. Nothing else is taken from a setup file.
-const SETTINGS: [&str; 10] = [
+const SETTINGS: [&str; 11] = [
     "TODO",
     "SEQ_TODO",
     "TYP_TODO",
@@ -16,6 +19,7 @@ const SETTINGS: [&str; 10] = [
     "PROPERTY",
     "STARTUP",
     "ARCHIVE",
+    "LINK",
 ];
 
 /// Supplies the files that `#+setupfile:` lines name.
@@ -75,6 +79,7 @@ impl Todo {
 pub struct FileSettings {
     pub todo: Todo,
     lines: Vec<(&'static str, String)>,
+    global_abbreviations: Arc<[(String, String)]>,
 }
 
 impl FileSettings {
@@ -84,7 +89,8 @@ impl FileSettings {
         config: &Config,
         setup: &mut dyn SetupReader,
     ) -> Self {
-        let mut settings = Self::default();
+        let global_abbreviations = config.link_abbreviations.clone();
+        let mut settings = Self { global_abbreviations, ..Self::default() };
         settings.gather(text, outline, setup);
         let own = ["TYP_TODO", "TODO", "SEQ_TODO"].into_iter().flat_map(|key| settings.values(key));
         let mut sequences: Vec<Vec<&str>> =
@@ -117,6 +123,17 @@ impl FileSettings {
     /// The values of the setting `key`, given in upper case, in order.
     pub fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
         self.lines.iter().filter(move |(name, _)| *name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// The replacement of each link abbreviation. The file's first one for a key counts.
+    pub fn link_abbreviations(&self) -> HashMap<&str, &str> {
+        let own = self.values("LINK").filter_map(|line| match line.strip_prefix('"') {
+            Some(rest) => rest.split_once('"'),
+            None => line.split_once(BLANKS),
+        });
+        let global = self.global_abbreviations.iter().map(|(key, value)| (&**key, &**value));
+        let all: Vec<_> = own.map(|(key, value)| (key, value.trim())).chain(global).collect();
+        all.into_iter().rev().collect()
     }
 
     pub fn file_tags(&self) -> impl Iterator<Item = &str> {

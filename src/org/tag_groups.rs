@@ -22,6 +22,9 @@ pub struct TagGroups {
     global: Vec<Vec<String>>,
     /// Those of `org-tag-persistent-alist`.
     persistent: Vec<Vec<String>>,
+    /// All the tags of those two options.
+    global_tags: Vec<String>,
+    persistent_tags: Vec<String>,
 }
 
 /// The tags and patterns in a group and in the groups within it.
@@ -33,6 +36,18 @@ pub struct Members {
 }
 
 impl TagGroups {
+    /// The tags that the user has listed for `file`, and any `{regexp}`s among them.
+    pub fn listed<'a>(&'a self, file: &'a FileSettings) -> Vec<&'a str> {
+        let mut listed: Vec<&str> =
+            file.values("TAGS").flat_map(str::split_whitespace).map(without_key).collect();
+        if file.values("TAGS").next().is_none() {
+            listed.extend(self.global_tags.iter().map(String::as_str));
+        }
+        listed.retain(|word| !["[", "]", "{", "}", ":", "\\n"].contains(word));
+        listed.extend(self.persistent_tags.iter().map(String::as_str));
+        listed
+    }
+
     /// What `tag` stands for in `file`, apart from itself.
     pub fn members(&self, file: &FileSettings, tag: &str) -> Members {
         let mut members = Members::default();

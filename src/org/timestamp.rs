@@ -126,6 +126,8 @@ pub fn raw_stamp(text: &str) -> Option<&str> {
 pub struct Timestamp {
     pub active: bool,
     pub day: Day,
+    /// The date does not exist as it is written, and has been carried over to `day`.
+    pub overflows: bool,
     pub time: Option<Time>,
     pub end_time: Option<Time>,
     pub repeater: Option<Interval>,
@@ -150,6 +152,9 @@ impl Timestamp {
         }
         let end = memchr::memchr2(close, b'\n', bytes).filter(|&end| bytes[end] == close)?;
         let mut stamp = Self { active: close == b'>', day, len: end + 1, ..Self::default() };
+        let (month, date) = (number(&text[6..8])?, number(&text[9..11])?);
+        let is_usual = (1..=12).contains(&month) && (1..=28).contains(&date);
+        stamp.overflows = !is_usual && (day.parts().1, day.parts().2) != (month, date);
         text[11..end].split(' ').for_each(|word| stamp.read_word(word));
         Some(stamp)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::pattern::{MOST_MATCHES, Pattern, SearchOptions};
 use super::{Plan, front_matter};
-use crate::document::Document;
+use crate::document::{Document, Format};
 use crate::error::{Advice, Code, Result, ensure_at_most, invalid};
 use crate::text::NodeIndex;
 
@@ -28,11 +28,13 @@ pub fn plan(
     let mut found = search(scope.clone(), protected(document, node), most)?;
     ensure_at_most(found.matches.len(), "One call may replace", MOST_MATCHES, "matches")
         .map_err(|error| error.suggest(["Pass max_replacements, or keep to one section"]))?;
+    let above = document.heading(node).start..scope.start;
+    let matches_above = match above.is_empty() {
+        true => 0,
+        false => search(above, Vec::new(), MOST_MATCHES)?.matches.len(),
+    };
     if found.matches.is_empty() {
-        let above = document.heading(node).start..scope.start;
-        let elsewhere = found.skipped > 0
-            || !above.is_empty() && !search(above, Vec::new(), 1)?.matches.is_empty();
-        let advice = elsewhere.then_some(Advice::MatchIsInMetadata);
+        let advice = (found.skipped + matches_above > 0).then_some(Advice::MatchIsInMetadata);
         return Err(pattern.not_found(document, scope).advise(advice));
     }
     found.matches.retain(|edit| document.text[edit.range.clone()] != edit.text);
@@ -43,9 +45,14 @@ pub fn plan(
         super::line::ensure_drawers_stay(document, edit.range.end)?;
     }
     let mut plan = Plan::new(document, found.matches);
-    if found.skipped > 0 {
-        let what = "Matches in keywords, planning lines and drawers";
-        plan.warnings.push(format!("{what} were left alone: {}", found.skipped));
+    if found.skipped + matches_above > 0 {
+        let what = match (node.is_heading() && matches_above > 0, document.format()) {
+            (true, _) => "the section's own heading, keywords, planning lines and drawers",
+            (_, Format::Markdown) => "the front matter",
+            (_, Format::Org) => "keywords, planning lines and drawers",
+        };
+        let count = found.skipped + matches_above;
+        plan.warnings.push(format!("Matches in {what} were left alone: {count}"));
     }
     Ok(plan)
 }

@@ -1,8 +1,7 @@
 //! Inserting or replacing whole lines, once the place for them has been chosen.
 //!
-//! In Markdown a line can change the meaning of its neighbour: text above
-//! `---` is a heading, and a heading below `</div>` is text. A blank line is
-//! added where that would happen, and nowhere else.
+//! In Markdown a line can fuse with its neighbour: prose below a table is a row, and text above
+//! `---` is a heading. A blank line is added where that would happen, and above a heading.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,11 +9,11 @@ use std::ops::Range;
 use super::Plan;
 use crate::document::{Document, Format};
 use crate::error::{Code, Result};
-use crate::markdown::{self, blocks};
-use crate::text::{Edit, is_blank, line_above, line_end, lines};
+use crate::markdown::{blocks, spacing};
+use crate::text::{BLANKS, Edit, is_blank, line_above, line_end, lines};
 
-/// How many lines on each side of the content are looked at.
-const NEIGHBOURS: usize = 100;
+/// At most so many lines on each side of the content are looked at.
+const NEIGHBOURS: usize = 1_000;
 
 /// Fails with `NO_CHANGE` if there is no `content` to add.
 pub(super) fn ensure_content(content: &str) -> Result<()> {
@@ -60,12 +59,21 @@ pub(super) fn insert_lines(document: &Document, at: usize, content: &str) -> Pla
     replace_lines(document, at..at, content)
 }
 
+/// Like [`insert_lines`], for `content` that is meant to continue the block at `at`.
+pub(super) fn join_lines(document: &Document, at: usize, content: &str) -> Plan {
+    splice(document, at..at, content, true)
+}
+
 /// Replaces the whole lines in `range` with `content`, which is [`whole_lines`].
 pub(super) fn replace_lines(document: &Document, range: Range<usize>, content: &str) -> Plan {
+    splice(document, range, content, false)
+}
+
+fn splice(document: &Document, range: Range<usize>, content: &str, joins: bool) -> Plan {
     let text = &document.text;
     let unended = |text: &str| !matches!(text, "" | "\u{feff}") && !text.ends_with('\n');
     let mut new = String::from(if unended(&text[..range.start]) { "\n" } else { "" });
-    let (above, below) = padding(document, range.clone(), content);
+    let (above, below) = padding(document, range.clone(), content, joins);
     new.extend(above.then_some('\n'));
     let newlines_before = new.len() + content.len() - content.trim_start_matches('\n').len();
     new.push_str(content);
@@ -93,7 +101,7 @@ pub(super) fn replace_lines(document: &Document, range: Range<usize>, content: &
 }
 
 /// Whether `content` needs a blank line above it, and below it.
-fn padding(document: &Document, range: Range<usize>, content: &str) -> (bool, bool) {
+fn padding(document: &Document, range: Range<usize>, content: &str, joins: bool) -> (bool, bool) {
     let (text, Some(details)) = (&document.text, document.markdown()) else {
         return (false, false);
     };
@@ -103,10 +111,13 @@ fn padding(document: &Document, range: Range<usize>, content: &str) -> (bool, bo
         return (false, false);
     }
     let section = document.outline.heading_at(range.start.saturating_sub(1));
+    // Go up to a line that begins an outermost block.
     let mut start = range.start;
     for _ in 0..NEIGHBOURS {
         let line = line_above(text, start);
-        if start <= section.meta_end || is_blank(line) {
+        let is_outermost = start == range.start
+            || !text[start..].starts_with(BLANKS) && !text[start..].starts_with('\n');
+        if start <= section.meta_end || (is_blank(line) && is_outermost) {
             break;
         }
         start -= line.len();
@@ -116,17 +127,18 @@ fn padding(document: &Document, range: Range<usize>, content: &str) -> (bool, bo
     let lower = lines(text, range.end..text.len()).take(NEIGHBOURS);
     let end = lower.take_while(|(_, line)| !is_blank(line)).last().map(|(span, _)| span.end);
 
-    let above = needs_gap(&upper, content);
-    upper.extend(above.then_some('\n'));
-    (above, needs_gap(&(upper + content), &text[range.end..end.unwrap_or(range.end)]))
-}
-
-/// Whether joining `upper` and `lower` gives different headings with and without a blank line.
-fn needs_gap(upper: &str, lower: &str) -> bool {
-    let headings = |gap: &str| -> Vec<usize> {
-        let (outline, _) = markdown::parse(&format!("\n{upper}{gap}{lower}"));
-        let without_gap = |at: usize| if at > upper.len() { at - gap.len() } else { at };
-        outline.headings().map(|node| without_gap(outline[node].start)).collect()
+    let in_quote = |at: usize| {
+        let is_quoted = |line: &str| line.trim_start_matches(BLANKS).starts_with('>');
+        joins || (is_quoted(line_above(text, at)) && is_quoted(&text[at..]))
     };
-    !upper.is_empty() && !lower.is_empty() && headings("") != headings("\n")
+    // What is prepended to a section's text goes directly under its heading.
+    let ends_empty_section = section.level > 0
+        && range == (section.line_end..section.line_end)
+        && is_blank(&text[section.section()]);
+    let follows_text = ends_empty_section || !is_blank(line_above(&upper, upper.len()));
+    let above = (range.is_empty() && follows_text && spacing::begins_with_heading(content))
+        || spacing::needs_gap(&upper, content, in_quote(range.start));
+    upper.extend(above.then_some('\n'));
+    let lower = &text[range.end..end.unwrap_or(range.end)];
+    (above, spacing::needs_gap(&(upper + content), lower, in_quote(range.end)))
 }

@@ -42,8 +42,30 @@ impl Folded {
         folded
     }
 
-    /// Appends the words of `text`.
+    /// Appends the words of `text`. The signs of a name such as `C++` or `F#` are part of it.
     pub fn push(&mut self, text: &str) {
+        let (bytes, mut done) = (text.as_bytes(), 0);
+        for at in memchr::memchr2_iter(b'+', b'#', bytes).filter(|&at| at > 0) {
+            let Some(signs) = ["++", "#"].into_iter().find(|signs| text[at..].starts_with(signs))
+            else {
+                continue;
+            };
+            let end = at + signs.len();
+            let follows_lone_letter = bytes[at - 1].is_ascii_alphabetic()
+                && !text[..at - 1].ends_with(char::is_alphanumeric);
+            if follows_lone_letter
+                && !text[end..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '^')
+            {
+                self.push_words(&text[done..at]);
+                self.0.pop();
+                self.0.extend(signs.bytes().chain([b' ']));
+                done = end;
+            }
+        }
+        self.push_words(&text[done..]);
+    }
+
+    fn push_words(&mut self, text: &str) {
         let (mut rest, alphabets) = (text, ALPHABETS.as_slice());
         // The last character, while it is one that is a word by itself.
         let mut lone = None;
@@ -127,6 +149,9 @@ impl Folded {
                 'đ' => "d",
                 'ı' => "i",
                 'ς' => "σ",
+                // Persian and Arabic keyboards give different letters for kaf and yeh.
+                'ک' => "ك",
+                'ی' | 'ى' => "ي",
                 c => c.encode_utf8(&mut buffer),
             };
             self.0.extend_from_slice(plain.as_bytes());
@@ -154,10 +179,13 @@ impl Folded {
     }
 }
 
-/// Marks that people leave out when they type: accents, and Hebrew and Arabic vowel points.
-/// Soft hyphens and variation selectors go with them.
+/// Marks that people leave out when they type: accents, and the points and reading marks of Hebrew
+/// and Arabic. Soft hyphens, joiners, the tatweel and variation selectors go with them.
 fn is_accent(c: char) -> bool {
-    matches!(u32::from(c), 0xad | 0x300..=0x36f | 0x5b0..=0x5bd | 0x64b..=0x655 | 0xfe00..=0xfe0f)
+    matches!(u32::from(c),
+        0xad | 0x300..=0x36f | 0x591..=0x5bd | 0x5bf | 0x5c1 | 0x5c2 | 0x5c4 | 0x5c5 | 0x5c7
+        | 0x610..=0x61a | 0x640 | 0x64b..=0x65f | 0x670 | 0x6d6..=0x6dc | 0x6df..=0x6e8
+        | 0x6ea..=0x6ed | 0x200c | 0x200d | 0xfe00..=0xfe0f)
 }
 
 /// Thai, Lao, Myanmar, Khmer, Hangul, kana and Han.

@@ -1,13 +1,14 @@
 //! The links into a subtree, and out of it.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::resolver::{Names, Resolution, Resolver};
 use crate::text::link::{Destination, Link};
-use crate::text::{self, NodeIndex};
+use crate::text::{self, NodeIndex, names};
+use crate::workspace::resolver::{Names, Resolution, Resolver};
 use crate::workspace::{Collection, Node, Note, Workspace};
 
 /// A link at `offset` in the text of `source`.
@@ -21,23 +22,37 @@ pub struct Backlink {
 /// A link at `span`, and the node that it leads to unless it is broken.
 #[derive(Clone, Debug)]
 pub struct Outgoing {
-    pub span: std::ops::Range<usize>,
+    pub span: Range<usize>,
     pub target: Option<Node>,
+}
+
+/// The node that following a link would show.
+fn shown(resolution: Resolution) -> Option<Node> {
+    match resolution {
+        Resolution::Found(node) | Resolution::MissingAnchor(node) => Some(node),
+        _ => None,
+    }
 }
 
 /// The links into the subtree of `node` from outside it, and those to `node` from below it.
 /// Of several links between the same two nodes, only the first is given.
 pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Backlink> {
-    let ids: HashMap<u64, NodeIndex> = node.note.ids.iter().rev().copied().collect();
+    // The IDs in a conflict copy belong to the note that it is a copy of.
+    let is_searched = workspace.allowed.is_searched(&node.note.path);
+    let ids: HashMap<u64, NodeIndex> =
+        node.note.ids.iter().rev().copied().filter(|_| is_searched).collect();
     let is_own = |note: &Note| note.path.as_os_str() == node.note.path.as_os_str();
-    let names = Names::of(&node.note);
+    let names = Names::of(&node.note, all);
     let candidates: Vec<(&Arc<Note>, &Link)> = (all.notes.par_iter())
         .flat_map_iter(|note| note.document.links().iter().map(move |link| (note, link)))
         .filter(|(note, link)| match &link.destination {
             Destination::Id(id) => ids.contains_key(&text::hash(id)),
             Destination::Here => is_own(note),
-            Destination::Name(name) => names.may_include(name),
-            Destination::Path(_) => true,
+            Destination::Name(name) => names.may_be_file(name) || names.has_title(name),
+            Destination::Path(path) => names.may_be_file(path),
+            Destination::Denote(id) => {
+                names::folded(&node.note.stem()).contains(&names::folded(id))
+            }
             Destination::Address => false,
         })
         .collect();
@@ -45,12 +60,12 @@ pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Ba
     let follow = |(note, link): (&Arc<Note>, &Link)| {
         let start = match &link.destination {
             Destination::Id(id) => Node::new(&node.note, ids[&text::hash(id)]),
-            _ => resolver.destination(note, link).node()?,
+            _ => shown(resolver.destination(note, link)?)?,
         };
         if !is_own(&start.note) || start.is_encrypted() {
             return None;
         }
-        let target = resolver.anchor(start, link).node()?;
+        let target = shown(resolver.anchor(start, &link.anchor))?;
         let source = Node::new(note, note.document.outline.node_at(link.span.start));
         let from_below =
             node.index.is_heading() && target.index == node.index && source.index != node.index;
@@ -62,21 +77,27 @@ pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Ba
 }
 
 /// The links in the subtree of `node`: the first to each node, and all that are broken.
-pub fn outgoing(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Outgoing> {
+/// Also gives the places of the links that cannot be checked.
+pub fn outgoing(
+    workspace: &Workspace,
+    all: &Collection,
+    node: &Node,
+) -> (Vec<Outgoing>, Vec<Range<usize>>) {
     let (resolver, mut seen) = (Resolver::new(workspace, all), HashSet::new());
+    let (mut links, mut unchecked) = (Vec::new(), Vec::new());
     let subtree = node.heading().start..node.heading().end;
-    let follow = |link: &Link| {
-        let resolution = match resolver.destination(&node.note, link) {
-            Resolution::Found(start) => resolver.anchor(start, link),
-            other => other,
-        };
-        let target = match resolution {
-            Resolution::Found(to) if seen.insert((Arc::as_ptr(&to.note), to.index)) => Some(to),
-            Resolution::Found(_) | Resolution::OutOfReach => return None,
-            Resolution::MissingAnchor(_) | Resolution::Broken => None,
-        };
-        Some(Outgoing { span: link.span.clone(), target })
-    };
-    let links = node.document().links().iter();
-    links.filter(|link| subtree.contains(&link.span.start)).filter_map(follow).collect()
+    for link in node.document().links().iter().filter(|link| subtree.contains(&link.span.start)) {
+        let span = link.span.clone();
+        match resolver.resolve(&node.note, link) {
+            Resolution::Found(to) if seen.insert((Arc::as_ptr(&to.note), to.index)) => {
+                links.push(Outgoing { span, target: Some(to) });
+            }
+            Resolution::Found(_) | Resolution::Attachment => {}
+            Resolution::OutOfReach => unchecked.push(span),
+            Resolution::MissingAnchor(_) | Resolution::Broken => {
+                links.push(Outgoing { span, target: None })
+            }
+        }
+    }
+    (links, unchecked)
 }

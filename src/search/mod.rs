@@ -8,5 +8,4 @@ mod full_text;
 pub mod grep;
 pub mod links;
 pub mod query;
-mod resolver;
 mod stuck;

@@ -6,10 +6,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::full_text::{Matches, Terms};
 use super::stuck::Stuck;
 use crate::error::Result;
+use crate::markdown::front_matter::scalar_text;
 use crate::org::logbook::LogEvent;
 use crate::org::matcher::NamePattern;
 use crate::org::meta::Planning;
@@ -44,12 +46,56 @@ pub struct Query {
     pub closed: Option<RangeInclusive<Day>>,
     pub activity: Option<RangeInclusive<Day>>,
     pub undated: Option<bool>,
+    pub unlogged: Option<bool>,
     pub stuck: Option<bool>,
     /// Only below this node. If it is a heading, its note must be the only one searched.
     pub under: NodeIndex,
     pub include_archived: bool,
     /// Without one, the best match for `text` comes first.
     pub sort: Option<Sort>,
+}
+
+/// The properties that Org computes, and that no drawer has.
+const SPECIAL_PROPERTIES: &str = "ALLTAGS BLOCKED CLOCKSUM CLOSED DEADLINE FILE ITEM LEVEL PRIORITY SCHEDULED TAGS TIMESTAMP TIMESTAMP_IA TODO";
+
+impl Query {
+    /// Whether it has a filter that only an Org headline can pass.
+    fn is_about_tasks(&self) -> bool {
+        let dated = [&self.scheduled, &self.deadline, &self.closed, &self.activity];
+        !(self.todo.is_empty() && self.priority.is_empty())
+            || self.done.or(self.undated).or(self.unlogged).is_some()
+            || dated.iter().any(|days| days.is_some())
+    }
+
+    /// A warning for each filter or order that cannot be applied to some of `notes`.
+    pub fn warnings(&self, notes: &[Arc<Note>]) -> Vec<String> {
+        let mut warnings = unknown_keywords(&self.todo, notes);
+        let has_org = notes.iter().any(|note| note.document.org().is_some());
+        let sorts_tasks = self.sort.is_some_and(|sort| sort != Sort::Document);
+        if !has_org
+            && !notes.is_empty()
+            && (self.is_about_tasks() || self.stuck.is_some() || sorts_tasks)
+        {
+            warnings.push("These notes are Markdown, in which states, priorities and dates are not read; org-grep finds checkboxes".into());
+        }
+        let is_special =
+            |key: &&String| has_org && SPECIAL_PROPERTIES.split(' ').any(|name| name == *key);
+        for key in self.properties.iter().map(|(key, _)| key).filter(is_special) {
+            warnings.push(format!("Org computes {key}, so `properties` does not find it in Org files; use another filter"));
+        }
+        if self.tags.len() + self.exclude_tags.len() + self.properties.len() > 0 {
+            let is_unread = |note: &&Arc<Note>| {
+                note.document
+                    .markdown()
+                    .is_some_and(|details| details.fields(&note.document.text).is_err())
+            };
+            let unread: Vec<_> = notes.par_iter().filter(is_unread).collect();
+            warnings.extend(unread.first().map(|first| {
+                format!("The front matter of {} notes is TOML or broken YAML, and was not read; one is {}", unread.len(), first.file())
+            }));
+        }
+        warnings
+    }
 }
 
 /// A node that passed, with the index of its note among those searched.
@@ -144,17 +190,18 @@ impl<'a> Search<'a> {
         (nodes, found.unwrap_or_default())
     }
 
-    /// Whether the file itself can be a result. It can in a search for text, if it has an ID, and in Markdown.
+    /// Whether the file itself can be a result. An Org file without an ID is one only if it was
+    /// found by its text, its tags or its own properties.
     fn wants_file(&self, note: &Note) -> bool {
-        let query = self.query;
-        let dated = [&query.scheduled, &query.deadline, &query.closed, &query.activity];
-        let about_tasks = !(query.todo.is_empty() && query.priority.is_empty())
-            || query.done.or(query.undated).is_some()
-            || dated.iter().any(|days| days.is_some());
-        let document = &note.document;
-        !about_tasks
+        let (query, document) = (self.query, &note.document);
+        let has_own = |(key, value): &(String, Option<String>)| {
+            value.is_some() && document.property(NodeIndex::FILE, key).is_some()
+        };
+        !query.is_about_tasks()
             && !query.under.is_heading()
             && (query.text.is_some()
+                || !query.tags.is_empty()
+                || query.properties.iter().any(has_own)
                 || document.org().is_none()
                 || document.id(NodeIndex::FILE).is_some())
     }
@@ -182,6 +229,7 @@ impl<'a> Search<'a> {
             && falls(&query.scheduled, |planning| planning.scheduled)
             && falls(&query.deadline, |planning| planning.deadline)
             && query.undated.is_none_or(|undated| is_undated() == undated)
+            && query.unlogged.is_none_or(|wanted| document.events(node).is_empty() == wanted)
             && query.closed.as_ref().is_none_or(|days| completion(note, node, days).is_some())
             && query.activity.as_ref().is_none_or(|days| {
                 document.events(node).iter().max().is_some_and(|last| days.contains(&last.day))
@@ -194,9 +242,17 @@ impl<'a> Search<'a> {
         let values = self.inheritance.values(note, key);
         let mut outcomes: Vec<bool> = values.iter().map(|value| fits(value.as_deref())).collect();
         // A list in the front matter passes if any of its items does.
-        let listed =
-            note.document.markdown().map(|details| details.values(&note.document.text, &[key]));
-        let listed = listed.iter().flatten().map(|value| fits(Some(value))).max();
+        let keys = [key];
+        let number = wanted.and_then(|wanted| wanted.parse::<f64>().ok());
+        let items =
+            note.document.markdown().map(|details| details.items(&note.document.text, &keys));
+        let passes = |item: &Value| {
+            // Large whole numbers can differ and still be equal as floats.
+            let is_same_number =
+                number.is_some_and(|number| item.as_f64() == Some(number) && number.abs() < 1e15);
+            Some(fits(Some(&scalar_text(item)?)) || is_same_number)
+        };
+        let listed = items.into_iter().flatten().filter_map(passes).max();
         outcomes[0] = listed.unwrap_or(outcomes[0]);
         outcomes
     }
@@ -216,7 +272,7 @@ pub fn completion(note: &Note, node: NodeIndex, days: &RangeInclusive<Day>) -> O
 }
 
 /// A warning for each of `wanted` that no note has as a keyword, since it would silently find nothing.
-pub fn unknown_keywords(wanted: &[String], notes: &[Arc<Note>]) -> Vec<String> {
+fn unknown_keywords(wanted: &[String], notes: &[Arc<Note>]) -> Vec<String> {
     let sets = || notes.iter().filter_map(|note| Some(&note.document.org()?.settings.todo));
     let unknown = |word: &&String| !word.is_empty() && !sets().any(|todo| todo.contains(word));
     let warning = |word| {

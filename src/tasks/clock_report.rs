@@ -44,7 +44,7 @@ fn minutes_in(zone: &TimeZone, start: DateTime, end: DateTime) -> i64 {
 
 /// The real minutes between two local times.
 pub fn minutes(start: DateTime, end: DateTime) -> i64 {
-    minutes_in(&TimeZone::system(), start, end)
+    minutes_in(&dates::local_zone(), start, end)
 }
 
 pub struct Period {
@@ -60,7 +60,7 @@ impl Period {
     pub fn new(workspace: &Workspace, start: Option<String>, end: Option<String>) -> Result<Self> {
         let day_start =
             SignedDuration::from_hours(workspace.editor.clock_state()?.day_start.into());
-        let mut period = Self { start: None, end: None, day_start, zone: TimeZone::system() };
+        let mut period = Self { start: None, end: None, day_start, zone: dates::local_zone() };
         // Each bound, and how the caller would write it.
         let bound = |name, text: Option<String>, days: i64| -> Result<Option<(DateTime, String)>> {
             let Some(text) = text else { return Ok(None) };

@@ -10,7 +10,7 @@ use crate::error::{Code, Result, invalid};
 use crate::patch::front_matter::{self, Changes};
 use crate::text::{self, Edit, NodeIndex};
 use crate::transaction::{OpenOptions, Transaction};
-use crate::workspace::{Node, Workspace};
+use crate::workspace::{Node, Workspace, vault};
 
 fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String> {
     let note = workspace.note_named(file)?;
@@ -58,24 +58,25 @@ fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
 }
 
 /// What to write in another note of its format to link to the file `node`.
-pub fn link(node: &Node) -> String {
+pub fn link(workspace: &Workspace, node: &Node) -> String {
     if let Some(id) = node.document().org().and_then(|_| node.document().id(NodeIndex::FILE)) {
         let id = id.replace('[', "\\[").replace(']', "\\]");
         // A zero-width space is how Org keeps a bracket in a description from closing the link.
         let title = node.title().replace(']', "]\u{200b}");
         return format!("[[id:{id}][{title}]]");
     }
-    let name = node.note.stem();
-    let is_syntax = |c: char| "[]#|^".contains(c);
-    if !name.contains(is_syntax) {
+    let path = vault::shortest_path(&workspace.allowed, &node.note.path);
+    let name = path.with_extension("").to_string_lossy().into_owned();
+    let is_syntax = |c: char| "[]#|^\\".contains(c);
+    if !name.contains(is_syntax) && name.trim() == name {
         return format!("[[{name}]]");
     }
-    let encode = |c: char| match is_syntax(c) || " %():<>".contains(c) {
+    let encode = |c: char| match is_syntax(c) || " %():<>&".contains(c) {
         true => format!("%{:02X}", u32::from(c)),
         false => c.into(),
     };
-    let file = node.note.path.file_name().unwrap_or_default().to_string_lossy();
-    format!("[{}]({})", name.replace(['[', ']'], ""), file.chars().map(encode).collect::<String>())
+    let url: String = path.to_string_lossy().chars().map(encode).collect();
+    format!("[{}]({url})", node.note.stem().replace(['[', ']', '\\'], ""))
 }
 
 /// Creates `file` from a copy of `template_file`, followed by `content`.
@@ -86,7 +87,7 @@ pub fn create(
     template_file: Option<String>,
     content: Option<String>,
 ) -> Result<Node> {
-    let path = transaction.allowed.resolve(file)?;
+    let path = transaction.resolve_file(file)?;
     if path.exists() || transaction.note(&path).is_ok() {
         return Err(Code::Conflict
             .error(format!("{} exists already", path.display()))

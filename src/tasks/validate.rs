@@ -7,7 +7,9 @@ use crate::dates::Date;
 use crate::document::{Document, Format, verify};
 use crate::error::{Code, Error, Result, ensure_at_most, invalid};
 use crate::org;
+use crate::org::matcher::NamePattern;
 use crate::text::{BLANKS, NodeIndex, clip, near};
+use crate::transaction::Transaction;
 use crate::workspace::{Note, Workspace};
 
 /// Org's patterns recurse on a headline or a property line, and fail on a very long one.
@@ -16,6 +18,8 @@ const LINE_BYTES: usize = 10_000;
 const MOST_ITEMS: usize = 200;
 /// Org indents a note or a capture one line at a time.
 const MOST_LINES: usize = 5_000;
+/// Only so many of the user's listed tags can be patterns, each of which must be compiled.
+const MOST_PATTERNS: usize = 16;
 const TEXT_BYTES: usize = 1 << 20;
 
 /// Fails with `LIMIT_EXCEEDED` if Org would take long to place `text`.
@@ -40,7 +44,7 @@ pub fn line<'a>(what: &str, text: &'a str) -> Result<&'a str> {
 /// `text` parsed with the TODO keywords of `note`.
 pub fn as_headlines(note: &Note, text: &str) -> Result<Document> {
     let todo_sequences = vec![note.org()?.settings.todo.all.clone()];
-    let config = org::Config { todo_sequences, inline_task_level: None };
+    let config = org::Config { todo_sequences, ..org::Config::default() };
     // Org's versions disagree on whether a tab ends a keyword. Assume that it does.
     Ok(Document::parse(text.replace('\t', " "), Format::Org, &config, &mut ()))
 }
@@ -129,6 +133,25 @@ pub fn tags<S: AsRef<str>>(tags: &[S]) -> Result<Vec<&str>> {
     }
     line("All the tags", &checked.join(":"))?;
     Ok(checked)
+}
+
+/// Warns of each of `tags` that is outside the user's list for `note`, if they keep one.
+pub fn warn_of_unlisted(transaction: &mut Transaction, note: &Note, tags: &[&str]) -> Result<()> {
+    let settings = transaction.settings.clone();
+    let listed = settings.tag_groups.listed(&note.org()?.settings);
+    let patterns = listed.iter().filter(|name| name.starts_with('{')).take(MOST_PATTERNS);
+    let patterns = Vec::from_iter(patterns.filter_map(|name| NamePattern::parse(name).ok()));
+    let is_listed = |tag: &str| listed.contains(&tag) || patterns.iter().any(|it| it.matches(tag));
+    let unlisted = Vec::from_iter(tags.iter().copied().filter(|tag| !is_listed(tag)));
+    if let Some(first) = unlisted.first().filter(|_| !listed.is_empty()) {
+        let nearest = near::names(first, listed.iter().copied(), 3).join(", ");
+        let (unlisted, nearest) = (unlisted.join(", "), clip(&nearest, 200));
+        transaction.warn(format!(
+            "{} is not among the user's tags, such as {nearest}",
+            clip(&unlisted, 200)
+        ));
+    }
+    Ok(())
 }
 
 /// Reads `text`, the value of the argument `name`, as a moment in the past.

@@ -18,6 +18,8 @@ pub enum Destination {
     Path(Box<str>),
     /// A note's name or title, wherever its file is.
     Name(Box<str>),
+    /// The identifier with which Denote begins a file's name.
+    Denote(Box<str>),
     /// The link's own file.
     Here,
     /// An address such as `org-id://…`, which the tools understand but no editor can follow.
@@ -34,6 +36,8 @@ pub fn is_address(target: &str) -> bool {
 pub enum Anchor {
     Top,
     Heading(Box<str>),
+    /// Markdown's `A#B`: the heading B inside the heading A.
+    Nested(Box<str>),
     /// A `CUSTOM_ID`, or Markdown's `^block`.
     Label(Box<str>),
     Line(usize),

@@ -6,6 +6,7 @@
 pub mod diff;
 mod edit;
 pub mod link;
+pub mod names;
 pub mod near;
 mod outline;
 mod pattern;

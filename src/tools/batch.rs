@@ -98,10 +98,12 @@ fn no_write(tool: &Tool) -> Error {
     invalid(format!("A batch holds writes only, and this call of {} is none", tool.name))
 }
 
-/// The heading at `uri`, if that is a path of titles. An ID or a file means the same node throughout.
+/// The heading at `uri`, if that is a path of titles or a link. An ID or a file means the same node throughout.
 fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<HeadingId>> {
-    if !matches!(Address::parse(uri)?, Address::Path { path, .. } if !path.is_empty()) {
-        return Ok(None);
+    match Address::parse(uri)? {
+        Address::Id { .. } => return Ok(None),
+        Address::Path { path, .. } if path.is_empty() => return Ok(None),
+        _ => {}
     }
     let node = transaction.target(uri, None)?;
     Ok(transaction.heading_id(&node))

@@ -64,7 +64,10 @@ struct Files {
 
 fn allowed_files(workspace: &Workspace, arguments: AllowedFiles) -> Result<Files> {
     let (all, warnings) = match arguments.list {
-        true => workspace.allowed.list(),
+        true => {
+            let listing = workspace.allowed.list();
+            (listing.files, listing.warnings)
+        }
         false => (workspace.allowed.entries.clone(), Vec::new()),
     };
     let pager = Pager::new(arguments.cursor.as_deref(), &all)?.with_warnings(&warnings);
@@ -104,7 +107,7 @@ fn read_file(workspace: &Workspace, arguments: ReadFile) -> Result<Reply> {
 
 #[derive(Deserialize, JsonSchema)]
 struct ReadHeadline {
-    /// org-id://ID or org-headline://FILE#Title/Child
+    /// org-id://ID, org-headline://FILE#Title/Child, a path, or a [[link]] from a note
     uri: Option<String>,
     file: Option<String>,
     /// Title/Child, with a / in a title as %2F
@@ -132,8 +135,8 @@ struct ReadById {
 
 fn read_by_id(workspace: &Workspace, arguments: ReadById) -> Result<NodeText> {
     let ReadById { uuid, depth, cursor } = arguments;
-    let address =
-        if uuid.starts_with(ID_SCHEME) { Address::parse(&uuid)? } else { Address::Id { id: uuid } };
+    let is_address = uuid.starts_with(ID_SCHEME) || uuid.starts_with("[[id:");
+    let address = if is_address { Address::parse(&uuid)? } else { Address::Id { id: uuid } };
     read_node(workspace, &address, depth, cursor.as_deref())
 }
 

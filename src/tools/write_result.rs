@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::pager::is_default;
 use crate::transaction::Outcome;
-use crate::workspace::address::Address;
+use crate::workspace::address::{Address, HEADLINE_SCHEME};
 
 /// A Lisp handler's result is read back into this. Lisp drops null and false keys, so those have defaults.
 #[derive(Serialize, Deserialize)]
@@ -55,7 +55,8 @@ fn follow_rename(value: &mut Value, old: &Path, new: &Path) {
         }
         Value::String(text) if Path::new(text) == old => *text = new.to_string_lossy().into(),
         Value::String(text) => {
-            if let Ok(Address::Path { file, path, occurrence }) = Address::parse(text)
+            if text.starts_with(HEADLINE_SCHEME)
+                && let Ok(Address::Path { file, path, occurrence }) = Address::parse(text)
                 && Path::new(&file) == old
             {
                 *text = Address::Path { file: new.to_string_lossy().into(), path, occurrence }

@@ -26,7 +26,7 @@ pub struct Applied {
 }
 
 impl Transaction<'_> {
-    /// Makes `edits` to the opened `note`, checks the result, and has Org update the cookies that they outdate.
+    /// Makes `edits` to the opened `note`, checks the result, and has Org update the checkboxes and cookies that they outdate.
     pub fn apply(&mut self, note: &Note, edits: &[Edit], headings: Headings) -> Result<Applied> {
         let before = &note.document;
         let convert =
@@ -35,9 +35,9 @@ impl Transaction<'_> {
         let mut after = self.edit_draft(note, &edits, headings == Headings::Keep)?;
         let headings_removed = verify::check(before, &after.document, &edits, headings)?;
 
-        let outdated = outdated_cookies(note, &after, &edits);
-        if !outdated.is_empty() {
-            self.command(commands::update_checkbox_cookies(&note.path, &outdated))?;
+        let (toggled, sections) = outdated_checkboxes(note, &after, &edits);
+        if toggled.len() + sections.len() > 0 {
+            self.command(commands::update_checkboxes(&note.path, &toggled, &sections))?;
             after = self.note(&note.path)?;
         }
         Ok(Applied { note: after, headings_removed })
@@ -166,11 +166,15 @@ fn replacements(before: &Document, after: &Document, changes: &TextChanges) -> V
     Replacement::of_log(log).into_iter().map(in_offsets).collect()
 }
 
-/// The positions, in descending order, of the sections that have a cookie and whose checkboxes `edits` changed.
-fn outdated_cookies(before: &Note, after: &Note, edits: &[Edit]) -> Vec<Position> {
+/// The positions of the checkboxes that `edits` toggled, and of the sections whose cookies are out of date.
+fn outdated_checkboxes(
+    before: &Note,
+    after: &Note,
+    edits: &[Edit],
+) -> (Vec<Position>, Vec<Position>) {
     let (before, after) = (&before.document, &after.document);
     if after.org().is_none() {
-        return Vec::new();
+        return Default::default();
     }
     // An insertion at a section's end has the next section's offset, so also look one byte back.
     let around = |edit: &Edit| {
@@ -180,15 +184,19 @@ fn outdated_cookies(before: &Note, after: &Note, edits: &[Edit]) -> Vec<Position
     sections.sort_unstable();
     sections.dedup();
     let placed = verify::placed(edits);
-    let outdated = |section: NodeIndex| {
-        let now = match section {
-            NodeIndex::FILE => section,
-            _ => {
-                after.outline.node_at(verify::moved(before.heading(section).start, edits, &placed)?)
-            }
+    let (mut toggled, mut recounted) = (Vec::new(), Vec::new());
+    for section in sections.into_iter().rev() {
+        let now = match verify::moved(before.heading(section).start, edits, &placed) {
+            _ if !section.is_heading() => section,
+            Some(start) => after.outline.node_at(start),
+            None => continue,
         };
-        checkbox::cookies_outdated(before.own_text(section), after.own_text(now))
-            .then(|| after.position(after.heading(now).start))
-    };
-    sections.into_iter().rev().filter_map(outdated).collect()
+        let (start, outdated) = (
+            after.heading(now).start,
+            checkbox::outdated(before.own_text(section), after.own_text(now)),
+        );
+        toggled.extend(outdated.toggled.iter().map(|offset| after.position(start + offset)));
+        recounted.extend(outdated.cookies.then(|| after.position(start)));
+    }
+    (toggled, recounted)
 }

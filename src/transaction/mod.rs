@@ -33,6 +33,9 @@ use crate::text::NodeIndex;
 use crate::workspace::address::Address;
 use crate::workspace::{Node, Note, Workspace, allowed};
 
+/// A batch could otherwise add more warnings than fit in a reply.
+const MOST_WARNINGS: usize = 10;
+
 /// How a file is opened for a write.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OpenOptions {
@@ -178,6 +181,13 @@ impl<'a> Transaction<'a> {
             let index = now.headings.iter().position(|&other| other == id)?;
             Some(Node::new(&now.note, NodeIndex(index)))
         })
+    }
+
+    /// Adds a warning to the write's reply.
+    pub fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push(warning);
+        }
     }
 
     /// Ends one call of a batch. A heading counts as moved only if the same call removes and adds it.

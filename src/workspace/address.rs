@@ -1,15 +1,18 @@
-//! The two kinds of address, as text and as values.
+//! The kinds of address, as text and as values.
 
 use std::fmt;
+use std::path::Path;
 
 use percent_encoding::percent_encode_byte;
 use serde::{Deserialize, Serialize};
 
+use super::allowed;
 use crate::error::{Result, invalid};
 use crate::text::link::percent_decode;
 
 pub const ID_SCHEME: &str = "org-id://";
 pub const HEADLINE_SCHEME: &str = "org-headline://";
+pub const FILE_SCHEME: &str = "org://";
 const OCCURRENCE: &str = "?occurrence=";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +27,10 @@ pub enum Address {
         #[serde(default)]
         path: Vec<String>,
         occurrence: Option<usize>,
+    },
+    /// A link as it is written in a note, such as `[[Note#Heading]]`.
+    Link {
+        link: String,
     },
 }
 
@@ -40,16 +47,43 @@ fn encode(text: &str, also: Option<char>) -> String {
     out
 }
 
+fn is_link(text: &str) -> bool {
+    text.trim_start_matches('!').starts_with('[')
+        && (text.ends_with("]]") || text.contains("](") && text.ends_with(')'))
+}
+
+/// Splits `path` into a note's name and what follows its `#`. The name may have a `#` of its own.
+pub fn split_fragment(path: &str) -> (&str, &str) {
+    let mut parts = path.match_indices('#').take(64).map(|(at, _)| (&path[..at], &path[at + 1..]));
+    parts.find(|(file, _)| allowed::is_note(file.as_ref())).unwrap_or((path, ""))
+}
+
 impl Address {
+    /// Whether `text` is a URI or a link, and not a plain path.
+    pub fn is_spelled_out(text: &str) -> bool {
+        is_link(text)
+            || [ID_SCHEME, HEADLINE_SCHEME, FILE_SCHEME]
+                .iter()
+                .any(|scheme| text.starts_with(scheme))
+    }
+
     pub fn parse(uri: &str) -> Result<Self> {
+        if is_link(uri) {
+            return Ok(Self::Link { link: uri.into() });
+        }
+        let (file, fragment) = split_fragment(uri);
+        if !file.contains("://") && Path::new(file).extension().is_some() {
+            return Self::in_file(file.into(), fragment);
+        }
         if let Some(id) = uri.strip_prefix(ID_SCHEME).filter(|id| !id.is_empty()) {
             return Ok(Self::Id { id: percent_decode(id) });
         }
-        let Some(rest) = uri.strip_prefix(HEADLINE_SCHEME) else {
+        let Some(rest) = uri.strip_prefix(HEADLINE_SCHEME).or(uri.strip_prefix(FILE_SCHEME)) else {
             return Err(invalid(format!("{uri} is not an address")).suggest([
                 "org-id://ID",
                 "org-headline://FILE#Title/Child",
-                "org-headline://FILE for the file itself",
+                "org-headline://FILE, or only the path, for the file itself",
+                "A link, such as [[Note#Heading]]",
             ]));
         };
         let (file, fragment) = rest.split_once('#').unwrap_or((rest, ""));
@@ -75,6 +109,7 @@ impl fmt::Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (file, path, occurrence) = match self {
             Self::Id { id } => return write!(out, "{ID_SCHEME}{}", encode(id, None)),
+            Self::Link { link } => return out.write_str(link),
             Self::Path { file, path, occurrence } => (file, path, occurrence),
         };
         write!(out, "{HEADLINE_SCHEME}{}", encode(file, None))?;

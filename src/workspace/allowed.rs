@@ -1,12 +1,13 @@
 //! Which files a client may read and write. Names are compared once all symbolic links are
 //! resolved, and a refusal does not tell whether the file exists.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use super::{file_names, leftovers};
 use crate::editor::Settings;
 use crate::error::{Code, Error, Result, invalid};
 use crate::text::{is_one_of, near};
@@ -65,6 +66,19 @@ fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
+fn is_skipped(folder: &Path) -> bool {
+    folder.file_name().is_some_and(is_hidden) || leftovers::is_skipped_folder(folder)
+}
+
+/// What the allowed directories and files hold.
+pub struct Listing {
+    /// The notes that searches see, sorted.
+    pub files: Vec<PathBuf>,
+    /// The symbolic links that are named like notes. A target is either among `files` or not searched.
+    pub symlinks: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
 impl Allowed {
     pub fn new(settings: &Settings) -> Self {
         let mut allowed = Self { home: settings.home.clone(), ..Self::default() };
@@ -81,7 +95,8 @@ impl Allowed {
         allowed
     }
 
-    fn covers(&self, path: &Path) -> bool {
+    /// Whether `path` is in an allowed directory, and in no hidden folder there.
+    pub fn covers(&self, path: &Path) -> bool {
         let below = |directory: &PathBuf| {
             let folders = path.parent().and_then(|parent| parent.strip_prefix(directory).ok());
             folders.is_some_and(|folders| !folders.iter().any(is_hidden))
@@ -94,6 +109,18 @@ impl Allowed {
         !is_encrypted(path) && (self.files.contains(path) || (is_note(path) && self.covers(path)))
     }
 
+    /// Whether searches see the file with this true name. A leftover can only be read by name.
+    pub fn is_searched(&self, path: &Path) -> bool {
+        let is_walked = |directory: &PathBuf| {
+            let mut folders = path.ancestors().skip(1).take_while(|folder| folder != directory);
+            path.starts_with(directory) && !folders.any(is_skipped)
+        };
+        let is_listed = is_note(path)
+            && !leftovers::is_conflict_copy(path)
+            && self.directories.iter().any(is_walked);
+        is_listed || (self.files.contains(path) && !is_encrypted(path))
+    }
+
     /// The true name of the allowed file that a caller means by `file`. It may not exist.
     pub fn resolve(&self, file: &str) -> Result<PathBuf> {
         if file.is_empty() || file.contains('\0') || file.len() > libc::PATH_MAX as usize {
@@ -104,16 +131,29 @@ impl Allowed {
             (Some(rest), _) => vec![self.home.join(rest)],
             (None, path) if path.is_absolute() => vec![path.into()],
             (None, path) => {
-                let listed = self.files.iter().filter(|listed| listed.ends_with(path)).cloned();
+                let ends_alike = |listed: &&PathBuf| {
+                    let mut parts = listed.iter().rev();
+                    path.iter().rev().all(|part| {
+                        parts.next().is_some_and(|own| file_names::are_alike(own, part))
+                    })
+                };
+                let listed = self.files.iter().filter(ends_alike).cloned();
                 let below = self.directories.iter().map(|directory| directory.join(path));
                 below.chain(listed).collect()
             }
         };
         let mut names: Vec<PathBuf> =
-            candidates.iter().filter_map(|path| true_name(path)).collect();
+            candidates.iter().filter_map(|path| true_name(&file_names::as_on_disk(path))).collect();
         let encrypted = names
             .iter()
             .any(|name| is_encrypted(name) && (self.files.contains(name) || self.covers(name)));
+        if names.iter().any(|name| name.is_dir() && self.covers(&name.join("_")))
+            && !names.iter().any(|name| name.is_file())
+        {
+            return Err(Code::FileNotAllowed
+                .error(format!("{file} is a folder, and this needs a file"))
+                .suggest(["List the files with org-get-allowed-files"]));
+        }
         let mut seen = HashSet::new();
         names.retain(|name| self.admits(name) && seen.insert(name.clone()));
         if names.len() > 1 && names.iter().any(|name| name.exists()) {
@@ -156,39 +196,63 @@ impl Allowed {
     pub fn not_found(&self, path: &Path) -> Error {
         let name =
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let files = self.list().0;
+        let files = self.list().files;
         let nearest = near::nearest(&name(path), files.iter().map(|file| (file, name(file))), 5);
         Code::FileNotFound
             .error(format!("There is no file {}", path.display()))
             .suggest(nearest.into_iter().map(|file| file.to_string_lossy()))
     }
 
-    /// Every allowed file that exists, sorted, and a warning for each folder that cannot be read.
-    /// Symbolic links are skipped, because a link's target is either not allowed or listed under its own name.
-    pub fn list(&self) -> (Vec<PathBuf>, Vec<String>) {
+    /// Everything in the allowed directories, except in the folders that searches skip.
+    fn walk(&self) -> impl Iterator<Item = std::result::Result<DirEntry, walkdir::Error>> {
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry.path())
+        };
+        self.directories
+            .iter()
+            .flat_map(move |directory| WalkDir::new(directory).into_iter().filter_entry(is_wanted))
+    }
+
+    /// The files in the allowed directories that are not notes.
+    pub fn attachments(&self) -> Vec<PathBuf> {
+        let files = self.walk().flatten().filter(|entry| !entry.file_type().is_dir());
+        files.map(DirEntry::into_path).filter(|path| !is_note(path)).collect()
+    }
+
+    /// Lists the notes, and warns of conflict copies and of each folder that cannot be read.
+    pub fn list(&self) -> Listing {
         let is_file =
             |path: &&PathBuf| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-        let mut files: Vec<PathBuf> =
-            self.files.iter().filter(|path| !is_encrypted(path)).filter(is_file).cloned().collect();
-        let mut warnings = Vec::new();
-        for directory in &self.directories {
-            let walk = WalkDir::new(directory).into_iter();
-            for entry in walk.filter_entry(|entry| {
-                entry.depth() == 0 || !entry.file_type().is_dir() || !is_hidden(entry.file_name())
-            }) {
-                match entry {
-                    Ok(entry) if !entry.file_type().is_file() || !is_note(entry.path()) => {}
-                    Ok(entry) if entry.path().to_str().is_none() => {
-                        warnings
-                            .push(format!("The name of {} is not UTF-8", entry.path().display()));
-                    }
-                    Ok(entry) => files.push(entry.into_path()),
-                    Err(error) => warnings.push(error.to_string()),
+        let named = self.files.iter().filter(|path| !is_encrypted(path)).filter(is_file);
+        let mut files: Vec<PathBuf> = named.cloned().collect();
+        let (mut symlinks, mut conflicts, mut warnings) = (Vec::new(), BTreeSet::new(), Vec::new());
+        for entry in self.walk() {
+            match entry {
+                Ok(entry) if !is_note(entry.path()) => {}
+                Ok(entry) if entry.path_is_symlink() => symlinks.push(entry.into_path()),
+                Ok(entry) if !entry.file_type().is_file() || self.files.contains(entry.path()) => {}
+                Ok(entry) if entry.path().to_str().is_none() => {
+                    warnings.push(format!("The name of {} is not UTF-8", entry.path().display()));
                 }
+                Ok(entry) if leftovers::is_conflict_copy(entry.path()) => {
+                    _ = conflicts.insert(entry.into_path())
+                }
+                Ok(entry) => files.push(entry.into_path()),
+                Err(error) => warnings.push(error.to_string()),
             }
         }
+        warnings.extend(conflicts.first().map(|first| match conflicts.len() {
+            1 => format!(
+                "The sync conflict copy {} is left out, but can be read by name",
+                first.display()
+            ),
+            count => format!(
+                "{count} sync conflict copies, such as {}, are left out, but can be read by name",
+                first.display()
+            ),
+        }));
         files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-        (files, warnings)
+        Listing { files, symlinks, warnings }
     }
 }

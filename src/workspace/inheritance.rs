@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::org::matcher::NamePattern;
 use crate::org::regexp;
 use crate::org::tag_groups::TagGroups;
-use crate::text::{BLANKS, NodeIndex, strip_prefix_ignore_case};
+use crate::text::{BLANKS, NodeIndex, names, strip_prefix_ignore_case};
 
 pub struct Inheritance {
     options: TagOptions,
@@ -65,11 +65,13 @@ impl Inheritance {
     pub fn tagged(&self, note: &Note, tag: &NamePattern) -> Vec<bool> {
         let names = self.members(note, tag);
         let is_markdown = note.document.org().is_none();
+        // An emoji is the same with or without its variation selector.
+        let folded = |tag: &str| names::folded(tag).replace('\u{fe0f}', "");
         // In Markdown tags have no case, and `a/b` is a kind of `a`.
         let fits = |tag: &str, name: &NamePattern| match name {
             NamePattern::Exact(name) if is_markdown => {
-                let tag = tag.to_lowercase();
-                let rest = tag.strip_prefix(&name.trim_start_matches('#').to_lowercase());
+                let tag = folded(tag);
+                let rest = tag.strip_prefix(&folded(name.trim_start_matches('#')));
                 rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
             name => name.matches(tag),

@@ -1,14 +1,40 @@
 //! From an address to its node among all allowed notes, and back.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use super::address::Address;
 use super::node::MOST_CANDIDATES;
-use super::{Node, Workspace};
+use super::{Collection, Node, Note, Workspace, link_address};
 use crate::error::{Code, Result};
 
 /// A node with a longer ID is given its address by titles.
 const ID_BYTES: usize = 200;
 
 impl Workspace<'_> {
+    /// The true name of the file that a caller means by `file`, which may be a path, an address or a link.
+    pub fn resolve_file(&self, file: &str) -> Result<PathBuf> {
+        match Address::is_spelled_out(file).then(|| Address::parse(file)).transpose()? {
+            None => self.allowed.resolve(file),
+            Some(Address::Path { file, .. }) => self.allowed.resolve(&file),
+            Some(address) => self.file_of(&address),
+        }
+    }
+
+    /// The note that a caller means by `file`.
+    pub fn note_named(&self, file: &str) -> Result<Arc<Note>> {
+        self.note(&self.resolve_file(file)?)
+    }
+
+    /// The one note that `file` names, or else all.
+    pub fn notes_in(&self, file: Option<&str>) -> Result<Collection> {
+        match file {
+            Some(file) => Ok(Collection::of_one(self.note_named(file)?)),
+            None if self.allowed.entries.is_empty() => Err(self.allowed.nothing_allowed()),
+            None => self.all_notes(),
+        }
+    }
+
     /// The node at `uri`, for reading.
     pub fn locate(&self, uri: &str) -> Result<Node> {
         self.locate_address(&Address::parse(uri)?)
@@ -25,14 +51,17 @@ impl Workspace<'_> {
                 None => self.nodes_with_id(id)?.swap_remove(0),
             }
             .visible(),
+            Address::Link { link } => {
+                link_address::locate(self, link, |id| self.locate_address(&Address::Id { id }))
+            }
         }
     }
 
     /// The true name of the file that a write to `address` goes to.
-    pub fn file_of(&self, address: &Address) -> Result<std::path::PathBuf> {
+    pub fn file_of(&self, address: &Address) -> Result<PathBuf> {
         match address {
-            Address::Id { id } => Ok(self.unique_node_with_id(id)?.note.path.clone()),
-            Address::Path { file, .. } => self.allowed.resolve(file),
+            Address::Path { file, .. } => self.resolve_file(file),
+            _ => Ok(self.locate_unique(address)?.note.path.clone()),
         }
     }
 
@@ -40,6 +69,9 @@ impl Workspace<'_> {
     pub fn locate_unique(&self, address: &Address) -> Result<Node> {
         match address {
             Address::Id { id } => self.unique_node_with_id(id),
+            Address::Link { link } => {
+                link_address::locate(self, link, |id| self.unique_node_with_id(&id))
+            }
             Address::Path { .. } => self.locate_address(address),
         }
     }
@@ -87,7 +119,9 @@ impl Workspace<'_> {
 
     /// An address that leads back to `node`: by ID if it has one that is unique.
     pub fn uri(&self, node: &Node) -> String {
-        let unique = |id: &str| id.len() <= ID_BYTES && self.is_unique(id);
+        let unique = |id: &str| {
+            id.len() <= ID_BYTES && self.allowed.is_searched(&node.note.path) && self.is_unique(id)
+        };
         match node.document().id(node.index).filter(|id| unique(id)) {
             Some(id) => Address::Id { id: id.into() }.to_string(),
             None => node.path_uri(),

@@ -2,13 +2,19 @@
 
 pub mod address;
 pub mod allowed;
+mod anchors;
 mod cache;
+mod file_names;
 pub mod inheritance;
+mod leftovers;
+mod link_address;
 pub mod local_variables;
 mod locate;
 mod node;
 mod note;
+pub mod resolver;
 pub mod setup;
+pub mod vault;
 mod view;
 
 pub use cache::reads_as_is;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Note;
-use super::allowed::Allowed;
+use super::allowed::{Allowed, Listing};
 use super::cache::{Cache, DiskRead};
 use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
@@ -39,14 +39,17 @@ thread_local! {
 }
 
 /// Every allowed note, in order of name, and why any could not be read.
+#[derive(Default)]
 pub struct Collection {
     pub notes: Vec<Arc<Note>>,
+    /// The symbolic links by whose names a link may reach a note.
+    pub symlinks: Vec<PathBuf>,
     pub warnings: Vec<String>,
 }
 
 impl Collection {
     pub fn of_one(note: Arc<Note>) -> Self {
-        Self { notes: vec![note], warnings: Vec::new() }
+        Self { notes: vec![note], symlinks: Vec::new(), warnings: Vec::new() }
     }
 
     /// The note with the true name `path`.
@@ -113,11 +116,6 @@ impl<'a> Workspace<'a> {
         remember(note.clone(), None, Some(version));
     }
 
-    /// The note that a caller means by `file`.
-    pub fn note_named(&self, file: &str) -> Result<Arc<Note>> {
-        self.note(&self.allowed.resolve(file)?)
-    }
-
     /// The note with the true name `path`, which the caller has checked is allowed.
     pub fn note(&self, path: &Path) -> Result<Arc<Note>> {
         let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
@@ -151,9 +149,9 @@ impl<'a> Workspace<'a> {
 
     /// Brings every allowed note up to date, reading on all cores.
     pub fn all_notes(&self) -> Result<Collection> {
-        let (mut paths, mut warnings) = self.allowed.list();
+        let Listing { files: mut paths, symlinks, mut warnings } = self.allowed.list();
         let buffers = self.context.unsaved_buffers.iter().map(|buffer| &buffer.file);
-        let files = buffers.chain(self.drafts.keys()).filter(|file| self.allowed.admits(file));
+        let files = buffers.chain(self.drafts.keys()).filter(|file| self.allowed.is_searched(file));
         let in_memory: HashSet<&OsStr> = files.map(|file| file.as_os_str()).collect();
         for &file in &in_memory {
             if let Err(at) = paths.binary_search_by(|path| path.as_os_str().cmp(file)) {
@@ -185,16 +183,7 @@ impl<'a> Workspace<'a> {
             state.cache.keep_only(&notes);
             (state.ids_checked, state.ever_read_all) = (true, true);
         });
-        Ok(Collection { notes, warnings })
-    }
-
-    /// The one note that `file` names, or else all.
-    pub fn notes_in(&self, file: Option<&str>) -> Result<Collection> {
-        match file {
-            Some(file) => Ok(Collection::of_one(self.note_named(file)?)),
-            None if self.allowed.entries.is_empty() => Err(self.allowed.nothing_allowed()),
-            None => self.all_notes(),
-        }
+        Ok(Collection { notes, symlinks, warnings })
     }
 
     /// The file of each node with `id`. The first call of a request checks every file for changes.
@@ -202,14 +191,22 @@ impl<'a> Workspace<'a> {
         if !STATE.with_borrow(|state| state.ids_checked) {
             self.all_notes()?;
         }
-        Ok(STATE.with_borrow(|state| state.cache.files_with_id(id)))
+        Ok(self.cached_files_with_id(id))
+    }
+
+    fn cached_files_with_id(&self, id: &str) -> Vec<PathBuf> {
+        let mut files = STATE.with_borrow(|state| state.cache.files_with_id(id));
+        // A leftover that was read by name is in the cache too.
+        files.retain(|file| self.allowed.is_searched(file));
+        files
     }
 
     /// The one note that had `id` when all notes were last read, if it still has it. Only that
     /// file is checked, and the rest of the request then trusts the cached IDs.
     pub(super) fn remembered_note_with_id(&self, id: &str) -> Option<Arc<Note>> {
         let files = STATE
-            .with_borrow(|state| state.ever_read_all.then(|| state.cache.files_with_id(id)))?;
+            .with_borrow(|state| state.ever_read_all)
+            .then(|| self.cached_files_with_id(id))?;
         let [file] = files.as_slice() else { return None };
         // The file may have been replaced by a symbolic link since it was read.
         let admitted = super::allowed::true_name(file)? == *file && self.allowed.admits(file);

@@ -9,6 +9,7 @@
 
 (require 'org)
 (require 'org-element)
+(require 'org-id)
 
 (defun test-title-without-comment (title)
   "Return TITLE, which may be nil, without the word COMMENT and outer blanks."
@@ -61,5 +62,27 @@ stamps, and then the positions where its body starts and ends."
                       (string-trim-right
                        (buffer-substring-no-properties (org-element-property :post-affiliated element)
                                                        (org-element-property :end element)))))))))
+
+(defun test-linking-entries (file)
+  "Return the title of the entry around each id and file link of FILE.
+Org's parser takes the values of keywords and properties for plain
+text.  `org-open-at-point' follows links there, so those are added,
+except in the keyword that defines an abbreviation."
+  (with-current-buffer (find-file-noselect file)
+    (let (titles)
+      (cl-flet ((add (link place)
+                  (when (member (org-element-property :type link) '("id" "file"))
+                    (goto-char (org-element-property :begin place))
+                    (push (org-get-heading t t t t) titles))))
+        (org-element-map (org-element-parse-buffer) '(link keyword node-property)
+          (lambda (element)
+            (cond ((eq (org-element-type element) 'link) (add element element))
+                  ((not (equal (org-element-property :key element) "LINK"))
+                   (org-element-map (org-element-parse-secondary-string (org-element-property :value element)
+                                                                        (org-element-restriction 'paragraph))
+                       'link
+                     (lambda (link) (add link element))))))
+          nil nil nil t))
+      (vconcat (mapcar #'substring-no-properties (nreverse titles))))))
 
 ;;; parsing.el ends here

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::document::{Document, Format};
 use crate::markdown::Details;
 use crate::markdown::blocks::{self, Block, BlockKind, continues_text, split_id};
-use crate::patch::splice::{fragment, insert_lines, replace_lines};
+use crate::patch::splice::{fragment, insert_lines, join_lines, replace_lines};
 use crate::patch::{Naming, Placement, Plan};
 use crate::text::{
     self, BLANKS, Edit, is_blank, is_numbered_bullet, line_above, line_end, line_start,
@@ -93,7 +93,7 @@ pub(super) fn plan(
     let alone = block.id_stands_alone(text);
     let id_end = block.id.as_ref().map_or(block.text.end, |id| id.end);
     let own = lines.start..line_end(text, if alone { block.text.end } else { id_end });
-    let insert = |at: usize, content: &str| insert_lines(document, at, content);
+    let insert = |at: usize, content: &str| join_lines(document, at, content);
 
     let (old, new) = (opening(&text[block.text.clone()]), opening(content));
     let second_line = line_end(text, own.start).min(own.end);

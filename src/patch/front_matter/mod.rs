@@ -13,7 +13,7 @@ use super::{Placement, Plan};
 use crate::document::Document;
 use crate::error::{Result, ensure_at_most, invalid};
 use crate::markdown::front_matter::{items, scalar_text};
-use crate::text::{clip, is_one_of};
+use crate::text::{clip, is_one_of, names};
 
 const MOST_CHANGES: usize = 200;
 /// The fields that are lists of distinct names, even when written as one word.
@@ -148,7 +148,10 @@ fn extended(key: &str, old: Option<&Value>, more: &Value, first: bool, distinct:
         }
         old => old.map(items).unwrap_or_default().to_vec(),
     };
-    let text = |item: &Value| scalar_text(item).unwrap_or_else(|| item.to_string());
+    let text = |item: &Value| match scalar_text(item) {
+        Some(tag) if is_one_of(key, &["tags", "tag"]) => names::folded(tag.trim_start_matches('#')),
+        text => text.unwrap_or_else(|| item.to_string()),
+    };
     let mut seen: std::collections::HashSet<String> = list.iter().map(text).collect();
     let new: Vec<_> =
         items(more).iter().filter(|item| !distinct || seen.insert(text(item))).cloned().collect();

@@ -16,7 +16,7 @@ use crate::error::{Code, Result};
 use crate::markdown::Details;
 use crate::markdown::front_matter::{self, key_text, value_of};
 use crate::patch::Plan;
-use crate::text::{self, Edit, clip, line_end, line_start};
+use crate::text::{self, Edit, clip, line_end, line_start, names};
 
 /// How much YAML one call may parse in all.
 const WORK_BYTES: usize = 512 << 10;
@@ -34,6 +34,9 @@ pub(super) struct Yaml<'a> {
 impl<'a> Yaml<'a> {
     pub(super) fn new(document: &'a Document, details: &Details) -> Result<Self> {
         let (range, rest) = (details.yaml(), &document.text[document.outline.root().meta_end..]);
+        if details.has_toml {
+            return Err(front_matter::is_toml());
+        }
         if range.is_none() && rest.lines().next().is_some_and(|line| line.trim_end() == "---") {
             return Err(Code::FrontmatterError
                 .error("The `---` on line 1 opens front matter that nothing closes")
@@ -44,17 +47,26 @@ impl<'a> Yaml<'a> {
         let values = mapping.as_ref().map(front_matter::fields).unwrap_or_default();
         Ok(Self { document, range, text, mapping, values, parsed_bytes: 0 })
     }
+
+    /// `key` as the note spells it. Obsidian takes keys in any case for one property.
+    fn spelling(&self, key: &str) -> String {
+        let keys = || self.values.keys();
+        let own =
+            keys().find(|own| *own == key).or_else(|| keys().find(|own| names::same(own, key)));
+        own.map_or(key, String::as_str).into()
+    }
 }
 
 impl Fields for Yaml<'_> {
     fn get(&self, key: &str) -> Option<Value> {
-        self.values.get(key).cloned()
+        self.values.get(&self.spelling(key)).cloned()
     }
 
     fn put(&mut self, key: &str, value: Option<Value>) -> Result<()> {
         if value.as_ref().is_some_and(|value| value.to_string().len() > front_matter::YAML_BYTES) {
             return Err(front_matter::too_large());
         }
+        let key = &self.spelling(key);
         let mut writer = Writer { yaml: &self.text, edits: Vec::new() };
         match (&self.mapping, &value) {
             (Some(mapping), Some(value)) => writer.set(mapping, key, value),

@@ -48,7 +48,7 @@ struct Match {
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let Arguments { pattern, file, case_sensitive, regex, limit, cursor } = arguments;
     let compiled = LineMatcher::new(&pattern, regex, case_sensitive)?;
-    let Collection { notes, warnings } = workspace.notes_in(file.as_deref())?;
+    let Collection { notes, warnings, .. } = workspace.notes_in(file.as_deref())?;
     let found = compiled.search(&notes)?;
     let matching = notes.iter().zip(&found).filter(|(_, offsets)| !offsets.is_empty());
     let sources: Vec<u64> = matching.clone().map(|(note, _)| note.fingerprint()).collect();

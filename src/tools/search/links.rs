@@ -45,12 +45,18 @@ struct Totals {
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Links> {
     let (all, node) = (workspace.all_notes()?, workspace.locate(&arguments.uri)?);
     let incoming = links::backlinks(workspace, &all, &node);
-    let mut outgoing = links::outgoing(workspace, &all, &node);
+    let (mut outgoing, unchecked) = links::outgoing(workspace, &all, &node);
+    let shown = unchecked.iter().take(5).map(|span| clip(&node.document().text[span.clone()], 70));
+    let warning = (!unchecked.is_empty()).then(|| {
+        let (count, shown) = (unchecked.len(), shown.collect::<Vec<_>>().join(" "));
+        format!("Links that could not be checked, as they may lead to what is encrypted or not allowed ({count}): {shown}")
+    });
+    let warnings = Vec::from_iter(warning.into_iter().chain(all.warnings.iter().cloned()));
     outgoing.sort_by_key(|link| link.target.is_none());
     let working = outgoing.partition_point(|link| link.target.is_some());
     let sources: Vec<u64> = incoming.iter().map(|link| link.source.note.fingerprint()).collect();
     let subject = (node.index, node.note.fingerprint(), working, sources);
-    let pager = Pager::new(arguments.cursor.as_deref(), subject)?.with_warnings(&all.warnings);
+    let pager = Pager::new(arguments.cursor.as_deref(), subject)?.with_warnings(&warnings);
 
     let describe = |Outgoing { span, target }: &Outgoing| {
         let document = node.document();

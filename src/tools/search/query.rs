@@ -52,6 +52,8 @@ pub struct Arguments {
     /// Last logged, clocked or closed then
     activity: Option<Days>,
     undated: Option<bool>,
+    /// No log, clock or closed stamp, so no activity
+    unlogged: Option<bool>,
     /// Projects with no next action
     stuck: Option<bool>,
     /// Only below this uri
@@ -146,6 +148,7 @@ impl Arguments {
             closed: days(today, "closed", &self.closed, true)?,
             activity: days(today, "activity", &self.activity, true)?,
             undated: self.undated,
+            unlogged: self.unlogged,
             stuck: self.stuck,
             under: NodeIndex::FILE,
             include_archived: self.include_archived,
@@ -162,7 +165,7 @@ impl Arguments {
             return Ok((all, NodeIndex::FILE));
         };
         let Node { note, index } = workspace.locate(uri)?;
-        let file = self.file.as_ref().map(|file| workspace.allowed.resolve(file)).transpose()?;
+        let file = self.file.as_ref().map(|file| workspace.resolve_file(file)).transpose()?;
         if file.is_some_and(|file| file != note.path) {
             return Err(invalid(format!("`under` is in another file, {}", note.file())));
         }
@@ -173,9 +176,9 @@ impl Arguments {
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let today = workspace.editor.today()?;
     let query = arguments.query(&today)?;
-    let (Collection { notes, mut warnings }, under) = arguments.scope(workspace)?;
+    let (Collection { notes, mut warnings, .. }, under) = arguments.scope(workspace)?;
     let query = Query { under, ..query };
-    warnings.extend(query::unknown_keywords(&query.todo, &notes));
+    warnings.extend(query.warnings(&notes));
     let search = Search::new(workspace, &query)?;
     let hits = search.run(&notes);
     let sources: Vec<u64> = hits.iter().map(|&(at, _)| notes[at].fingerprint()).collect();

@@ -63,6 +63,7 @@ pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added
         },
         body: (!body.trim().is_empty()).then_some(body),
     };
+    validate::warn_of_unlisted(transaction, &parent.note, &entry.line.add_tags)?;
     let file = &parent.note.path;
     let added = transaction.command(commands::add_headline(file, &place, &entry))?;
     // Headlines in the body must be deeper than the new one, whose level is known only now.
@@ -126,6 +127,7 @@ pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Re
     // To `org-edit-headline`, COMMENT is part of the title.
     let comment = if headline.commented { "COMMENT " } else { "" };
     let title = title.transpose()?.map(|title| format!("{comment}{title}"));
+    validate::warn_of_unlisted(transaction, &node.note, &add)?;
     let line = LineEdit { title, priority, add_tags: add, remove_tags: remove };
     let location =
         transaction.command(commands::edit_headline(&node.location(), &line, &drawer))?;

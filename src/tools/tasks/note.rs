@@ -31,5 +31,10 @@ pub(super) fn create(transaction: &mut Transaction, arguments: Create) -> Result
     let fields = (title.as_deref().unwrap_or_default(), &*tags);
     let node = new_note::create(transaction, &file, fields, template_file, content)?;
     let (uri, rev) = (transaction.uri(&node), node.document().rev(node.index));
-    Ok(Created { file: node.note.file().into(), uri, link: new_note::link(&node), rev })
+    Ok(Created {
+        file: node.note.file().into(),
+        uri,
+        link: new_note::link(transaction, &node),
+        rev,
+    })
 }

@@ -52,10 +52,10 @@ fn custom_commands() {
     let mut client = notes.socket_client();
 
     let config = client.ok("org-get-agenda-config", json!({}));
-    assert_eq!(column(&config["commands"], "key"), ["pw", "r", "h", "q", "f"]);
+    assert_eq!(column(&config["commands"], "key"), ["p", "pw", "r", "h", "q", "f"]);
     assert_eq!(
         column(&config["commands"], "type"),
-        ["tags-todo", "composite", "alltodo", "tags", "function"]
+        ["prefix", "tags-todo", "composite", "alltodo", "tags", "function"]
     );
     for (view, titles) in [("pw", &["Typed", "Open"][..]), ("h", &["Private"])] {
         let reply = client.ok("org-get-agenda", json!({"view": view}));

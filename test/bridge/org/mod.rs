@@ -2,6 +2,7 @@
 
 mod blocks;
 mod clock;
+mod elements;
 pub mod headlines;
 mod regexp;
 mod timestamp;

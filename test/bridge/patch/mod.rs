@@ -2,4 +2,5 @@
 
 mod generated_notes;
 mod limits;
+mod neighbouring_blocks;
 mod whole_notes;

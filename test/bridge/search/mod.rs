@@ -5,3 +5,4 @@ mod freshness;
 mod large_input;
 mod queries;
 mod recent_activity;
+mod symbolic_links;

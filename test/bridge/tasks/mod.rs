@@ -2,4 +2,5 @@
 
 mod capture;
 mod clock;
+mod time_zone;
 mod tools_in_sequence;
