@@ -53,9 +53,10 @@ A key that only begins other keys has the type `prefix'."
   "Return the blocks of the command KEY, each (TYPE MATCH SETTINGS)."
   (pcase (or (cddr (assoc key (org-mcp--custom-commands)))
              (cdr (assoc key '(("a" agenda) ("t" alltodo) ("#" stuck)))))
-    ('nil (apply #'org-mcp--fail "INVALID_ARGUMENT" (format "There is no agenda view %s" key)
-                 "day" "week" "month"
-                 (cl-loop for (key _ type) in (org-mcp--custom-commands) unless (eq type 'prefix) collect key)))
+    ((or 'nil '(prefix))
+     (apply #'org-mcp--fail "INVALID_ARGUMENT" (format "There is no agenda view %s" key)
+            "day" "week" "month"
+            (cl-loop for (key _ type) in (org-mcp--custom-commands) unless (eq type 'prefix) collect key)))
     (`(,(and type (guard (memq type org-mcp--block-types))) . ,rest)
      (list (list type (nth 0 rest) (nth 1 rest))))
     (`(,(and blocks (guard (equal (org-mcp--agenda-type-name blocks) "composite"))) . ,rest)

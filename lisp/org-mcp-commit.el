@@ -88,12 +88,14 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
       moves)))
 
 (defun org-mcp--shifts-after (name updates)
-  "Return the shifts that the user's buffer of the file NAME has after UPDATES."
+  "Return the shifts of the user's buffer of the file NAME.
+UPDATES are as for `org-mcp--apply-updates', and have all been made."
   (let ((update (seq-find (lambda (update) (equal (plist-get update :file) name)) updates)))
     (plist-get (plist-get update :buffer) :shifts-after)))
 
 (defun org-mcp--refold (updates)
-  "Make the folds that were planned during UPDATES, if the write is kept."
+  "Make the planned folds, if the write is kept.
+UPDATES are as for `org-mcp--apply-updates', and have all been made."
   (dolist (file (org-mcp--write-files org-mcp--write))
     (dolist (fold (org-mcp--file-folds file))
       (when-let* ((marker (pcase (cdr fold)

@@ -58,7 +58,7 @@ it is the result of `org-mcp--destination', which also uses SHIFTS."
   (funcall (seq-find #'fboundp '(org-fold-region org-flag-region)) start end hidden 'outline))
 
 (defun org-mcp--fold (kind marker)
-  "Fold the entry or the subtree, as KIND says, of the headline at MARKER."
+  "Fold the KIND of text, `entry' or `subtree', below the headline at MARKER."
   (org-with-point-at marker
     (when (and (derived-mode-p 'org-mode) (org-at-heading-p))
       (let ((start (line-end-position))

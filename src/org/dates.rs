@@ -3,7 +3,7 @@
 use super::Details;
 use super::prose::{Context, Prose};
 use super::timestamp::Timestamp;
-use crate::text::{BLANKS, NodeIndex, Outline, begins_with, line_end, line_start};
+use crate::text::{BLANKS, NodeIndex, Outline, line_end};
 
 /// A date function with literal arguments is assumed to be no longer than this.
 const SEXP_BYTES: usize = 500;
@@ -35,8 +35,6 @@ pub struct Dated {
 /// The active dates of `text`, in order.
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
     let (mut found, mut prose, mut done) = (Vec::new(), Prose::new(text, outline), 0);
-    // The end of the last line with a date, and whether that line looks like a comment.
-    let mut line = (0, false);
     for offset in memchr::memchr2_iter(b'<', b'%', text.as_bytes()) {
         let rest = &text[offset..];
         if offset < done {
@@ -60,11 +58,6 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Vec<Dated> {
         let meta = details.meta(node);
         let planned = meta.planning.contains(&offset);
         let context = if planned { Context::Text } else { prose.context_at(offset) };
-        // The agenda skips what looks like a comment even in a verse block.
-        if offset >= line.0 {
-            line = (line_end(text, offset), begins_with(&text[line_start(text, offset)..], "# "));
-        }
-        let context = if line.1 { Context::Hidden } else { context };
         if planned {
             let word = text[meta.planning.start..offset].trim_end_matches(' ');
             if word.ends_with("DEADLINE:") {

@@ -32,8 +32,8 @@ Debian's Org is left out, so that Emacs's own is tested.")
 ;; Each test has a new home, so every Emacs would start the same native
 ;; compilations again.  Advice on a primitive needs a compiled trampoline
 ;; all the same, so those are kept where the next Emacs finds them.
-(setq native-comp-deferred-compilation nil
-      native-comp-jit-compilation nil)
+(dolist (option '(native-comp-deferred-compilation native-comp-jit-compilation))
+  (set option nil))
 (when (boundp 'native-comp-eln-load-path)
   (push (expand-file-name "eln/" test-packages-compiled) native-comp-eln-load-path))
 

@@ -221,7 +221,8 @@
   (org-mcp-test--with-tasks '(("n.org" . "* A\nSCHEDULED: <2031-03-01 Sat>\nNot SCHEDULED: <2031-03-02 Sun>\n"))
     ;; From version 10, Org passes a second argument.
     (cl-letf (((symbol-function 'org-schedule)
-               (lambda (&rest _) (apply 'org-remove-timestamp-with-keyword (list org-scheduled-string 'planning)))))
+               (lambda (&rest _)
+                 (funcall (symbol-function 'org-remove-timestamp-with-keyword) org-scheduled-string 'planning))))
       (org-mcp-test--ok "org-set-planning" :uri (org-mcp-test--uri "A") :clear_scheduled t))
     (should (equal (org-mcp-test--read "n.org") "* A\nNot SCHEDULED: <2031-03-02 Sun>\n"))))
 
