@@ -49,6 +49,7 @@
                      (vconcat (mapcar (pcase-lambda (`(,key . ,replacement))
                                         (vector (format "%s" key) (if (stringp replacement) replacement "%(")))
                                       org-link-abbrev-alist)))
+          :attach-directory (or (bound-and-true-p org-attach-id-dir) "data/")
           :crypt-matcher (org-mcp--crypt-matcher)
           :tag-groups (list :enabled (and org-group-tags t)
                             :global (org-mcp--tag-groups org-tag-alist)

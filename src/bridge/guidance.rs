@@ -54,7 +54,7 @@ Take me through a weekly review of my notes.
 2. With org-query, list what I finished in the last seven days (`closed`), open tasks whose \
 `deadline` or `scheduled` date has passed, `stuck` projects, and open tasks with no `activity` \
 for a month. `activity` passes over tasks that have no log, so also list the open tasks that are \
-`unlogged` and `undated`.
+`unlogged`, sorted by date.
 3. Call org-get-agenda for next week.
 Tell me briefly what got done, what slipped and what is coming. For each late or stuck item, \
 propose one thing: a next action, a new date, or dropping it.",

@@ -40,8 +40,11 @@ impl Stdio {
             }
             let room = (LINE_BYTES - self.line.len()) as u64;
             if (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()? == 0 {
-                return None;
+                break;
             }
+        }
+        if self.line.is_empty() {
+            return None;
         }
         Some((std::mem::take(&mut self.line), std::mem::take(&mut self.dropped)))
     }

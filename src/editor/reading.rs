@@ -38,6 +38,8 @@ pub struct Settings {
     #[serde(default)]
     pub allowed_files: Vec<PathBuf>,
     pub org: org::Config,
+    /// `org-attach-id-dir`.
+    pub attach_directory: String,
     /// `org-crypt-tag-matcher`.
     #[serde(default)]
     pub crypt_matcher: String,

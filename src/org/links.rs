@@ -12,6 +12,8 @@ use crate::text::{LazyRegex, Outline, lazy_regex};
 /// A target or description is assumed to be no longer than this, which keeps unclosed links cheap.
 const LINK_BYTES: usize = 2_000;
 
+const COMPUTED: &str = "%(function)";
+
 static START: LazyRegex = lazy_regex!(r"\[\[|id:|file:|denote:|org-(?:id|headline)://");
 
 /// The bracket, angle and plain links of `text`, in order. Web links and the like are left out.
@@ -70,14 +72,14 @@ fn bracketed(text: &str) -> Option<(String, usize)> {
     }
 }
 
-/// `target` with its abbreviation replaced, as by `org-link-expand-abbrev`. It is empty if only a
-/// Lisp function could say where it leads.
+/// `target` with its abbreviation replaced, as by `org-link-expand-abbrev`. It is [`COMPUTED`] if
+/// only a Lisp function could say where it leads.
 fn expanded(target: String, abbreviations: &HashMap<&str, &str>) -> String {
     let (key, tag) = target.split_once(':').unwrap_or((&target, ""));
     let tag = tag.strip_prefix(':').unwrap_or(tag);
     match abbreviations.get(key) {
         None => target,
-        Some(template) if template.contains("%(") || template.len() > LINK_BYTES => String::new(),
+        Some(template) if template.contains("%(") || template.len() > LINK_BYTES => COMPUTED.into(),
         Some(template) if template.contains("%s") => template.replacen("%s", tag, 1),
         Some(template) if template.contains("%h") => {
             template.replacen("%h", &utf8_percent_encode(tag, NON_ALPHANUMERIC).to_string(), 1)
@@ -100,15 +102,20 @@ fn plain(text: &str, scheme: usize) -> Option<(String, usize)> {
 fn destination(target: &str) -> Option<(Destination, Anchor)> {
     let (name, search) = target.split_once("::").unwrap_or((target, ""));
     let is_path = ["/", "./", "../", "~/"].iter().any(|start| target.starts_with(start));
+    // A word with one capital, as in `[[Chapter:One]]`, is a title. No type of link is named so.
     let is_scheme = |word: &str| {
+        let mut letters = word.bytes().map(|byte| byte.is_ascii_uppercase());
         word.starts_with(|c: char| c.is_ascii_alphabetic())
+            && (letters.next() == Some(false) || letters.next().unwrap_or(true))
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
     };
     Some(match target.split_once(':') {
         _ if is_address(target) => (Destination::Address, Anchor::Top),
+        _ if target == COMPUTED => (Destination::Computed, Anchor::Top),
         _ if is_path => (Destination::Path(name.into()), anchor(search)),
         Some(("id", _)) => (Destination::Id(name.get(3..)?.trim().into()), anchor(search)),
         Some(("denote", _)) => (Destination::Denote(name.get(7..)?.into()), anchor(search)),
+        Some(("attachment", _)) => (Destination::Attached(name.get(11..)?.into()), anchor(search)),
         Some(("roam", title)) => (Destination::Name(title.into()), Anchor::Top),
         Some((scheme @ ("file" | "file+emacs" | "file+sys"), _)) => {
             let path = name.get(scheme.len() + 1..).filter(|path| !path.is_empty());

@@ -65,6 +65,15 @@ impl Folded {
         self.push_words(&text[done..]);
     }
 
+    /// Appends the parts of each word of `text` that has a zero-width non-joiner. Persian puts one
+    /// between a word and its suffix, and a search for the word alone must find it.
+    pub fn push_joined_parts(&mut self, text: &str) {
+        if memchr::memmem::find(text.as_bytes(), "\u{200c}".as_bytes()).is_some() {
+            let words = text.split_whitespace().filter(|word| word.contains('\u{200c}'));
+            words.flat_map(|word| word.split('\u{200c}')).for_each(|part| self.push(part));
+        }
+    }
+
     fn push_words(&mut self, text: &str) {
         let (mut rest, alphabets) = (text, ALPHABETS.as_slice());
         // The last character, while it is one that is a word by itself.

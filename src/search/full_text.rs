@@ -63,6 +63,7 @@ impl WordIndex {
             }
             for name in document.names(node, &stem) {
                 folded.push(&name);
+                folded.push_joined_parts(&name);
                 folded.0.push(b' ');
             }
             let title_end = folded.0.len() as u32;
@@ -82,6 +83,7 @@ impl WordIndex {
                 }
             }
             folded.push(&text[from..heading.own_end]);
+            folded.push_joined_parts(&text[from..heading.own_end]);
             folded.0.push(b' ');
             ends.push((title_end, folded.0.len() as u32));
         }

@@ -49,11 +49,11 @@ pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Ba
             Destination::Id(id) => ids.contains_key(&text::hash(id)),
             Destination::Here => is_own(note),
             Destination::Name(name) => names.may_be_file(name) || names.has_title(name),
-            Destination::Path(path) => names.may_be_file(path),
+            Destination::Path(path) | Destination::Attached(path) => names.may_be_file(path),
             Destination::Denote(id) => {
                 names::folded(&node.note.stem()).contains(&names::folded(id))
             }
-            Destination::Address => false,
+            Destination::Address | Destination::Computed => false,
         })
         .collect();
     let (resolver, mut seen) = (Resolver::new(workspace, all), HashSet::new());

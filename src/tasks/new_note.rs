@@ -10,7 +10,7 @@ use crate::error::{Code, Result, invalid};
 use crate::patch::front_matter::{self, Changes};
 use crate::text::{self, Edit, NodeIndex};
 use crate::transaction::{OpenOptions, Transaction};
-use crate::workspace::{Node, Workspace, vault};
+use crate::workspace::{Node, Workspace, allowed, vault};
 
 fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String> {
     let note = workspace.note_named(file)?;
@@ -66,7 +66,9 @@ pub fn link(workspace: &Workspace, node: &Node) -> String {
         return format!("[[id:{id}][{title}]]");
     }
     let path = vault::shortest_path(&workspace.allowed, &node.note.path);
-    let name = path.with_extension("").to_string_lossy().into_owned();
+    // Without its extension, `a.md.md` would be the name of another note.
+    let short = Some(path.with_extension("")).filter(|short| !allowed::is_note(short));
+    let name = short.as_ref().unwrap_or(&path).to_string_lossy();
     let is_syntax = |c: char| "[]#|^\\".contains(c);
     if !name.contains(is_syntax) && name.trim() == name {
         return format!("[[{name}]]");
@@ -87,7 +89,7 @@ pub fn create(
     template_file: Option<String>,
     content: Option<String>,
 ) -> Result<Node> {
-    let path = transaction.resolve_file(file)?;
+    let path = transaction.file_to_write(file)?;
     if path.exists() || transaction.note(&path).is_ok() {
         return Err(Code::Conflict
             .error(format!("{} exists already", path.display()))

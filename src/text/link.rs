@@ -20,6 +20,10 @@ pub enum Destination {
     Name(Box<str>),
     /// The identifier with which Denote begins a file's name.
     Denote(Box<str>),
+    /// A file in the folder that org-attach keeps for the link's entry.
+    Attached(Box<str>),
+    /// Only a Lisp function could say where the link leads.
+    Computed,
     /// The link's own file.
     Here,
     /// An address such as `org-id://…`, which the tools understand but no editor can follow.

@@ -120,6 +120,15 @@ fn prepare(transaction: &mut Transaction, call: Call, named: Registry) -> Result
         return Err(invalid("One call of a batch cannot be a dry run")
             .suggest(["Give dry_run to org-batch itself"]));
     }
+    // An earlier call may create a namesake of the note that a link leads to now.
+    for &key in tool.addresses.iter().chain(&tool.file) {
+        if let Some(Ok(link @ Address::Link { .. })) = arguments[key].as_str().map(Address::parse)
+            && let Ok(node) = transaction.locate_unique(&link)
+            && !node.index.is_heading()
+        {
+            arguments[key] = node.path_uri().into();
+        }
+    }
     let mut headings = Vec::new();
     for &key in tool.addresses {
         let uri = arguments[key].as_str().filter(|uri| !REFERENCE.is_match(uri));

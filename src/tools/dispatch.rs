@@ -84,15 +84,15 @@ fn answer(workspace: &Workspace, request: &[u8]) -> Result<Served> {
     Ok(Served::Reply(Reply::Json(write_result::new(own, outcome, dry_run))))
 }
 
-/// The reply to send, with the warning about any note that was opened for it.
+/// The reply to send, with the warnings about its addresses and their notes.
 pub fn finish(workspace: &Workspace, reply: Result<Reply>) -> Reply {
-    match (reply, workspace.warning()) {
-        (Ok(Reply::Json(mut result)), Some(warning)) => {
-            warn(&mut result, warning);
+    match (reply, workspace.warnings()) {
+        (Ok(Reply::Json(mut result)), warnings) => {
+            warnings.into_iter().for_each(|warning| warn(&mut result, warning));
             Reply::Json(result)
         }
         (Ok(reply), _) => reply,
-        (Err(error), warning) => error.suggest(warning).into(),
+        (Err(error), warnings) => error.suggest(warnings).into(),
     }
 }
 

@@ -163,7 +163,7 @@ fn read_node(
     cursor: Option<&str>,
 ) -> Result<NodeText> {
     let node = workspace.locate_address(address)?;
-    let (document, mut result) = (node.document(), head(workspace, &node, address)?);
+    let (document, mut result) = (node.document(), head(workspace, &node));
     let limited = depth.map(|depth| {
         let below = document.outline.down_to(node.index, depth).into_iter().map(|(index, _)| index);
         String::from_iter(once(node.index).chain(below).map(|index| document.own_text(index)))
@@ -191,24 +191,20 @@ fn read_node(
 }
 
 /// The keys that every page of a node has.
-fn head(workspace: &Workspace, node: &Node, address: &Address) -> Result<NodeText> {
+fn head(workspace: &Workspace, node: &Node) -> NodeText {
     let document = node.document();
     let mut lineage = vec![node.index];
     lineage.extend(document.outline.lineage(node.index).skip(1));
     let describe = |index| Summary::new(workspace, &Node::new(&node.note, index));
     let path = lineage.into_iter().rev().map(describe);
-    let mut warnings = Vec::new();
-    if let Address::Id { id } = address
-        && workspace.files_with_id(id)?.len() > 1
-    {
-        warnings.push("Several nodes have this ID, and this is the first; use its `uri`".into());
-    }
     // A Markdown file's front matter is in its `content`.
     let properties =
         document.org().map(|_| summary::properties(node, PROPERTIES_BYTES, PROPERTY_BYTES));
     let (properties, shortened) = properties.unwrap_or_default();
-    warnings.extend(shortened.then(|| "`properties` is shortened; `content` has them all".into()));
-    Ok(NodeText {
+    let warnings = Vec::from_iter(
+        shortened.then(|| "`properties` is shortened; `content` has them all".into()),
+    );
+    NodeText {
         uri: workspace.uri(node),
         rev: document.rev(node.index),
         subtree_rev: document.subtree_rev(node.index),
@@ -218,5 +214,5 @@ fn head(workspace: &Workspace, node: &Node, address: &Address) -> Result<NodeTex
         properties,
         paging: Paging { next_cursor: None, warnings },
         ..NodeText::default()
-    })
+    }
 }

@@ -31,6 +31,8 @@ pub struct Tool {
     pub(super) aliases: &'static [&'static str],
     /// The arguments that are addresses of nodes. `if_rev` is about the first.
     pub(super) addresses: &'static [&'static str],
+    /// The argument that names a file to change.
+    pub(super) file: Option<&'static str>,
     /// Gives the JSON pointer of an argument in which `$1` is a regular expression's group.
     pub(super) regex_template: fn(&Value) -> Option<&'static str>,
     shorthand: fn(&mut Value),
@@ -56,6 +58,7 @@ impl Tool {
             schema,
             aliases: &[],
             addresses: &[],
+            file: None,
             regex_template: |_| None,
             shorthand: |_| (),
             read: None,
@@ -113,6 +116,11 @@ impl Tool {
     /// Declares the arguments that are addresses, which a batch follows from call to call.
     pub(super) fn with_addresses(self, addresses: &'static [&'static str]) -> Self {
         Self { addresses, ..self }
+    }
+
+    /// Declares the argument that names a file to change. A link there means what it meant before a batch.
+    pub(super) fn with_file(self, key: &'static str) -> Self {
+        Self { file: Some(key), ..self }
     }
 
     /// Declares where `$1` may stand for a regular expression's group, and so not for a result in a batch.

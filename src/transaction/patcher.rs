@@ -29,7 +29,7 @@ impl Patcher {
         if_rev: Option<String>,
     ) -> Result<Self> {
         let options = OpenOptions { create, ..OpenOptions::default() };
-        let note = transaction.open(&transaction.resolve_file(file)?, options)?;
+        let note = transaction.open(&transaction.file_to_write(file)?, options)?;
         Ok(Self { note, if_rev, target: None, warnings: Vec::new() })
     }
 

@@ -48,8 +48,10 @@ fn encode(text: &str, also: Option<char>) -> String {
 }
 
 fn is_link(text: &str) -> bool {
-    text.trim_start_matches('!').starts_with('[')
-        && (text.ends_with("]]") || text.contains("](") && text.ends_with(')'))
+    let is_bracketed = text.trim_start_matches('!').starts_with('[')
+        && (text.ends_with("]]") || text.contains("](") && text.ends_with(')'));
+    let plain = text.strip_prefix('<').unwrap_or(text);
+    is_bracketed || ["id:", "denote:", "file:"].iter().any(|scheme| plain.starts_with(scheme))
 }
 
 /// Splits `path` into a note's name and what follows its `#`. The name may have a `#` of its own.
@@ -59,9 +61,10 @@ pub fn split_fragment(path: &str) -> (&str, &str) {
 }
 
 impl Address {
-    /// Whether `text` is a URI or a link, and not a plain path.
+    /// Whether `text` is more than a plain path: a URI, a link, or a path with a heading.
     pub fn is_spelled_out(text: &str) -> bool {
         is_link(text)
+            || (!allowed::is_note(text.as_ref()) && !split_fragment(text).1.is_empty())
             || [ID_SCHEME, HEADLINE_SCHEME, FILE_SCHEME]
                 .iter()
                 .any(|scheme| text.starts_with(scheme))

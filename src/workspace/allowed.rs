@@ -7,7 +7,8 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{file_names, leftovers};
+use super::file_names::{self, Spellings};
+use super::leftovers;
 use crate::editor::Settings;
 use crate::error::{Code, Error, Result, invalid};
 use crate::text::{is_one_of, near};
@@ -115,10 +116,16 @@ impl Allowed {
             let mut folders = path.ancestors().skip(1).take_while(|folder| folder != directory);
             path.starts_with(directory) && !folders.any(is_skipped)
         };
-        let is_listed = is_note(path)
-            && !leftovers::is_conflict_copy(path)
-            && self.directories.iter().any(is_walked);
+        let is_listed =
+            is_note(path) && !self.is_conflict_copy(path) && self.directories.iter().any(is_walked);
         is_listed || (self.files.contains(path) && !is_encrypted(path))
+    }
+
+    /// Whether `path` is a conflict copy, or is in one, and the user has not allowed that folder by name.
+    fn is_conflict_copy(&self, path: &Path) -> bool {
+        let mut below =
+            self.directories.iter().filter_map(|directory| path.strip_prefix(directory).ok());
+        leftovers::has_conflict_mark(path) && below.all(leftovers::has_conflict_mark)
     }
 
     /// The true name of the allowed file that a caller means by `file`. It may not exist.
@@ -142,8 +149,10 @@ impl Allowed {
                 below.chain(listed).collect()
             }
         };
-        let mut names: Vec<PathBuf> =
-            candidates.iter().filter_map(|path| true_name(&file_names::as_on_disk(path))).collect();
+        let mut names: Vec<PathBuf> = candidates
+            .iter()
+            .filter_map(|path| true_name(&Spellings::default().as_on_disk(path)))
+            .collect();
         let encrypted = names
             .iter()
             .any(|name| is_encrypted(name) && (self.files.contains(name) || self.covers(name)));
@@ -213,10 +222,13 @@ impl Allowed {
             .flat_map(move |directory| WalkDir::new(directory).into_iter().filter_entry(is_wanted))
     }
 
-    /// The files in the allowed directories that are not notes.
+    /// The files in the allowed directories that are neither notes nor encrypted.
     pub fn attachments(&self) -> Vec<PathBuf> {
         let files = self.walk().flatten().filter(|entry| !entry.file_type().is_dir());
-        files.map(DirEntry::into_path).filter(|path| !is_note(path)).collect()
+        files
+            .map(DirEntry::into_path)
+            .filter(|path| !is_note(path) && !is_encrypted(path))
+            .collect()
     }
 
     /// Lists the notes, and warns of conflict copies and of each folder that cannot be read.
@@ -234,7 +246,7 @@ impl Allowed {
                 Ok(entry) if entry.path().to_str().is_none() => {
                     warnings.push(format!("The name of {} is not UTF-8", entry.path().display()));
                 }
-                Ok(entry) if leftovers::is_conflict_copy(entry.path()) => {
+                Ok(entry) if self.is_conflict_copy(entry.path()) => {
                     _ = conflicts.insert(entry.into_path())
                 }
                 Ok(entry) => files.push(entry.into_path()),

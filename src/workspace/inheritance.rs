@@ -74,7 +74,8 @@ impl Inheritance {
                 let rest = tag.strip_prefix(&folded(name.trim_start_matches('#')));
                 rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
-            name => name.matches(tag),
+            NamePattern::Exact(name) => names::plain(name) == names::plain(tag),
+            pattern => pattern.matches(tag),
         };
         let tags = note.document.tag_index().iter();
         let found = tags.filter(|(tag, _)| names.iter().any(|name| fits(tag, name)));

@@ -5,13 +5,17 @@ use std::path::Path;
 
 use crate::text::{LazyRegex, lazy_regex};
 
-/// The marks of Syncthing; of Dropbox, Nextcloud and Obsidian Sync; of ownCloud; and of Seafile.
-static CONFLICT: LazyRegex = lazy_regex!(
-    r"\.sync-conflict-[0-9]{8}-[0-9]{6}|\([^()]*[Cc]onflicted copy[^()]*\)|_conflict-[0-9]{8}-[0-9]{6}|\(SFConflict "
-);
+/// The marks of Syncthing, ownCloud and Seafile, and then those of Dropbox, Nextcloud and Obsidian
+/// Sync. Dropbox writes its mark in the user's language.
+static CONFLICT: LazyRegex = lazy_regex!(concat!(
+    r"\.sync-conflict-[0-9]{8}-[0-9]{6}|_conflict-[0-9]{8}-[0-9]{6}|\(SFConflict ",
+    r"|\([^()/]*(?:[Cc]onflicted copy|[Cc]opia en conflicto|[Ii]n Konflikt stehende Kopie",
+    r"|[Cc]opie en conflit|[Cc]opia in conflitto|[Cc]ópia em conflito)(?:[^()/]*[0-9]{4}[^()/]*)?\)"
+));
 
-pub fn is_conflict_copy(file: &Path) -> bool {
-    file.file_name().is_some_and(|name| CONFLICT.is_match(&name.to_string_lossy()))
+/// Whether the name of the file, or of a folder, in `path` is that of a sync conflict copy.
+pub fn has_conflict_mark(path: &Path) -> bool {
+    CONFLICT.is_match(&path.to_string_lossy())
 }
 
 /// Whether `folder` holds Logseq's backups or a program's dependencies.

@@ -6,18 +6,44 @@ use std::sync::Arc;
 use super::address::Address;
 use super::node::MOST_CANDIDATES;
 use super::{Collection, Node, Note, Workspace, link_address};
-use crate::error::{Code, Result};
+use crate::error::{Code, Result, invalid};
 
 /// A node with a longer ID is given its address by titles.
 const ID_BYTES: usize = 200;
 
 impl Workspace<'_> {
     /// The true name of the file that a caller means by `file`, which may be a path, an address or a link.
+    /// If that names a heading, the reply warns that the whole file was taken.
     pub fn resolve_file(&self, file: &str) -> Result<PathBuf> {
+        let (path, names_heading) = self.file_and_heading(file)?;
+        if names_heading {
+            self.warn(format!("{file} names a heading, and its whole file was taken"));
+        }
+        Ok(path)
+    }
+
+    /// As [`Self::resolve_file`], but it refuses a heading, outside which the write could land.
+    pub fn file_to_write(&self, file: &str) -> Result<PathBuf> {
+        match self.file_and_heading(file)? {
+            (path, false) => Ok(path),
+            (path, true) => Err(invalid(format!(
+                "{file} names a heading, and this argument takes a whole file"
+            ))
+            .suggest([path.to_string_lossy()])),
+        }
+    }
+
+    /// The file that `file` leads to, and whether it goes on to a heading there.
+    fn file_and_heading(&self, file: &str) -> Result<(PathBuf, bool)> {
         match Address::is_spelled_out(file).then(|| Address::parse(file)).transpose()? {
-            None => self.allowed.resolve(file),
-            Some(Address::Path { file, .. }) => self.allowed.resolve(&file),
-            Some(address) => self.file_of(&address),
+            None => Ok((self.allowed.resolve(file)?, false)),
+            Some(Address::Path { file, path, .. }) => {
+                Ok((self.allowed.resolve(&file)?, !path.is_empty()))
+            }
+            Some(address) => {
+                let node = self.locate_unique(&address)?;
+                Ok((node.note.path.clone(), node.index.is_heading()))
+            }
         }
     }
 
@@ -48,12 +74,19 @@ impl Workspace<'_> {
             }
             Address::Id { id } => match self.remembered_note_with_id(id) {
                 Some(note) => Node::new(&note, note.nodes_with_id(id).next().unwrap_or_default()),
-                None => self.nodes_with_id(id)?.swap_remove(0),
+                None => {
+                    let mut nodes = self.nodes_with_id(id)?;
+                    if nodes.len() > 1 {
+                        self.warn(
+                            "Several nodes have this ID, and this is the first; use its `uri`"
+                                .into(),
+                        );
+                    }
+                    nodes.swap_remove(0)
+                }
             }
             .visible(),
-            Address::Link { link } => {
-                link_address::locate(self, link, |id| self.locate_address(&Address::Id { id }))
-            }
+            Address::Link { link } => link_address::locate(self, link, false),
         }
     }
 
@@ -69,9 +102,7 @@ impl Workspace<'_> {
     pub fn locate_unique(&self, address: &Address) -> Result<Node> {
         match address {
             Address::Id { id } => self.unique_node_with_id(id),
-            Address::Link { link } => {
-                link_address::locate(self, link, |id| self.unique_node_with_id(&id))
-            }
+            Address::Link { link } => link_address::locate(self, link, true),
             Address::Path { .. } => self.locate_address(address),
         }
     }

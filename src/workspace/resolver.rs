@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::anchors::Anchors;
+use super::file_names::Spellings;
 use super::vault::{self, Candidate, FileIndex};
-use super::{Collection, Node, Note, Workspace, allowed, file_names, setup};
-use crate::document::loose_title;
+use super::{Collection, Node, Note, Workspace, allowed, leftovers, setup};
+use crate::document::{Format, loose_title};
 use crate::text::link::{Anchor, Destination, Link};
 use crate::text::{NodeIndex, names};
 
@@ -60,6 +61,7 @@ pub struct Resolver<'a> {
     notes: OnceCell<FileIndex<&'a PathBuf>>,
     attachments: OnceCell<FileIndex<PathBuf>>,
     by_title: OnceCell<HashMap<String, Vec<Node>>>,
+    spellings: RefCell<Spellings>,
     anchors: RefCell<HashMap<PathBuf, Anchors>>,
     /// The top of the vault that each folder is in.
     tops: RefCell<HashMap<PathBuf, PathBuf>>,
@@ -67,8 +69,8 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(workspace: &'a Workspace<'a>, all: &'a Collection) -> Self {
-        let (notes, attachments, by_title, anchors, tops) = Default::default();
-        Self { workspace, all, notes, attachments, by_title, anchors, tops }
+        let (notes, attachments, by_title, spellings, anchors, tops) = Default::default();
+        Self { workspace, all, notes, attachments, by_title, spellings, anchors, tops }
     }
 
     /// Where `link` in `source` leads.
@@ -95,6 +97,8 @@ impl<'a> Resolver<'a> {
         match &link.destination {
             Destination::Here => Some(Resolution::Found(Node::new(source, NodeIndex::FILE))),
             Destination::Address => Some(Resolution::Broken),
+            Destination::Computed => Some(Resolution::OutOfReach),
+            Destination::Attached(name) => self.note_at(&self.attached(source, link, name)?),
             Destination::Id(id) => {
                 let files = self.workspace.files_with_id(id).unwrap_or_default();
                 let note = files.iter().min().and_then(|file| self.all.get(file));
@@ -107,7 +111,7 @@ impl<'a> Resolver<'a> {
                     },
                 )
             }
-            Destination::Denote(id) => self.with_identifier(id),
+            Destination::Denote(id) => self.note_at(self.with_identifier(id).first()?),
             Destination::Path(path) if is_markdown => {
                 // Obsidian also writes the name alone, or a path from the top of the vault.
                 let by_name = |name: &str| {
@@ -123,21 +127,29 @@ impl<'a> Resolver<'a> {
             Destination::Name(name) => {
                 let best =
                     is_markdown.then(|| self.candidates(name, folder).into_iter().min()).flatten();
-                let titled = || Some(Resolution::Found(self.titled(name).first()?.clone()));
-                best.and_then(|best| self.note_at(best.path)).or_else(titled)
+                let titled = || {
+                    self.titled(name, source.document.format())
+                        .first()
+                        .map(|&node| Resolution::Found(node.clone()))
+                };
+                let conflict_copy = || {
+                    let path = self.path_from(folder, &format!("{name}.md"));
+                    leftovers::has_conflict_mark(&path).then(|| self.note_at(&path))?
+                };
+                best.and_then(|best| self.note_at(best.path)).or_else(titled).or_else(conflict_copy)
             }
         }
     }
 
-    /// Where `anchor` leads within the note of `start`.
+    /// Where `anchor` leads within the subtree of `start`.
     pub fn anchor(&self, start: Node, anchor: &Anchor) -> Resolution {
         if *anchor == Anchor::Top {
             return Resolution::Found(start);
         }
         let (document, mut all) = (start.document(), self.anchors.borrow_mut());
         let anchors = all.entry(start.note.path.clone()).or_insert_with(|| Anchors::of(document));
-        match anchors.find(document, anchor) {
-            Some(node) if !document.is_encrypted(node) => {
+        match anchors.find(document, start.index, anchor).first() {
+            Some(&node) if !document.is_encrypted(node) => {
                 Resolution::Found(Node::new(&start.note, node))
             }
             _ if anchors.has_secrets => Resolution::OutOfReach,
@@ -150,47 +162,79 @@ impl<'a> Resolver<'a> {
         let (allowed, folder) = (&self.workspace.allowed, folder_of(source));
         let index = || self.attachments.get_or_init(|| FileIndex::new(allowed.attachments()));
         let is_markdown = source.document.markdown().is_some();
-        let in_vault = |name: &str| {
-            is_markdown && !index().candidates(name, folder, &self.top(folder)).is_empty()
-        };
-        // The place where the file would have to be. Nothing is known of one that is not allowed.
         let place = match &link.destination {
-            Destination::Denote(id) if index().with_identifier(id).is_some() => {
+            Destination::Denote(id) if !index().with_identifier(id).is_empty() => {
                 return Resolution::Attachment;
             }
-            Destination::Path(name) | Destination::Name(name) if in_vault(name) => {
-                return Resolution::Attachment;
-            }
-            Destination::Path(name) | Destination::Name(name)
-                if is_markdown && !name.starts_with(['.', '~']) =>
-            {
+            Destination::Path(name) | Destination::Name(name) if is_markdown => {
                 let (top, beside) = (self.top(folder), self.path_from(folder, name));
-                let is_beside = matches!(link.destination, Destination::Path(_))
-                    && allowed.covers(&beside)
-                    && beside.exists();
-                if is_beside {
+                if !index().candidates(name, folder, &top).is_empty() {
+                    return Resolution::Attachment;
+                }
+                let is_path = matches!(link.destination, Destination::Path(_));
+                if name.starts_with(['.', '~']) || (is_path && self.is_there(&beside)) {
                     beside
                 } else {
                     setup::normalized(&top.join(name.trim_start_matches('/')))
                 }
             }
             Destination::Path(path) => self.path_from(folder, path),
-            Destination::Name(name) if is_markdown => self.path_from(folder, name),
+            Destination::Attached(name) => match self.attached(source, link, name) {
+                Some(place) => place,
+                None => return Resolution::Broken,
+            },
             _ => return Resolution::Broken,
         };
-        let is_known = |name: &PathBuf| {
-            allowed.covers(name) || allowed.admits(name) || allowed.directories.contains(name)
-        };
-        match allowed::true_name(&file_names::as_on_disk(&place)).filter(is_known) {
-            Some(name) if allowed::is_encrypted(&name) => Resolution::OutOfReach,
+        match self.allowed_name(&place) {
             // A wikilink cannot name a folder.
             Some(name) if name.is_dir() && matches!(link.destination, Destination::Name(_)) => {
                 Resolution::Broken
             }
             Some(name) if name.exists() => Resolution::Attachment,
             Some(_) => Resolution::Broken,
+            // A reply must not tell whether a file exists outside the allowed ones.
             None => Resolution::OutOfReach,
         }
+    }
+
+    /// The true name of `path`, if a client may learn whether it exists.
+    fn allowed_name(&self, path: &Path) -> Option<PathBuf> {
+        let allowed = &self.workspace.allowed;
+        let name = self.true_name(path).filter(|name| !allowed::is_encrypted(name))?;
+        (allowed.covers(&name) || allowed.admits(&name) || allowed.directories.contains(&name))
+            .then_some(name)
+    }
+
+    fn is_there(&self, path: &Path) -> bool {
+        self.allowed_name(path).is_some_and(|name| name.exists())
+    }
+
+    fn true_name(&self, path: &Path) -> Option<PathBuf> {
+        allowed::true_name(&self.spellings.borrow_mut().as_on_disk(path))
+    }
+
+    /// Where org-attach keeps the file `name` that `link` mentions. The folder is named by the `DIR`
+    /// or the ID of the link's entry, or of one above it.
+    fn attached(&self, source: &Note, link: &Link, name: &str) -> Option<PathBuf> {
+        let (document, by_id) = (&source.document, &self.workspace.settings.attach_directory);
+        let nodes = document.outline.lineage(document.outline.node_at(link.span.start));
+        let mut folders = Vec::new();
+        for node in nodes.chain([NodeIndex::FILE]) {
+            folders.extend(
+                ["DIR", "ATTACH_DIR"]
+                    .iter()
+                    .filter_map(|key| document.property(node, key))
+                    .map(String::from),
+            );
+            let id = document.id(node).unwrap_or_default();
+            // Org splits a UUID after two characters, and an ID that is a time after six.
+            let parts = [2, 6].into_iter().filter_map(|at| id.split_at_checked(at));
+            folders.extend(parts.map(|(start, rest)| format!("{by_id}/{start}/{rest}")));
+        }
+        let mut places = folders
+            .iter()
+            .map(|folder| self.path_from(folder_of(source), &format!("{folder}/{name}")));
+        places.clone().find(|place| self.is_there(place)).or_else(|| places.next())
     }
 
     fn top(&self, folder: &Path) -> PathBuf {
@@ -221,8 +265,9 @@ impl<'a> Resolver<'a> {
         all.find(|found| !found.is_empty()).unwrap_or_default()
     }
 
-    pub fn with_identifier(&self, id: &str) -> Option<Resolution> {
-        self.note_at(self.notes().with_identifier(id)?)
+    /// The notes that have Denote's identifier `id`.
+    pub fn with_identifier(&self, id: &str) -> Vec<&Path> {
+        self.notes().with_identifier(id)
     }
 
     /// The note at `path`, which may be a symbolic link. There is none if no note has that name.
@@ -232,9 +277,7 @@ impl<'a> Resolver<'a> {
             return Some(found(note));
         }
         // Only a name that could be a note's is worth asking the disk about.
-        let name = allowed::true_name(&file_names::as_on_disk(
-            Some(path).filter(|path| allowed::is_note(path))?,
-        ))?;
+        let name = self.true_name(Some(path).filter(|path| allowed::is_note(path))?)?;
         if !self.workspace.allowed.admits(&name) {
             return self
                 .all
@@ -247,8 +290,9 @@ impl<'a> Resolver<'a> {
             .then(|| self.workspace.note(&name).map_or(Resolution::OutOfReach, |note| found(&note)))
     }
 
-    /// The files, and then the headings with an ID, that have `name` as a title or an alias.
-    pub fn titled(&self, name: &str) -> &[Node] {
+    /// The files, and then the headings with an ID, that have `name` as a title or an alias. If
+    /// some are in the `format` of the link, only those count.
+    pub fn titled(&self, name: &str, format: Format) -> Vec<&Node> {
         let by_title = self.by_title.get_or_init(|| {
             let files = self.all.notes.iter().map(|note| Node::new(note, NodeIndex::FILE));
             let with_ids = |note| headings_with_ids(note).map(move |index| Node::new(note, index));
@@ -266,7 +310,9 @@ impl<'a> Resolver<'a> {
             }
             titles
         });
-        by_title.get(&loose_title(name)).map_or(&[], Vec::as_slice)
+        let all = by_title.get(&loose_title(name)).into_iter().flatten();
+        let (alike, others): (Vec<_>, _) = all.partition(|node| node.document().format() == format);
+        if alike.is_empty() { others } else { alike }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::allowed::Allowed;
+use super::file_names;
 use super::setup::normalized;
 use crate::text::{LazyRegex, lazy_regex, names};
 
@@ -37,9 +38,10 @@ pub fn shortest_path(allowed: &Allowed, file: &Path) -> PathBuf {
 
 /// Files by their names, in any case and Unicode form.
 pub struct FileIndex<P> {
-    by_name: HashMap<PathBuf, Vec<P>>,
-    /// The name of the file that has each of Denote's identifiers.
-    by_identifier: OnceCell<HashMap<String, PathBuf>>,
+    /// Each file comes with its folded path, which is worked out when a link first needs it.
+    by_name: HashMap<PathBuf, Vec<(P, OnceCell<PathBuf>)>>,
+    /// The names of the files that have each of Denote's identifiers.
+    by_identifier: OnceCell<HashMap<String, Vec<PathBuf>>>,
 }
 
 /// A file that a link may mean. The least is the one that Obsidian opens.
@@ -47,6 +49,8 @@ pub struct FileIndex<P> {
 pub struct Candidate<'a> {
     /// The link has only the end of the file's path from the top of the vault.
     pub is_partial: bool,
+    /// The link spells the file's name in another case.
+    pub in_other_case: bool,
     in_other_vault: bool,
     outside_folder: bool,
     length: usize,
@@ -55,10 +59,10 @@ pub struct Candidate<'a> {
 
 impl<P: AsRef<Path>> FileIndex<P> {
     pub fn new(files: impl IntoIterator<Item = P>) -> Self {
-        let mut index: HashMap<_, Vec<P>> = HashMap::new();
+        let mut index: HashMap<_, Vec<_>> = HashMap::new();
         for file in files {
             let name = folded(file.as_ref().file_name().unwrap_or_default().as_ref());
-            index.entry(name).or_default().push(file);
+            index.entry(name).or_default().push((file, OnceCell::new()));
         }
         Self { by_name: index, by_identifier: OnceCell::new() }
     }
@@ -70,11 +74,15 @@ impl<P: AsRef<Path>> FileIndex<P> {
         let whole = folded(&normalized(&start.join(link.trim_start_matches('/'))));
         let end = (!is_relative && !link.starts_with('/')).then(|| folded(link.as_ref()));
         let named = whole.file_name().and_then(|name| self.by_name.get(Path::new(name)));
-        let candidates = named.into_iter().flatten().map(P::as_ref).filter_map(|path| {
-            let own = folded(path);
-            (own == whole || end.as_ref().is_some_and(|end| own.ends_with(end))).then(|| {
+        let candidates = named.into_iter().flatten().filter_map(|(path, own)| {
+            let (path, own) = (path.as_ref(), own.get_or_init(|| folded(path.as_ref())));
+            (*own == whole || end.as_ref().is_some_and(|end| own.ends_with(end))).then(|| {
                 Candidate {
-                    is_partial: own != whole,
+                    is_partial: *own != whole,
+                    in_other_case: !path
+                        .file_name()
+                        .zip(Path::new(link).file_name())
+                        .is_some_and(|(own, named)| file_names::are_alike(own, named)),
                     in_other_vault: !path.starts_with(top),
                     outside_folder: !path.starts_with(folder),
                     length: path.as_os_str().len(),
@@ -85,17 +93,23 @@ impl<P: AsRef<Path>> FileIndex<P> {
         candidates.collect()
     }
 
-    /// The file whose name has Denote's identifier `id`.
-    pub fn with_identifier(&self, id: &str) -> Option<&Path> {
+    /// The files whose names have Denote's identifier `id`, in order.
+    pub fn with_identifier(&self, id: &str) -> Vec<&Path> {
         let by_identifier = self.by_identifier.get_or_init(|| {
-            let names = self.by_name.keys().filter_map(|name| name.to_str());
-            let mut names: Vec<_> =
-                names.filter_map(|name| Some((identifier(name)?.into(), name.into()))).collect();
-            names.sort_unstable();
-            names.into_iter().rev().collect()
+            let mut index: HashMap<_, Vec<_>> = HashMap::new();
+            for name in self.by_name.keys() {
+                if let Some(id) = name.to_str().and_then(identifier) {
+                    index.entry(id.to_owned()).or_default().push(name.clone());
+                }
+            }
+            index
         });
-        let files = self.by_name.get(by_identifier.get(&names::folded(id))?)?;
-        files.iter().map(P::as_ref).min()
+        let names = by_identifier.get(&names::folded(id)).into_iter().flatten();
+        let mut files = Vec::from_iter(
+            names.flat_map(|name| &self.by_name[name]).map(|(file, _)| file.as_ref()),
+        );
+        files.sort_unstable();
+        files
     }
 }
 

@@ -19,6 +19,8 @@ use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
 use crate::error::{Code, Result};
 
+const MOST_WARNINGS: usize = 3;
+
 #[derive(Default)]
 struct State {
     settings: Arc<Settings>,
@@ -30,8 +32,8 @@ struct State {
     ever_read_all: bool,
     /// The files that Emacs had to decode when they were last read.
     decoded: HashSet<PathBuf>,
-    /// The warning about a note that this request has opened by name, if it has one.
-    warning: Option<String>,
+    /// What this request's reply must say about the addresses that it was given, and their notes.
+    warnings: Vec<String>,
 }
 
 thread_local! {
@@ -83,7 +85,7 @@ impl<'a> Workspace<'a> {
                 *state = State { settings: Arc::new(context.settings.clone()), ..State::default() };
             }
             (state.context, state.allowed) = (Arc::new(context), allowed);
-            (state.ids_checked, state.warning) = (false, None);
+            (state.ids_checked, state.warnings) = (false, Vec::new());
         });
     }
 
@@ -125,15 +127,23 @@ impl<'a> Workspace<'a> {
             (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
             (None, None) => self.read_disk(path)?,
         };
-        if note.warning.is_some() {
-            STATE.with_borrow_mut(|state| state.warning.clone_from(&note.warning));
+        if let Some(warning) = &note.warning {
+            self.warn(warning.clone());
         }
         Ok(note)
     }
 
-    /// What this request's reply should warn of, about a note that it opened.
-    pub fn warning(&self) -> Option<String> {
-        STATE.with_borrow(|state| state.warning.clone())
+    /// Adds `warning` to this request's reply, unless that has it or several others already.
+    pub fn warn(&self, warning: String) {
+        STATE.with_borrow_mut(|State { warnings, .. }| {
+            if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        });
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        STATE.with_borrow(|state| state.warnings.clone())
     }
 
     /// The note as it is on disk, whatever its buffer holds.

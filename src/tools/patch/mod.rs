@@ -25,6 +25,7 @@ pub(super) fn tools() -> Vec<Tool> {
             v1::run,
         )
         .also_called(&["obsidian_patch_content"])
+.with_file("filepath")
         .with_shorthand(shorthand::patch),
         Tool::writing(
             "patch_content_v2",
@@ -34,6 +35,7 @@ pub(super) fn tools() -> Vec<Tool> {
             v2::run,
         )
         .also_called(&["obsidian_patch_content_v2"])
+.with_file("filepath")
         .with_regex_template(v2::regex_template)
         .with_shorthand(shorthand::patch_v2),
     ]

@@ -49,7 +49,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Links> {
     let shown = unchecked.iter().take(5).map(|span| clip(&node.document().text[span.clone()], 70));
     let warning = (!unchecked.is_empty()).then(|| {
         let (count, shown) = (unchecked.len(), shown.collect::<Vec<_>>().join(" "));
-        format!("Links that could not be checked, as they may lead to what is encrypted or not allowed ({count}): {shown}")
+        format!("Links that could not be checked, as they may lead to what is encrypted or not allowed, or need Lisp ({count}): {shown}")
     });
     let warnings = Vec::from_iter(warning.into_iter().chain(all.warnings.iter().cloned()));
     outgoing.sort_by_key(|link| link.target.is_none());

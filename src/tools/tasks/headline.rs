@@ -9,6 +9,7 @@ use crate::error::{Result, invalid};
 use crate::tasks::state::planned;
 use crate::tasks::target::{self, End};
 use crate::tasks::validate;
+use crate::text::names;
 use crate::tools::summary::{Added, Changed, Summary};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
@@ -97,7 +98,7 @@ pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Re
     let node = target::node(transaction, &arguments.uri, arguments.if_rev.as_deref())?;
     target::ensure_title(&node, arguments.current_title.as_deref())?;
     let (add, remove) =
-        (validate::tags(&arguments.add_tags)?, validate::tags(&arguments.remove_tags)?);
+        (as_spelled(&node, &arguments.add_tags)?, as_spelled(&node, &arguments.remove_tags)?);
     if let Some(tag) = add.iter().find(|tag| remove.contains(tag)) {
         return Err(invalid(format!("The tag {tag} is both added and removed")));
     }
@@ -132,4 +133,12 @@ pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Re
     let location =
         transaction.command(commands::edit_headline(&node.location(), &line, &drawer))?;
     Changed::at(transaction, &location)
+}
+
+/// The valid `tags`. One that `node` has in another Unicode form gets that form.
+fn as_spelled<'a>(node: &'a Node, tags: &'a [String]) -> Result<Vec<&'a str>> {
+    let own = node.document().tags(node.index);
+    let spelled =
+        |tag| own.iter().copied().find(|own| names::plain(own) == names::plain(tag)).unwrap_or(tag);
+    Ok(validate::tags(tags)?.into_iter().map(spelled).collect())
 }

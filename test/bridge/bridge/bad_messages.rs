@@ -69,3 +69,12 @@ fn a_template_expanded_by_rfc_6570_addresses_a_headline() {
         reply["result"]["contents"][0]["text"].as_str().unwrap().parse().unwrap();
     assert_eq!(node["content"], "** In/out\ntext");
 }
+
+#[test]
+fn a_last_request_without_a_newline_is_answered() {
+    let notes = Notes::new(&[]);
+    let input = notes.home.join("input");
+    std::fs::write(&input, r#"{"jsonrpc":"2.0","id":77,"method":5}"#).unwrap();
+    let output = notes.headless("").stdin(std::fs::File::open(input).unwrap()).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains(r#""id":77"#), "{output:?}");
+}

@@ -24,3 +24,12 @@ fn a_link_leads_through_a_symbolic_link_only_to_an_allowed_note() {
     assert_eq!(column(&into["backlinks"], "title"), ["s", "t"]);
     client.fails("FILE_NOT_ALLOWED", "org-read-file", json!({"file": "[[Outside]]"}));
 }
+
+#[test]
+fn a_link_through_a_symbolic_link_does_not_tell_what_exists_outside() {
+    let notes = Notes::new(&[("sub/n.md", "[a](out/there.txt) [b](out/absent.txt)\n")]);
+    std::fs::write(notes.home.join("there.txt"), "x\n").unwrap();
+    std::os::unix::fs::symlink(&notes.home, notes.dir.join("sub/out")).unwrap();
+    let out = notes.client().ok("org-get-links", json!({"uri": "sub/n.md"}));
+    assert_ne!(out["totals"]["broken"], 1, "{out}");
+}
