@@ -14,7 +14,7 @@ pub const YAML_BYTES: usize = 32 << 10;
 
 /// The range of the YAML between the two `---` lines with which `text` begins, if there are any,
 /// and the offset at which the rest of the note starts. That is also below any TOML front matter.
-pub(super) fn locate(text: &str) -> (Option<Range<usize>>, usize) {
+pub fn locate(text: &str) -> (Option<Range<usize>>, usize) {
     let start = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut rest = lines(text, start..text.len());
     let first = rest.next().map(|(_, line)| line.trim_ascii_end());

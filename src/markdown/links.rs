@@ -3,10 +3,10 @@
 //! pulldown-cmark finds CommonMark's links, and the HTML and mathematics in which nothing counts.
 //! Wikilinks and tags are Obsidian's own, and are found here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::Details;
 use super::commonmark::{PIECE_BYTES, blanked};
@@ -24,7 +24,8 @@ pub struct Inline {
 }
 
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
-    let CommonMark { mut links, literals, link_spans } = CommonMark::of(text, outline, details);
+    let CommonMark { mut links, literals, untagged, text_starts, .. } =
+        CommonMark::of(text, outline, details);
     let mut tags = Vec::from_iter(details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag)));
     let mut done = 0;
     // The scan includes the front matter, because wikilinks count there too.
@@ -36,8 +37,13 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
         if let Some(link) = wikilink(text, at) {
             done = link.span.end;
             links.push(link);
-        } else if at >= outline.root().meta_end && range_at(&link_spans, at).is_none() {
-            tags.extend(tag(text, at).map(|tag| (outline.node_at(at), tag.to_owned())));
+        } else if at >= outline.root().meta_end && range_at(&untagged, at).is_none() {
+            let start = word_start(text, at);
+            let begins_word = text[..start].chars().next_back().is_none_or(char::is_whitespace)
+                || text_starts.binary_search(&start).is_ok();
+            if begins_word {
+                tags.extend(tag(text, at).map(|tag| (outline.node_at(at), tag.to_owned())));
+            }
         }
     }
     links.sort_by_key(|link| link.span.start);
@@ -53,8 +59,11 @@ struct CommonMark {
     links: Vec<Link>,
     /// HTML and mathematics.
     literals: Vec<Range<usize>>,
-    /// Every link and image, those to the web too.
-    link_spans: Vec<Range<usize>>,
+    /// Where a `#` begins no tag: in any link, image or link definition, and between the opening
+    /// and closing tags of inline HTML.
+    untagged: Vec<Range<usize>>,
+    /// Where the text of a cell or a quoted line begins, if it directly follows the `|` or `>`.
+    text_starts: Vec<usize>,
 }
 
 impl CommonMark {
@@ -70,27 +79,47 @@ impl CommonMark {
             start = end;
         }
         found.links.retain(|link| details.opaque_at(link.span.start).is_none());
+        found.untagged.sort_by_key(|range| range.start);
+        found.untagged.dedup_by(|next, kept| {
+            let overlaps = next.start < kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
         found
     }
 
     fn add(&mut self, text: &str, piece: Range<usize>) {
         let source = &text[piece.clone()];
-        if !["](", "]:", "$", "<"].iter().any(|mark| source.contains(mark)) {
+        let follows_mark = |at: usize| source[..at].ends_with(['|', '>']);
+        let mut hashes = memchr::memchr_iter(b'#', source.as_bytes());
+        if !["](", "]:", "$", "<"].iter().any(|mark| source.contains(mark))
+            && !hashes.any(|at| follows_mark(word_start(source, at)))
+        {
             return;
         }
         let placed = |range: &Range<usize>| piece.start + range.start..piece.start + range.end;
         let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH;
         let (mut events, mut used) =
             (Parser::new_ext(source, options).into_offset_iter(), HashSet::new());
+        let (mut elements, mut link_end, mut begins_text) = (OpenElements::default(), 0, false);
         for (event, range) in &mut events {
             let span = placed(&range);
+            if begins_text && follows_mark(range.start) {
+                self.text_starts.push(span.start);
+            }
+            begins_text = matches!(
+                event,
+                Event::Start(Tag::Paragraph | Tag::TableCell) | Event::SoftBreak | Event::HardBreak
+            );
             match event {
                 Event::Start(
                     Tag::Link { link_type, dest_url, id, .. }
                     | Tag::Image { link_type, dest_url, id, .. },
                 ) => {
                     // An image inside a link is that link's label. `[[a]](b)` is a wikilink and a remark.
-                    let is_label = self.link_spans.last().is_some_and(|last| last.end > span.start);
+                    let is_label = span.start < link_end;
                     if is_label || wikilink(text, span.start).is_some() {
                         continue;
                     }
@@ -98,23 +127,55 @@ impl CommonMark {
                     if link_type != LinkType::Email {
                         self.links.extend(url_link(&dest_url, span.clone()));
                     }
-                    self.link_spans.push(span);
+                    link_end = span.end;
+                    self.untagged.push(span);
                 }
                 // Prices such as `$5-$6` are not mathematics.
                 Event::InlineMath(_) if source[range.end..].starts_with(char::is_numeric) => {}
-                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) | Event::InlineMath(_) => {
+                Event::Start(Tag::HtmlBlock) | Event::InlineMath(_) => self.literals.push(span),
+                Event::InlineHtml(html) => {
+                    self.untagged.extend(elements.read(&html, span.clone()));
                     self.literals.push(span);
+                }
+                Event::End(
+                    TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell,
+                ) => {
+                    elements = OpenElements::default();
                 }
                 _ => {}
             }
         }
-        // A definition stands for itself if no link in its piece uses it.
+        // A link may use a definition that is in another piece, and the parser then misses that
+        // link. So a definition that nothing in this piece uses is counted as a link.
         for (label, definition) in events.reference_definitions().iter() {
+            self.untagged.push(placed(&definition.span));
             if !used.contains(&names::folded(label)) {
                 self.links.extend(url_link(&definition.dest, placed(&definition.span)));
             }
         }
     }
+}
+
+/// Where the inline HTML elements that are not yet closed begin, by name.
+#[derive(Default)]
+struct OpenElements(HashMap<String, Vec<usize>>);
+
+impl OpenElements {
+    /// Notes the HTML tag `html` at `span`. If it closes an element, gives that element's range.
+    fn read(&mut self, html: &str, span: Range<usize>) -> Option<Range<usize>> {
+        let name = html.trim_start_matches(['<', '/']).split([' ', '\t', '\n', '/', '>']).next()?;
+        let starts = self.0.entry(name.to_ascii_lowercase()).or_default();
+        if html.starts_with("</") {
+            return Some(starts.pop()?..span.end);
+        }
+        starts.push(span.start);
+        None
+    }
+}
+
+/// Where the word at `at` begins, with any marks of bold, highlighted or struck-out text before it.
+fn word_start(text: &str, at: usize) -> usize {
+    at - text[..at].bytes().rev().take(4).take_while(|byte| b"*=~".contains(byte)).count()
 }
 
 /// Whether Obsidian allows `c` in a tag. It allows anything but spaces and punctuation.
@@ -132,11 +193,6 @@ fn is_tag_char(c: char) -> bool {
 /// The tag that begins with a `#` at `at`, if there is one.
 fn tag(text: &str, at: usize) -> Option<&str> {
     let rest = text[at..text.floor_char_boundary(at + LINK_BYTES)].strip_prefix('#')?;
-    // It begins a word, perhaps inside the marks of bold, highlighted or struck-out text.
-    let before = text[..at].chars().rev().take(4).find(|c| !"*=~".contains(*c));
-    if before.is_some_and(|c| !c.is_whitespace()) {
-        return None;
-    }
     let name = rest.split(|c| !is_tag_char(c)).next()?;
     name.contains(|c: char| !c.is_numeric()).then_some(name)
 }
@@ -170,8 +226,9 @@ fn wikilink(text: &str, start: usize) -> Option<Link> {
 fn url_link(url: &str, span: Range<usize>) -> Option<Link> {
     let (path, fragment) = url.split_once('#').unwrap_or((url, ""));
     let is_outside = path.split('/').next()?.contains(':') || path.starts_with("//");
-    let destination = match path.strip_prefix("denote:") {
-        Some(id) => Destination::Denote(id.trim_end_matches(':').into()),
+    let destination = match path.split_once(':') {
+        Some(("denote", id)) => Destination::Denote(id.trim_end_matches(':').into()),
+        Some(("id", id)) => Destination::Id(id.into()),
         _ if is_address(url) => Destination::Address,
         _ if is_outside || url.is_empty() => return None,
         _ if path.is_empty() => Destination::Here,

@@ -8,6 +8,7 @@ mod commonmark;
 pub mod front_matter;
 mod hidden;
 pub mod links;
+pub mod neighbours;
 pub mod spacing;
 
 use std::ops::Range;

@@ -135,6 +135,11 @@ pub fn at_end(document: &Document, content: &str) -> Result<Plan> {
     insert(document, filled_end(text, splice::top(document)..text.len()), content)
 }
 
+/// Puts `content` below all of the note, including any blank lines at its end.
+pub fn below_all(document: &Document, content: &str) -> Result<Plan> {
+    insert(document, document.text.len(), content)
+}
+
 fn insert(document: &Document, at: usize, content: &str) -> Result<Plan> {
     splice::ensure_content(content)?;
     Ok(insert_lines(document, at, &splice::whole_lines(document, content)).with_headings())

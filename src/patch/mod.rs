@@ -9,6 +9,7 @@ pub mod pattern;
 pub mod replace;
 pub mod section;
 mod splice;
+mod surroundings;
 pub mod target;
 
 use crate::document::Document;

@@ -8,6 +8,7 @@ use crate::document::{Document, Format};
 use crate::editor::commands;
 use crate::error::{Code, Result, invalid};
 use crate::patch::front_matter::{self, Changes};
+use crate::patch::line;
 use crate::text::{self, Edit, NodeIndex};
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::{Node, Workspace, allowed, vault};
@@ -19,6 +20,15 @@ fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String>
     }
     note.document.ensure_clear(0..note.document.text.len())?;
     Ok(note.document.text.clone())
+}
+
+/// `text` without a byte order mark, and with each line ending in a plain newline.
+fn plain_lines(text: Option<String>) -> String {
+    let mut text = text.unwrap_or_default().trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
 }
 
 /// `text` with `title` in place of any that it has, and `tags` added to its own.
@@ -97,12 +107,14 @@ pub fn create(
     }
     let format = Format::of(&path);
     let template = template_file.map(|file| template(transaction, &file, format)).transpose()?;
-    let mut text = String::new();
-    for part in [template, content].into_iter().flatten() {
-        text += &part.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if !text.is_empty() && !text.ends_with('\n') {
-            text.push('\n');
-        }
+    let (mut text, content) = (plain_lines(template), plain_lines(content));
+    if format == Format::Markdown && !text.is_empty() && !content.is_empty() {
+        let template = Document::new(text, format);
+        let plan = line::below_all(&template, &content)?;
+        text = text::apply(&template.text, &plan.edits);
+        plan.warnings.into_iter().for_each(|warning| transaction.warn(warning));
+    } else {
+        text += &content;
     }
     let title = validate::line("A title", title)?;
     let text = with_fields(text, format, title, tags)?;

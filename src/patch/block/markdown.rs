@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::document::{Document, Format};
 use crate::markdown::Details;
 use crate::markdown::blocks::{self, Block, BlockKind, continues_text, split_id};
+use crate::markdown::spacing::begins_with_callout;
 use crate::patch::splice::{fragment, insert_lines, join_lines, replace_lines};
 use crate::patch::{Naming, Placement, Plan};
 use crate::text::{
@@ -102,7 +103,7 @@ pub(super) fn plan(
     let prose = continues_text(content) && !content.lines().any(is_blank);
     let joins = match (block.kind, old) {
         (BlockKind::Structured, Opening::Item | Opening::Row | Opening::Quote) => {
-            alone && new == old
+            alone && new == old && !begins_with_callout(content)
         }
         (BlockKind::Heading, _) | (BlockKind::Structured, Opening::Fence) => false,
         _ => prose,
@@ -118,6 +119,14 @@ pub(super) fn plan(
         Placement::Start if into_fence => insert(second_line, content),
         Placement::Start if joins && old == Opening::Row => {
             insert(line_end(text, second_line).min(own.end), content)
+        }
+        // A callout's title must stay its first line.
+        Placement::Start
+            if joins
+                && begins_with_callout(&text[own.clone()])
+                && (alone || second_line < own.end) =>
+        {
+            insert(second_line, &margin.in_place(content))
         }
         Placement::Start if joins => insert(own.start, &margin.in_place(content)),
         Placement::End | Placement::Append if into_fence => {

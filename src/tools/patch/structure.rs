@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, invalid};
 use crate::patch::{block, front_matter};
-use crate::text::{NodeIndex, clip};
+use crate::text::{NodeIndex, clip, names};
 use crate::tools::pager::{Pager, Paging, is_default};
 use crate::workspace::{Node, Workspace};
 
@@ -54,9 +54,9 @@ pub(super) fn preview(text: &str) -> String {
     clip(&words.join(" "), PREVIEW_BYTES).into()
 }
 
-/// Whether `text` has `part`, which is in lower case, in any case.
+/// Whether `text` has `part`, which is folded, in any case or Unicode form.
 fn contains(text: &str, part: &str) -> bool {
-    part.is_empty() || text.to_lowercase().contains(part)
+    part.is_empty() || names::folded(text).contains(part)
 }
 
 #[derive(Serialize)]
@@ -114,12 +114,12 @@ pub(super) fn run(workspace: &Workspace, arguments: Arguments) -> Result<Structu
     }
     // Each part must be in the heading's title or in one above it.
     let within = |part: &String| {
-        let part = part.to_lowercase();
+        let part = names::folded(part);
         outline.within(|node| node.is_heading() && contains(&document.title(node), &part))
     };
     let parts: Vec<Vec<bool>> = filter.path_contains.iter().map(within).collect();
     let (wanted, on_path) =
-        (filter.text.to_lowercase(), |node: NodeIndex| parts.iter().all(|part| part[node]));
+        (names::folded(&filter.text), |node: NodeIndex| parts.iter().all(|part| part[node]));
     let levels = filter.min_level.unwrap_or(0)..=filter.max_level.unwrap_or(usize::MAX);
     let visible = || outline.headings().filter(|&index| !document.is_encrypted(index));
     let listed = |&index: &NodeIndex| {

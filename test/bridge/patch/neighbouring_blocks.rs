@@ -1,14 +1,17 @@
 //! A block that is added to a section of a real Markdown note changes no other block.
 
 use org_mcp::document::{Document, Format};
-use org_mcp::patch::{Placement, section};
+use org_mcp::patch::{Placement, Plan, section};
 use org_mcp::text;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::support::{Tried, real_files};
 
-const BLOCKS: [&str; 14] = [
+const BLOCKS: [&str; 17] = [
     "Prose.\n",
+    "Run `ls | wc` first.\n",
+    "use a | b here\n",
+    "Run ls | sort to see, or read [[Note | this]].\n",
     "- item\n",
     "3. item\n",
     "> quote\n",
@@ -62,11 +65,16 @@ fn only_adds(old: &[(Kind, &str)], new: &[(Kind, &str)], added: (Kind, &str)) ->
         && old[at + 1..] == new[at + 1..]
 }
 
+/// Sections that end in blocks which the real notes may lack.
+const MADE_UP: &str = "# A\n|a|b|\n|-|-|\n|1|2|\n# B\n    code\n# C\n[^1]: note\n";
+
 #[test]
 fn any_block_at_either_end_of_any_section() {
     let (files, tried) = (real_files("markdown"), Tried::default());
-    for path in &files {
-        let Ok(text) = std::fs::read_to_string(path) else { continue };
+    let read = files
+        .iter()
+        .filter_map(|path| Some((path.display().to_string(), std::fs::read_to_string(path).ok()?)));
+    for (name, text) in read.chain([("made up".into(), MADE_UP.into())]) {
         let document = Document::new(text.replace("\r\n", "\n"), Format::Markdown);
         for node in document.outline.headings() {
             let heading = document.heading(node);
@@ -79,22 +87,34 @@ fn any_block_at_either_end_of_any_section() {
             for (block, placement) in
                 fitting.flat_map(|block| [(block, Placement::Append), (block, Placement::Start)])
             {
-                // No blank line can part a list or footnote from indented text below it.
-                let is_container = blocks(block)[0].0 == Kind::List || block.starts_with("[^");
-                let first = document.body(node).starts_with([' ', '\t']);
-                if is_container && first && placement == Placement::Start {
-                    continue;
-                }
-                let mut edits =
-                    section::plan(&document, node, placement, block, false).unwrap().edits;
+                let Plan { mut edits, warnings, .. } =
+                    section::plan(&document, node, placement, block, false).unwrap();
                 edits[0].range =
                     edits[0].range.start - heading.start..edits[0].range.end - heading.start;
                 let after = text::apply(around, &edits);
-                let place = format!("{}:{}", path.display(), document.line(heading.start));
-                assert!(only_adds(&old, &blocks(&after), blocks(block)[0]), "{place}: {edits:?}");
+                let place = format!("{name}:{}: {edits:?}", document.line(heading.start));
+                let is_warned = warnings.iter().any(|warning| !warning.contains("ends in ^"));
+                // No blank line can part a list or footnote from indented text below it.
+                let is_container = blocks(block)[0].0 == Kind::List || block.starts_with("[^");
+                let is_indented = document.body(node).starts_with([' ', '\t']);
+                if !(is_warned && is_container && is_indented && placement == Placement::Start) {
+                    assert!(only_adds(&old, &blocks(&after), blocks(block)[0]), "{place}");
+                    assert!(!is_warned, "{place}: {warnings:?}");
+                }
                 tried.add(1);
             }
         }
     }
     tried.assert_at_least(25 * files.len(), "insertions");
+}
+
+#[test]
+fn only_a_row_continues_a_very_long_table() {
+    let text = format!("# A\n|a|b|\n|-|-|\n{}", "|1|2|\n".repeat(3_000));
+    let document = Document::new(text, Format::Markdown);
+    let node = document.outline.headings().next().unwrap();
+    for (content, added) in [("Prose.\n", "\nProse.\n"), ("|3|4|\n", "|3|4|\n")] {
+        let plan = section::plan(&document, node, Placement::Append, content, false).unwrap();
+        assert_eq!((&*plan.edits[0].text, plan.warnings), (added, Vec::new()));
+    }
 }
