@@ -67,7 +67,7 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
           (org-mcp--mark-saved)))
       (setq moves (nconc (org-mcp--plan-marker-moves departures edits shifts-before) moves)
             points (org-mcp--plan-point-moves departures shifts-before))
-      (setf (org-mcp--file-folds file) (org-mcp--plan-folds departures edits shifts-before))
+      (setf (org-mcp--file-folds file) (org-mcp--plan-folds (org-mcp--file-name file) departures edits shifts-before))
       (org-mcp--make-edits edits)
       (org-mcp--follow-with-point (org-mcp--file-name file) points shifts-after)
       (when clone
@@ -96,16 +96,19 @@ UPDATES are as for `org-mcp--apply-updates', and have all been made."
 (defun org-mcp--refold (updates)
   "Make the planned folds, if the write is kept.
 UPDATES are as for `org-mcp--apply-updates', and have all been made."
-  (dolist (file (org-mcp--write-files org-mcp--write))
-    (dolist (fold (org-mcp--file-folds file))
-      (when-let* ((marker (pcase (cdr fold)
+  (let (folds)
+    (cl-flet ((mark (name position)
+                (set-marker (make-marker) (and (org-mcp--file-buffer (org-mcp--find-file name)) position)
+                            (org-mcp--file-buffer (org-mcp--find-file name)))))
+      (dolist (file (org-mcp--write-files org-mcp--write))
+        (pcase-dolist (`(,how . ,place) (org-mcp--file-folds file))
+          (push (cons how (pcase place
+                            (`(:inserted ,name ,position) (mark name position))
                             (`(,name ,position)
-                             (when-let* ((buffer (org-mcp--file-buffer (org-mcp--find-file name))))
-                               (set-marker (make-marker)
-                                           (org-mcp--shifted position (org-mcp--shifts-after name updates))
-                                           buffer)))
-                            (marker marker))))
-        (org-mcp--on-keep (lambda () (org-mcp--fold (car fold) marker)))))))
+                             (mark name (org-mcp--shifted position (org-mcp--shifts-after name updates))))
+                            (marker marker)))
+                folds))))
+    (org-mcp--on-keep (lambda () (org-mcp--make-folds folds)))))
 
 (defun org-mcp--marker-mover (move updates)
   "Return a function to make MOVE, from `org-mcp--plan-marker-moves'.
