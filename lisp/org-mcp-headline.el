@@ -10,46 +10,10 @@
 
 ;;; Code:
 
+(require 'org-mcp-checkboxes)
 (require 'org-mcp-state)
 
 ;;;; Cookies and IDs
-
-(defun org-mcp--update-parent-checkboxes (toggled)
-  "Have Org update the checkboxes above the items at the positions TOGGLED.
-Those items keep their own state, and so does the rest of their list."
-  (let ((rest toggled))
-    (while rest
-      (goto-char (pop rest))
-      (when (org-at-item-checkbox-p)
-        (let* ((struct (org-list-struct))
-               (parents (org-list-parents-alist struct))
-               (items (cons (point) (seq-filter (lambda (item) (assq item struct)) rest)))
-               done)
-          (setq rest (seq-remove (lambda (item) (assq item struct)) rest))
-          (org-list-struct-fix-box struct parents (org-list-prevs-alist struct))
-          (dolist (item items)
-            (while (and (setq item (org-list-get-parent item struct parents))
-                        (org-list-get-checkbox item struct)
-                        (not (memq item done)))
-              (push item done)
-              (goto-char item)
-              ;; Each box has three characters, so no position changes.
-              (when (and (not (memq item toggled)) (org-at-item-checkbox-p))
-                (let ((box (org-list-get-checkbox item struct)))
-                  (unless (equal box (match-string 1))
-                    (replace-match box t t nil 1)))))))))))
-
-(defun org-mcp--update-checkboxes (file toggled sections)
-  "In FILE, update the parents of the TOGGLED items and the cookies of SECTIONS.
-Both are lists of positions."
-  (set-buffer (org-mcp--copy-of file))
-  (org-mcp--update-parent-checkboxes toggled)
-  ;; A hook may change a headline above, which moves the sections below it.
-  (dolist (section (mapcar #'copy-marker sections))
-    (goto-char section)
-    (org-update-checkbox-count)
-    (org-mcp--flush-log)
-    (set-marker section nil)))
 
 (defun org-mcp--recount (file positions)
   "Have Org update the cookies of FILE's headlines at POSITIONS.

@@ -28,8 +28,8 @@ macro_rules! commands {
 }
 
 commands! {
-    /// Updates the parents of the `toggled` items, and then recounts the checkboxes of the `sections`.
-    fn update_checkboxes(file: &Path, toggled: &[Position], sections: &[Position]) -> () = "org-mcp--update-checkboxes";
+    /// Updates the `parents`, checks the `toggled` items, and recounts the checkboxes of the `sections`. Gives warnings.
+    fn update_checkboxes(file: &Path, parents: &[Position], toggled: &[Position], sections: &[Position]) -> Vec<String> = "org-mcp--update-checkboxes";
     /// Recounts the cookies, of either kind, of the headlines at `positions`, which are in descending order.
     fn update_cookies(file: &Path, positions: &[Position]) -> () = "org-mcp--recount";
     fn create_id(headline: &Location) -> () = "org-mcp--create-id";

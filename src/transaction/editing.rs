@@ -35,9 +35,10 @@ impl Transaction<'_> {
         let mut after = self.edit_draft(note, &edits, headings == Headings::Keep)?;
         let headings_removed = verify::check(before, &after.document, &edits, headings)?;
 
-        let (toggled, sections) = outdated_checkboxes(note, &after, &edits);
-        if toggled.len() + sections.len() > 0 {
-            self.command(commands::update_checkboxes(&note.path, &toggled, &sections))?;
+        let Checkboxes { parents, toggled, sections } = outdated_checkboxes(note, &after, &edits);
+        if parents.len() + toggled.len() + sections.len() > 0 {
+            let update = commands::update_checkboxes(&note.path, &parents, &toggled, &sections);
+            self.command(update)?.into_iter().for_each(|warning| self.warn(warning));
             after = self.note(&note.path)?;
         }
         Ok(Applied { note: after, headings_removed })
@@ -166,12 +167,15 @@ fn replacements(before: &Document, after: &Document, changes: &TextChanges) -> V
     Replacement::of_log(log).into_iter().map(in_offsets).collect()
 }
 
-/// The positions of the checkboxes that `edits` toggled, and of the sections whose cookies are out of date.
-fn outdated_checkboxes(
-    before: &Note,
-    after: &Note,
-    edits: &[Edit],
-) -> (Vec<Position>, Vec<Position>) {
+/// The items of [`checkbox::Outdated`], and the sections whose cookies are out of date.
+#[derive(Default)]
+struct Checkboxes {
+    parents: Vec<Position>,
+    toggled: Vec<Position>,
+    sections: Vec<Position>,
+}
+
+fn outdated_checkboxes(before: &Note, after: &Note, edits: &[Edit]) -> Checkboxes {
     let (before, after) = (&before.document, &after.document);
     if after.org().is_none() {
         return Default::default();
@@ -184,7 +188,7 @@ fn outdated_checkboxes(
     sections.sort_unstable();
     sections.dedup();
     let placed = verify::placed(edits);
-    let (mut toggled, mut recounted) = (Vec::new(), Vec::new());
+    let mut found = Checkboxes::default();
     for section in sections.into_iter().rev() {
         let now = match verify::moved(before.heading(section).start, edits, &placed) {
             _ if !section.is_heading() => section,
@@ -195,8 +199,10 @@ fn outdated_checkboxes(
             after.heading(now).start,
             checkbox::outdated(before.own_text(section), after.own_text(now)),
         );
-        toggled.extend(outdated.toggled.iter().map(|offset| after.position(start + offset)));
-        recounted.extend(outdated.cookies.then(|| after.position(start)));
+        let position = |offset: &usize| after.position(start + offset);
+        found.parents.extend(outdated.parents.iter().map(position));
+        found.toggled.extend(outdated.toggled.iter().map(position));
+        found.sections.extend(outdated.cookies.then(|| after.position(start)));
     }
-    (toggled, recounted)
+    found
 }
