@@ -14,9 +14,9 @@
 
 (defvar org-agenda-start-with-archives-mode)
 
-(defun org-mcp--default-priority ()
-  "Return `org-priority-default' as the text of a priority cookie."
-  (let ((priority (default-value 'org-priority-default)))
+(defun org-mcp--priority-text (option)
+  "Return the value of OPTION as the text of a priority cookie."
+  (let ((priority (default-value option)))
     (if (< priority ?A) (number-to-string priority) (string priority))))
 
 (defun org-mcp--agenda-files ()
@@ -54,7 +54,8 @@ are included.  No remote file is accessed."
              :skip-commented (and org-agenda-skip-comment-trees t)
              :only-shortens org-9-7
              :day-start org-extend-today-until
-             :default-priority (org-mcp--default-priority)
+             :default-priority (org-mcp--priority-text 'org-priority-default)
+             :lowest-priority (org-mcp--priority-text 'org-priority-lowest)
              :headline-times (and org-agenda-search-headline-for-time t)
              :deadlines (and org-agenda-include-deadlines t)
              :warning-days org-deadline-warning-days

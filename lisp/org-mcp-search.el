@@ -28,7 +28,7 @@ INHERITED is a vector of those KEYS that Org inherits."
            :inherit-matching (and (stringp org-use-tag-inheritance) org-use-tag-inheritance)
            :inherit-never org-tags-exclude-from-inheritance
            :archive-tag org-archive-tag
-           :default-priority (org-mcp--default-priority))
+           :default-priority (org-mcp--priority-text 'org-priority-default))
      (vconcat (seq-filter #'org-property-inherit-p keys)))))
 
 (defun org-mcp--stuck-definition ()

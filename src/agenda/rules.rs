@@ -293,16 +293,23 @@ impl Rules<'_> {
         let stamped = stamp.and_then(|stamp| Some((stamp.time?, stamp.end_time)));
         let times = stamped.or_else(|| written_time(text.as_deref().or(title)?));
         let (time, end_time) = (times.map(|times| times.0), times.and_then(|times| times.1));
+        let Options { lowest_priority, default_priority, .. } = self.options;
+        let own = node.document().org().and_then(|org| org.settings.priorities());
+        let (lowest, default) = own.unwrap_or((lowest_priority, default_priority));
         // Org gives a diary entry the lowest priority, whatever its headline's is.
-        let own = if kind == "sexp" { Some("C") } else { headline.priority };
-        let priority = own.unwrap_or(&self.options.default_priority);
-        let urgency =
-            urgency - 1000 * priority.chars().next().map_or(0, |c| i64::from(u32::from(c)));
+        let priority = if kind == "sexp" { lowest } else { headline.priority.unwrap_or(default) };
+        let urgency = urgency + 1000 * (priority_value(lowest) - priority_value(priority));
         let rank =
             (day, task.habit.is_some(), time.map_or(u16::MAX, |time| time.0), Reverse(urgency));
         let (node, day, kind) = (node.clone(), Some(day), kind.into());
         (rank, Item { node, day, kind, leader, time, end_time, text })
     }
+}
+
+/// As `org-priority-to-value`: a number itself, or a letter's code.
+fn priority_value(priority: &str) -> i64 {
+    let code = || priority.chars().next().map_or(0, u32::from);
+    priority.parse().unwrap_or_else(|_| code()).into()
 }
 
 fn within_range((first, last): (Timestamp, Timestamp), day: Day) -> Option<Reason> {

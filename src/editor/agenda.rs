@@ -57,6 +57,7 @@ pub struct Options {
     pub only_shortens: bool,
     pub day_start: i64,
     pub default_priority: String,
+    pub lowest_priority: String,
     pub headline_times: bool,
     pub deadlines: bool,
     pub warning_days: i64,

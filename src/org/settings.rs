@@ -125,6 +125,12 @@ impl FileSettings {
         self.lines.iter().filter(move |(name, _)| *name == key).map(|(_, value)| value.as_str())
     }
 
+    /// The lowest and the default priority, if the file sets them.
+    pub fn priorities(&self) -> Option<(&str, &str)> {
+        let mut words = self.values("PRIORITIES").next()?.split_whitespace().skip(1);
+        words.next().zip(words.next())
+    }
+
     /// The replacement of each link abbreviation. The file's first one for a key counts.
     pub fn link_abbreviations(&self) -> HashMap<&str, &str> {
         let own = self.values("LINK").filter_map(|line| match line.strip_prefix('"') {

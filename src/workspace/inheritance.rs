@@ -108,9 +108,8 @@ impl Inheritance {
 
     /// The priority of an entry of `note` that has no cookie.
     pub fn default_priority<'a>(&'a self, note: &'a Note) -> &'a str {
-        let line = note.document.org().and_then(|org| org.settings.values("PRIORITIES").next());
-        let own = line.and_then(|line| line.split_whitespace().nth(2));
-        own.unwrap_or(&self.options.default_priority)
+        let own = note.document.org().and_then(|org| org.settings.priorities());
+        own.map_or(&self.options.default_priority, |(_, default)| default)
     }
 }
 

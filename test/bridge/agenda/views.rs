@@ -110,3 +110,29 @@ fn real_files() {
     cases.push(("", "month", today));
     assert!(compare(&notes, today, &cases).iter().sum::<usize>() > 0);
 }
+
+#[test]
+fn each_file_has_its_own_range_of_priorities() {
+    let entries = |cookies: &[&str]| {
+        let entry = |cookie| {
+            format!(
+                "* {cookie} at {}\n<2031-03-05 Wed>\n",
+                cookies.iter().position(|it| *it == cookie).unwrap()
+            )
+        };
+        format!(
+            "* Diary\n%%(org-date 2031 3 5)\n{}",
+            cookies.iter().copied().map(entry).collect::<String>()
+        )
+    };
+    let notes = Notes::new(&[
+        ("a.org", &format!("#+priorities: A E C\n{}", entries(&["[#E]", "[#D]", "", "[#A]"]))),
+        ("b.org", &entries(&["[#D]", "[#C]", "", "[#A]"])),
+        ("c.org", &format!("#+priorities: 1 9 5\n{}", entries(&["[#9]", "[#7]", "", "[#1]"]))),
+    ]);
+    assert_eq!(compare(&notes, "2031-03-05", &[("", "day", "2031-03-05")]), [15]);
+    let cases = [("(org-priority-lowest ?F) (org-priority-default ?D)", "day", "2031-03-05")];
+    std::fs::remove_file(notes.path("a.org")).unwrap();
+    notes.write("c.org", "* Diary\n%%(org-date 2031 3 5)\n");
+    assert_eq!(compare(&notes, "2031-03-05", &cases), [6]);
+}

@@ -49,6 +49,9 @@ fn hostile_notes_are_searched_like_any() {
     let pieces = [
         "[[",
         "[[a][",
+        "[[\\",
+        "[cite:",
+        "[cite:@a ",
         "[a](",
         "<2031-03-05 ",
         "<%%(",
