@@ -8,4 +8,5 @@ mod full_text;
 pub mod grep;
 pub mod links;
 pub mod query;
+pub mod scope;
 mod stuck;

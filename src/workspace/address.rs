@@ -34,11 +34,24 @@ pub enum Address {
     },
 }
 
-/// Percent-encodes the characters that would end or split a part of an address. Other scripts stay readable.
-fn encode(text: &str, also: Option<char>) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || c.is_whitespace() || "%#?\"<>\\".contains(c) || Some(c) == also {
+/// Percent-encodes the characters that would end or split a part of an address, such as its
+/// `separator`. Other scripts stay readable. The `brief` form encodes only what would be misread.
+fn encode(text: &str, separator: Option<char>, brief: bool) -> String {
+    let (mut out, last_equals) = (String::with_capacity(text.len()), text.rfind('='));
+    for (at, c) in text.char_indices() {
+        let begins_escape = || {
+            let digits = text.as_bytes().get(at + 1..at + 3);
+            digits.is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+        };
+        let is_encoded = match c {
+            _ if Some(c) == separator => true,
+            ' ' | '#' | '"' | '<' | '>' | '\\' => !brief,
+            '%' => !brief || begins_escape(),
+            // It could be taken for the start of `?occurrence=` or `?cursor=`.
+            '?' => !brief || last_equals > Some(at),
+            _ => c.is_control() || c.is_whitespace(),
+        };
+        if is_encoded {
             out.extend(c.encode_utf8(&mut [0; 4]).bytes().map(percent_encode_byte));
         } else {
             out.push(c);
@@ -108,16 +121,18 @@ impl Address {
     }
 }
 
+/// The alternate form, `{:#}`, has only the percent-encoding that [`Address::parse`] needs.
 impl fmt::Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let brief = out.alternate();
         let (file, path, occurrence) = match self {
-            Self::Id { id } => return write!(out, "{ID_SCHEME}{}", encode(id, None)),
+            Self::Id { id } => return write!(out, "{ID_SCHEME}{}", encode(id, None, brief)),
             Self::Link { link } => return out.write_str(link),
             Self::Path { file, path, occurrence } => (file, path, occurrence),
         };
-        write!(out, "{HEADLINE_SCHEME}{}", encode(file, None))?;
+        write!(out, "{HEADLINE_SCHEME}{}", encode(file, Some('#'), brief))?;
         for (nth, title) in path.iter().enumerate() {
-            write!(out, "{}{}", if nth == 0 { '#' } else { '/' }, encode(title, Some('/')))?;
+            write!(out, "{}{}", if nth == 0 { '#' } else { '/' }, encode(title, Some('/'), brief))?;
         }
         // A lone empty title would read as the file itself.
         match occurrence.or((*path == [""]).then_some(1)) {

@@ -18,12 +18,12 @@ const ENCRYPTED_EXTENSIONS: [&str; 4] = ["gpg", "pgp", "asc", "age"];
 
 #[derive(Debug, Default)]
 pub struct Allowed {
-    home: PathBuf,
+    pub(super) home: PathBuf,
     /// The true names of the configured entries, in the user's order.
     pub entries: Vec<PathBuf>,
     pub directories: Vec<PathBuf>,
     /// The files among the entries, and their archives.
-    files: HashSet<PathBuf>,
+    pub(super) files: HashSet<PathBuf>,
 }
 
 /// `path` with every link resolved. Its last parts need not exist yet.

@@ -150,12 +150,16 @@ impl Workspace<'_> {
 
     /// An address that leads back to `node`: by ID if it has one that is unique.
     pub fn uri(&self, node: &Node) -> String {
+        self.address(node).to_string()
+    }
+
+    pub(super) fn address(&self, node: &Node) -> Address {
         let unique = |id: &str| {
             id.len() <= ID_BYTES && self.allowed.is_searched(&node.note.path) && self.is_unique(id)
         };
         match node.document().id(node.index).filter(|id| unique(id)) {
-            Some(id) => Address::Id { id: id.into() }.to_string(),
-            None => node.path_uri(),
+            Some(id) => Address::Id { id: id.into() },
+            None => node.path_address(),
         }
     }
 }

@@ -3,13 +3,16 @@
 pub mod address;
 pub mod allowed;
 mod anchors;
+mod brief;
 mod cache;
 mod file_names;
+mod folders;
 pub mod inheritance;
 mod leftovers;
 mod link_address;
 pub mod local_variables;
 mod locate;
+mod modified;
 mod node;
 mod note;
 pub mod resolver;

@@ -73,9 +73,13 @@ impl Node {
 
     /// Its address by file and titles.
     pub fn path_uri(&self) -> String {
+        self.path_address().to_string()
+    }
+
+    pub(super) fn path_address(&self) -> Address {
         let (nth, of) = self.document().occurrence(self.index);
         let occurrence = (of > 1).then_some(nth);
-        Address::Path { file: self.note.file().into(), path: self.titles(), occurrence }.to_string()
+        Address::Path { file: self.note.file().into(), path: self.titles(), occurrence }
     }
 
     /// Fails with `STALE` unless `if_rev` is absent, or is this node's `rev` or `subtree_rev`.

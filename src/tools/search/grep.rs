@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::filters::Folders;
 use crate::error::Result;
 use crate::search::grep::LineMatcher;
 use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging};
@@ -12,6 +13,8 @@ use crate::workspace::{Collection, Node, Workspace};
 pub struct Arguments {
     pattern: String,
     file: Option<String>,
+    #[serde(flatten)]
+    folders: Folders,
     #[serde(default)]
     case_sensitive: bool,
     /// In Rust's syntax
@@ -46,9 +49,10 @@ struct Match {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
-    let Arguments { pattern, file, case_sensitive, regex, limit, cursor } = arguments;
+    let Arguments { pattern, file, folders, case_sensitive, regex, limit, cursor } = arguments;
     let compiled = LineMatcher::new(&pattern, regex, case_sensitive)?;
-    let Collection { notes, warnings, .. } = workspace.notes_in(file.as_deref())?;
+    let all = workspace.notes_in(file.as_deref())?;
+    let Collection { notes, warnings, .. } = folders.scope(workspace)?.narrow(workspace, all);
     let found = compiled.search(&notes)?;
     let matching = notes.iter().zip(&found).filter(|(_, offsets)| !offsets.is_empty());
     let sources: Vec<u64> = matching.clone().map(|(note, _)| note.fingerprint()).collect();

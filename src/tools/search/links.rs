@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::filters::Folders;
 use crate::error::Result;
 use crate::search::links::{self, Outgoing};
 use crate::text::clip;
@@ -13,6 +14,8 @@ use crate::workspace::Workspace;
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     uri: String,
+    #[serde(flatten)]
+    folders: Folders,
     cursor: Option<String>,
 }
 
@@ -44,18 +47,22 @@ struct Totals {
 /// The cursor runs through `backlinks`, then `links`, then `broken`.
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Links> {
     let (all, node) = (workspace.all_notes()?, workspace.locate(&arguments.uri)?);
-    let incoming = links::backlinks(workspace, &all, &node);
+    // Links are resolved among all notes, so that one into another folder is not taken for broken.
+    let scope = arguments.folders.scope(workspace)?;
+    let mut incoming = links::backlinks(workspace, &all, &node);
+    incoming.retain(|link| scope.covers(&link.source.note.path));
     let (mut outgoing, unchecked) = links::outgoing(workspace, &all, &node);
+    outgoing.retain(|link| link.target.as_ref().is_none_or(|to| scope.covers(&to.note.path)));
     let shown = unchecked.iter().take(5).map(|span| clip(&node.document().text[span.clone()], 70));
     let warning = (!unchecked.is_empty()).then(|| {
         let (count, shown) = (unchecked.len(), shown.collect::<Vec<_>>().join(" "));
         format!("Links that could not be checked, as they may lead to what is encrypted or not allowed, or need Lisp ({count}): {shown}")
     });
-    let warnings = Vec::from_iter(warning.into_iter().chain(all.warnings.iter().cloned()));
+    let warnings = [scope.warnings.as_slice(), warning.as_slice(), &all.warnings].concat();
     outgoing.sort_by_key(|link| link.target.is_none());
     let working = outgoing.partition_point(|link| link.target.is_some());
     let sources: Vec<u64> = incoming.iter().map(|link| link.source.note.fingerprint()).collect();
-    let subject = (node.index, node.note.fingerprint(), working, sources);
+    let subject = (node.index, node.note.fingerprint(), working, sources, &scope);
     let pager = Pager::new(arguments.cursor.as_deref(), subject)?.with_warnings(&warnings);
 
     let describe = |Outgoing { span, target }: &Outgoing| {

@@ -1,16 +1,13 @@
 //! `org-query` and `org-find-tagged-ancestor`.
 
-use std::ops::RangeInclusive;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::dates::Date;
+use super::filters::{Days, Folders, days};
 use crate::editor::settings::Today;
 use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::logbook::LogEvent;
-use crate::org::timestamp::Day;
 use crate::search::query::{self, Query, Search, Sort};
 use crate::text::NodeIndex;
 use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging, is_default};
@@ -19,12 +16,6 @@ use crate::workspace::{Collection, Node, Workspace};
 
 /// Each tag, keyword and property costs a pass over the notes.
 const MOST_FILTERS: usize = 64;
-
-#[derive(Deserialize, JsonSchema)]
-struct Days {
-    from: Option<String>,
-    to: Option<String>,
-}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
@@ -51,6 +42,8 @@ pub struct Arguments {
     closed: Option<Days>,
     /// Last logged, clocked or closed then
     activity: Option<Days>,
+    /// The file was last changed then
+    modified: Option<Days>,
     undated: Option<bool>,
     /// No log, clock or closed stamp, so no activity
     unlogged: Option<bool>,
@@ -59,6 +52,8 @@ pub struct Arguments {
     /// Only below this uri
     under: Option<String>,
     file: Option<String>,
+    #[serde(flatten)]
+    folders: Folders,
     #[serde(default)]
     include_archived: bool,
     #[serde(default)]
@@ -90,27 +85,6 @@ struct Hit {
     closed: Option<Option<String>>,
     #[serde(skip_serializing_if = "is_default")]
     activity: Option<Option<String>>,
-}
-
-/// The range that the argument `name` gives. If it is about the `past`, a weekday is the latest one.
-fn days(
-    today: &Today,
-    name: &str,
-    days: &Option<Days>,
-    past: bool,
-) -> Result<Option<RangeInclusive<Day>>> {
-    let Some(Days { from, to }) = days else { return Ok(None) };
-    let end = |key: &str, text: &Option<String>, open: i64| {
-        let Some(text) = text else { return Ok(Day(open)) };
-        let date = Date::parse(&format!("{name}.{key}"), text)?;
-        today.day_of(&if past { date.in_the_past(today.day.date()) } else { date })
-    };
-    let (from, to) = (end("from", from, i64::MIN)?, end("to", to, i64::MAX)?);
-    if from > to {
-        return Err(invalid(format!("`{name}` goes from {from} back to {to}"))
-            .suggest(["Give the earlier day as `from`"]));
-    }
-    Ok(Some(from..=to))
 }
 
 /// A tag as it may be copied from a note, without its colons.
@@ -157,7 +131,7 @@ impl Arguments {
     }
 
     /// The notes to search, and the heading that `under` names.
-    fn scope(&self, workspace: &Workspace) -> Result<(Collection, NodeIndex)> {
+    fn notes(&self, workspace: &Workspace) -> Result<(Collection, NodeIndex)> {
         let Some(uri) = &self.under else {
             let mut all = workspace.notes_in(self.file.as_deref())?;
             let archives_too = self.include_archived || self.file.is_some();
@@ -176,7 +150,10 @@ impl Arguments {
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let today = workspace.editor.today()?;
     let query = arguments.query(&today)?;
-    let (Collection { notes, mut warnings, .. }, under) = arguments.scope(workspace)?;
+    let modified = days(&today, "modified", &arguments.modified, true)?;
+    let (all, under) = arguments.notes(workspace)?;
+    let scope = arguments.folders.scope(workspace)?.modified_within(modified);
+    let Collection { notes, mut warnings, .. } = scope.narrow(workspace, all);
     let query = Query { under, ..query };
     warnings.extend(query.warnings(&notes));
     let search = Search::new(workspace, &query)?;

@@ -3,6 +3,7 @@
 mod fold;
 mod freshness;
 mod large_input;
+mod modified;
 mod queries;
 mod recent_activity;
 mod symbolic_links;
