@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 pub use contents::{EXCERPT_BYTES, NODES_PER_TASK};
-pub use resolve::{Nesting, loose_title};
+pub use resolve::{Nesting, loose_title, without_link_markup};
 
 use crate::markdown;
 use crate::org::dates::Dated;

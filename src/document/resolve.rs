@@ -30,14 +30,18 @@ const LOOKUPS_BEFORE_TABLE: usize = 16;
 static LINK: LazyRegex =
     lazy_regex!(r"\[\[(?:[^\[\]]*\]\[|[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)");
 
+/// `title` with each link shown by its description.
+pub fn without_link_markup(title: &str) -> Cow<'_, str> {
+    LINK.replace_all(title, |link: &Captures| {
+        link.get(1).or(link.get(2)).map_or("", |text| text.as_str()).to_owned()
+    })
+}
+
 /// A title in a form for loose comparison, which ignores case, Unicode normalization, curly
 /// quotes, statistics cookies, link markup and extra spaces.
 pub fn loose_title(title: &str) -> String {
     let title = COOKIE.replace_all(title, "");
-    let title = LINK.replace_all(&title, |link: &Captures| {
-        link.get(1).or(link.get(2)).map_or("", |text| text.as_str()).to_owned()
-    });
-    let words = single_spaced(&title);
+    let words = single_spaced(&without_link_markup(&title));
     if words.is_ascii() {
         return words.to_ascii_lowercase();
     }

@@ -1,4 +1,4 @@
-//! Full-text search: each note's folded words, and their ranking by BM25.
+//! Exact full-text search: each note's folded words, and their ranking by BM25.
 //!
 //! Scanning the folded text takes less time than checking the files for changes does,
 //! so there is no inverted index to build first or to keep in memory.
@@ -7,10 +7,10 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use super::fold::Folded;
+use super::index::{Occurrence, searched_text};
 use crate::document::{EXCERPT_BYTES, NODES_PER_TASK};
 use crate::error::{Code, Result, invalid};
 use crate::org::blocks::{drawer_name, is_drawer_end};
-use crate::org::keywords::split_keyword;
 use crate::text::{NodeIndex, NodeRange, lines, range_in, words_or_quotes};
 use crate::workspace::{Node, Note};
 
@@ -23,14 +23,18 @@ const MOST_TERMS: usize = 32;
 const SNIPPET_REACH: usize = 1 << 18;
 
 #[derive(Debug)]
-pub(super) struct WordIndex {
+pub(super) struct FoldedText {
     folded: Box<[u8]>,
     /// For each node, where its titles end and where its text ends.
     ends: Vec<(u32, u32)>,
 }
 
-impl WordIndex {
-    fn of(note: &Note) -> Self {
+impl FoldedText {
+    pub fn of(note: &Note) -> &Self {
+        note.search_index(|| Self::build(note))
+    }
+
+    fn build(note: &Note) -> Self {
         let count = note.document.outline.nodes().len();
         if count <= NODES_PER_TASK {
             return Self::of_nodes(note, note.document.outline.nodes());
@@ -51,8 +55,7 @@ impl WordIndex {
     }
 
     fn of_nodes(note: &Note, nodes: NodeRange) -> Self {
-        let (document, text) = (&note.document, note.document.text.as_str());
-        let stem = note.stem();
+        let (document, stem) = (&note.document, note.stem());
         let bytes = document.heading(nodes.end - 1).own_end - document.heading(nodes.start).start;
         let mut folded = Folded::with_capacity(bytes + bytes / 8);
         let mut ends = Vec::with_capacity(nodes.len());
@@ -67,27 +70,28 @@ impl WordIndex {
                 folded.0.push(b' ');
             }
             let title_end = folded.0.len() as u32;
-            let heading = document.heading(node);
-            let mut from = heading.line_end;
-            // Only the values of properties count, or every entry would have the words "id" and "end".
-            if let Some(meta) = document.org().map(|org| org.meta(node)) {
-                let tags = document.headline(node).tags();
-                let properties = meta.property_lines(text).filter(|(key, _)| *key != "ID");
-                tags.chain(properties.map(|(_, value)| value)).for_each(|part| folded.push(part));
-                from = meta.drawer.end;
-                if !node.is_heading() {
-                    for (_, line) in lines(text, from..heading.meta_end) {
-                        folded.push(split_keyword(line).map_or(line, |(_, value)| value));
-                    }
-                    from = heading.meta_end;
-                }
-            }
-            folded.push(&text[from..heading.own_end]);
-            folded.push_joined_parts(&text[from..heading.own_end]);
+            searched_text(note, node, |part| {
+                folded.push(part);
+                folded.push_joined_parts(part);
+            });
             folded.0.push(b' ');
             ends.push((title_end, folded.0.len() as u32));
         }
         Self { folded: folded.0.into(), ends }
+    }
+
+    /// The nodes that have `term`, in order.
+    pub fn occurrences(&self, term: &Finder) -> Vec<Occurrence> {
+        let (mut found, mut from, mut node) = (Vec::<Occurrence>::new(), 0, NodeIndex::FILE);
+        while let Some(start) = term.find(&self.folded[from..]) {
+            let first_letter = from + start + 1;
+            // The space after one word is the space before the next.
+            from += start + term.needle().len() - 1;
+            node = node + self.ends[node.0..].iter().take_while(|end| end.1 as usize <= first_letter).count();
+            let in_title = first_letter < self.ends[node].0 as usize;
+            Occurrence { node, in_title: in_title.into(), count: u32::from(!in_title) }.add_to(&mut found);
+        }
+        found
     }
 
     fn len(&self, node: NodeIndex) -> u32 {
@@ -136,16 +140,17 @@ impl Terms {
     }
 
     pub fn find(&self, note: &Note) -> Matches {
-        let index = note.search_index(|| WordIndex::of(note));
+        let index = FoldedText::of(note);
         let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());
         let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
-        let counts: Vec<_> = self.0.iter().map(|term| count(term, index)).collect();
+        let counts: Vec<_> = self.0.iter().map(|term| index.occurrences(term)).collect();
         found.nodes_with_term = counts.iter().map(Vec::len).collect();
         let rarest = counts.iter().min_by_key(|counts| counts.len());
-        for &(node, _) in rarest.into_iter().flatten() {
+        for &Occurrence { node, .. } in rarest.into_iter().flatten() {
             let before = found.counts.len();
             found.counts.extend(counts.iter().map_while(|counts| {
-                Some(counts[counts.binary_search_by_key(&node, |count| count.0).ok()?].1)
+                let found = counts[counts.binary_search_by_key(&node, |found| found.node).ok()?];
+                Some(TITLE_WEIGHT * found.in_title as f32 + found.count as f32)
             }));
             if found.counts.len() - before == self.0.len() {
                 found.nodes.push((node, index.len(node)));
@@ -205,22 +210,4 @@ impl Terms {
         }
         Some(node.document().excerpt(range_in(text, part).start).trim().into())
     }
-}
-
-/// The weighted count of `term` in each node that has it.
-fn count(term: &Finder, index: &WordIndex) -> Vec<(NodeIndex, f32)> {
-    let (mut counts, mut from, mut node) = (Vec::new(), 0, NodeIndex::FILE);
-    while let Some(start) = term.find(&index.folded[from..]) {
-        let first_letter = from + start + 1;
-        // The space after one word is the space before the next.
-        from += start + term.needle().len() - 1;
-        node = node
-            + index.ends[node.0..].iter().take_while(|end| end.1 as usize <= first_letter).count();
-        let weight = if first_letter < index.ends[node].0 as usize { TITLE_WEIGHT } else { 1.0 };
-        match counts.last_mut() {
-            Some((last, count)) if *last == node => *count += weight,
-            _ => counts.push((node, weight)),
-        }
-    }
-    counts
 }

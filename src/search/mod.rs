@@ -6,7 +6,9 @@
 pub mod fold;
 mod full_text;
 pub mod grep;
+mod index;
 pub mod links;
 pub mod query;
+pub mod relevance;
 pub mod scope;
 mod stuck;

@@ -11,7 +11,7 @@ use crate::patch::front_matter::{self, Changes};
 use crate::patch::line;
 use crate::text::{self, Edit, NodeIndex};
 use crate::transaction::{OpenOptions, Transaction};
-use crate::workspace::{Node, Workspace, allowed, vault};
+use crate::workspace::{Node, Workspace};
 
 fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String> {
     let note = workspace.note_named(file)?;
@@ -65,30 +65,6 @@ fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
     }
     copied.reverse();
     transaction.command(commands::give_ids(path, &copied))
-}
-
-/// What to write in another note of its format to link to the file `node`.
-pub fn link(workspace: &Workspace, node: &Node) -> String {
-    if let Some(id) = node.document().org().and_then(|_| node.document().id(NodeIndex::FILE)) {
-        let id = id.replace('[', "\\[").replace(']', "\\]");
-        // A zero-width space is how Org keeps a bracket in a description from closing the link.
-        let title = node.title().replace(']', "]\u{200b}");
-        return format!("[[id:{id}][{title}]]");
-    }
-    let path = vault::shortest_path(&workspace.allowed, &node.note.path);
-    // Without its extension, `a.md.md` would be the name of another note.
-    let short = Some(path.with_extension("")).filter(|short| !allowed::is_note(short));
-    let name = short.as_ref().unwrap_or(&path).to_string_lossy();
-    let is_syntax = |c: char| "[]#|^\\".contains(c);
-    if !name.contains(is_syntax) && name.trim() == name {
-        return format!("[[{name}]]");
-    }
-    let encode = |c: char| match is_syntax(c) || " %():<>&".contains(c) {
-        true => format!("%{:02X}", u32::from(c)),
-        false => c.into(),
-    };
-    let url: String = path.to_string_lossy().chars().map(encode).collect();
-    format!("[{}]({url})", node.note.stem().replace(['[', ']', '\\'], ""))
 }
 
 /// Creates `file` from a copy of `template_file`, followed by `content`.

@@ -10,6 +10,7 @@ mod folders;
 pub mod inheritance;
 mod leftovers;
 mod link_address;
+mod link_text;
 pub mod local_variables;
 mod locate;
 mod modified;

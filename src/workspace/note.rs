@@ -23,9 +23,13 @@ pub struct Note {
     /// Set if Org, and so org-mcp, reads the file differently from what its author would expect.
     pub warning: Option<String>,
     fingerprint: OnceLock<u64>,
-    search_index: OnceLock<Box<dyn Any + Send + Sync>>,
+    search_indexes: SearchIndexes,
     setup_files: Vec<(PathBuf, Option<FileStat>)>,
 }
+
+/// A list that grows by one slot for each type of index.
+#[derive(Debug, Default)]
+struct SearchIndexes(OnceLock<Box<(Box<dyn Any + Send + Sync>, Self)>>);
 
 impl Note {
     /// Parses the real `text` of `path`. Any of `drafts` that is one of its setup files is read in
@@ -57,7 +61,7 @@ impl Note {
             document,
             ids,
             fingerprint: OnceLock::new(),
-            search_index: OnceLock::new(),
+            search_indexes: SearchIndexes::default(),
             setup_files: reader.read,
         })
     }
@@ -90,11 +94,17 @@ impl Note {
         *self.fingerprint.get_or_init(|| text::hash(&self.document.text) ^ text::hash(&self.file()))
     }
 
-    /// The search index of this note. It is built on first use, and dropped with the note.
-    /// Its type is left open, because the workspace knows nothing of searching.
+    /// This note's search index of the type `T`. It is built on first use, and dropped with the note.
+    /// The types are left open, because the workspace knows nothing of searching.
     pub fn search_index<T: Any + Send + Sync>(&self, build: impl FnOnce() -> T) -> &T {
-        let index = self.search_index.get_or_init(|| Box::new(build()));
-        index.downcast_ref().expect("there is one such type")
+        let mut list = &self.search_indexes;
+        loop {
+            let (slot, rest) = &**list.0.get_or_init(|| (Box::new(OnceLock::<T>::new()) as _, SearchIndexes::default()).into());
+            match slot.downcast_ref::<OnceLock<T>>() {
+                Some(slot) => return slot.get_or_init(build),
+                None => list = rest,
+            }
+        }
     }
 
     /// The nodes that have `id`; for one inside an encrypted entry, that entry.

@@ -22,16 +22,12 @@ pub fn top(allowed: &Allowed, folder: &Path) -> PathBuf {
     vault.unwrap_or(directory).into()
 }
 
-/// The shortest path by which a link in any note of its vault reaches `file`.
-pub fn shortest_path(allowed: &Allowed, file: &Path) -> PathBuf {
-    let (listing, folder) = (allowed.list(), file.parent().unwrap_or(file));
-    let stem = |path: &Path| folded(path.file_stem().unwrap_or_default().as_ref());
+/// The shortest path by which a link in any note of its vault reaches `file`, given the `others`.
+pub fn shortest_path<'a>(allowed: &Allowed, file: &Path, mut others: impl Iterator<Item = &'a PathBuf>) -> PathBuf {
+    let folder = file.parent().unwrap_or(file);
+    let stem = |path: &'_ Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let own = stem(file);
-    let has_namesake = listing
-        .files
-        .iter()
-        .chain(&listing.symlinks)
-        .any(|other| other != file && stem(other) == own);
+    let has_namesake = others.any(|other| names::same(&stem(other), &own) && other != file);
     let start = if has_namesake { top(allowed, folder) } else { folder.into() };
     file.strip_prefix(start).unwrap_or(file).into()
 }

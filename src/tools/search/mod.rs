@@ -1,6 +1,7 @@
 //! Tools that search all allowed notes.
 
 mod agenda;
+mod ask;
 mod filters;
 mod grep;
 mod links;
@@ -10,6 +11,11 @@ use super::Tool;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
+        Tool::reading(
+            "org-search",
+            "Ask the notes a question in your own words. Gives the best sections first.",
+            ask::run,
+        ),
         Tool::reading(
             "org-query",
             "Find headings and notes by words, state, tags and dates; all filters must hold. \

@@ -15,7 +15,7 @@ use crate::tools::summary::{Include, Item};
 use crate::workspace::{Collection, Node, Workspace};
 
 /// Each tag, keyword and property costs a pass over the notes.
-const MOST_FILTERS: usize = 64;
+pub(super) const MOST_FILTERS: usize = 64;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
@@ -88,7 +88,7 @@ struct Hit {
 }
 
 /// A tag as it may be copied from a note, without its colons.
-fn bare(tag: &str) -> &str {
+pub(super) fn bare(tag: &str) -> &str {
     tag.trim().trim_matches(':')
 }
 

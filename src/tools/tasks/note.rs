@@ -31,10 +31,11 @@ pub(super) fn create(transaction: &mut Transaction, arguments: Create) -> Result
     let fields = (title.as_deref().unwrap_or_default(), &*tags);
     let node = new_note::create(transaction, &file, fields, template_file, content)?;
     let (uri, rev) = (transaction.uri(&node), node.document().rev(node.index));
+    let listing = transaction.allowed.list();
     Ok(Created {
         file: node.note.file().into(),
         uri,
-        link: new_note::link(transaction, &node),
+        link: transaction.link_to(&node, listing.files.iter().chain(&listing.symlinks)),
         rev,
     })
 }

@@ -1,0 +1,106 @@
+//! Which nodes of one note have which words, in six bytes for each word of a node.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::language::Languages;
+use super::vocabulary::{self, WordId};
+use super::words;
+use crate::search::index::{Occurrence, searched_text};
+use crate::text::{NodeIndex, NodeRange};
+use crate::workspace::Note;
+
+/// A block has so many nodes, so that one byte tells them apart.
+const BLOCK_NODES: usize = 256;
+/// The bit of a count which says that the word is in a title. The other bits count the text.
+const IN_TITLE: u8 = 0x80;
+
+pub struct Postings {
+    blocks: Box<[Block]>,
+    /// How many words each node has below its heading.
+    pub lengths: Box<[u32]>,
+    pub language: Languages,
+    /// Some of the text is in a script that does not space its words, and so is not in the blocks.
+    pub has_unspaced: bool,
+}
+
+/// Two lists of the same length, in order of word and then of node.
+struct Block {
+    words: Box<[WordId]>,
+    nodes_and_counts: Box<[(u8, u8)]>,
+}
+
+impl Postings {
+    pub fn of(note: &Note) -> &Self {
+        note.search_index(|| {
+            let count = note.document.outline.nodes().len();
+            let part = |start| NodeIndex(start).until(NodeIndex(count.min(start + BLOCK_NODES)));
+            let starts = (0..count).into_par_iter().step_by(BLOCK_NODES);
+            let parts: Vec<_> = starts.map(|start| block(note, part(start))).collect();
+            let stopped = parts.iter().flat_map(|(_, _, stopped)| stopped).copied();
+            let has_unspaced = |text: &str| !text.is_ascii() && words::unspaced_runs(text).next().is_some();
+            Self {
+                language: Languages::EVERY.likeliest(stopped),
+                lengths: parts.iter().flat_map(|(_, lengths, _)| lengths).copied().collect(),
+                blocks: parts.into_iter().map(|(block, ..)| block).collect(),
+                has_unspaced: has_unspaced(&note.document.text) || has_unspaced(&note.stem()),
+            }
+        })
+    }
+
+    /// The nodes that have `word`, in order.
+    pub fn find(&self, word: WordId) -> impl Iterator<Item = Occurrence> {
+        self.blocks.iter().enumerate().flat_map(move |(nth, block)| {
+            let start = block.words.partition_point(|&other| other < word);
+            let count = block.words[start..].iter().take_while(|&&other| other == word).count();
+            block.nodes_and_counts[start..start + count].iter().map(move |&(node, count)| Occurrence {
+                node: NodeIndex(nth * BLOCK_NODES + usize::from(node)),
+                in_title: u32::from(count & IN_TITLE != 0),
+                count: u32::from(count & !IN_TITLE),
+            })
+        })
+    }
+}
+
+/// The block of `nodes`, their lengths, and the languages that stop each of their distinct words.
+fn block(note: &Note, nodes: NodeRange) -> (Block, Vec<u32>, Vec<Languages>) {
+    let stem = note.stem();
+    let is_open = |node: &NodeIndex| !note.document.is_encrypted(*node);
+    let names: Vec<_> =
+        nodes.clone().filter(is_open).map(|node| (node, note.document.names(node, &stem))).collect();
+    // Words are first numbered within the block, so that the shared vocabulary is asked once for each.
+    let (mut local, mut entries) = (HashMap::<&str, WordId>::new(), Vec::new());
+    let mut lengths = vec![0; nodes.len()];
+    for (node, names) in &names {
+        let offset = node.0 - nodes.start.0;
+        let mut add = |word, count: u8| {
+            let next = local.len() as WordId;
+            entries.push((*local.entry(word).or_insert(next), offset as u8, count));
+            lengths[offset] += u32::from(count & !IN_TITLE);
+        };
+        names.iter().for_each(|name| words::each(name, |word| add(word, IN_TITLE)));
+        searched_text(note, *node, |text| words::each(text, |word| add(word, 1)));
+    }
+    let mut distinct = vec![Cow::Borrowed(""); local.len()];
+    local.into_iter().for_each(|(word, id)| distinct[id as usize] = words::lower(word));
+    let numbers = vocabulary::numbers(distinct.iter().map(|word| &**word));
+    entries.iter_mut().for_each(|entry| entry.0 = numbers[entry.0 as usize]);
+    entries.sort_unstable();
+    entries.dedup_by(|next, kept| {
+        let is_same = (next.0, next.1) == (kept.0, kept.1);
+        if is_same {
+            let count = (kept.2 & !IN_TITLE) + (next.2 & !IN_TITLE);
+            kept.2 = (kept.2 | next.2) & IN_TITLE | count.min(!IN_TITLE);
+        }
+        is_same
+    });
+    let block = Block {
+        words: entries.iter().map(|entry| entry.0).collect(),
+        nodes_and_counts: entries.iter().map(|entry| (entry.1, entry.2)).collect(),
+    };
+    // A single letter is a stop word in too many languages to say anything.
+    let longer = distinct.iter().filter(|word| word.len() > 1);
+    (block, lengths, longer.map(|word| Languages::stopping(word)).collect())
+}
