@@ -106,6 +106,8 @@ fn arguments(options: &Options) -> Result<Vec<OsString>> {
     if options.timeout != DEFAULT_TIMEOUT {
         words.extend(["--timeout".into(), options.timeout.to_string().into()]);
     }
+    // Only programs that were written for the full replies need them, so a new set-up is brief.
+    words.push("--brief".into());
     Ok(words)
 }
 

@@ -68,8 +68,9 @@ impl EmacsClient {
         let writes = tools::named(tool).is_ok_and(|tool| tool.writes(&arguments));
         let deadline = Instant::now() + BUSY_TIMEOUT;
         let _turn = if writes { Some(self.write_turn.lock().await) } else { None };
-        let read_only = self.options.read_only;
-        let mut request = Request { tool: tool.into(), arguments, read_only, awaited_file: None };
+        let Options { read_only, brief, .. } = self.options;
+        let mut request =
+            Request { tool: tool.into(), arguments, read_only, brief, awaited_file: None };
         loop {
             let reply = self.send(&request, cancelled.as_mut()).await.unwrap_or_else(Reply::from);
             request.awaited_file = awaited_file(&reply);

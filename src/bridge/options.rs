@@ -25,6 +25,9 @@ pub struct Options {
     /// Refuse every write, and list no tool that writes
     #[arg(long, global = true)]
     pub read_only: bool,
+    /// Leave empty and repeated keys out of replies, and make their paths relative
+    #[arg(long, global = true)]
+    pub brief: bool,
     /// Give up on a request that Emacs has not answered in this long
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,

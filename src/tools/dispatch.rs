@@ -1,6 +1,7 @@
 //! One request, from its JSON to its reply: the checks that every tool shares,
 //! and the way into the write transaction.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use serde_json::Value;
 use super::pager::{REPLY_BYTES, json_bytes};
 use super::tool::is_dry_run;
 use super::write_result::{self, warn};
-use super::{Reply, edit_body, ensure_request_size};
+use super::{Reply, brief, edit_body, ensure_request_size};
 use crate::error::{Code, Result, invalid};
 use crate::transaction;
 use crate::workspace::Workspace;
@@ -24,10 +25,19 @@ pub struct Request {
     /// The bridge was started with `--read-only`.
     #[serde(default)]
     pub read_only: bool,
+    /// The bridge was started with `--brief`.
+    #[serde(default)]
+    pub brief: bool,
     /// The file that was in use when this request was last sent. It is checked first, so that
     /// no hook runs again for a write that must go on waiting.
     #[serde(default)]
     pub awaited_file: Option<PathBuf>,
+}
+
+thread_local! {
+    /// Set if the reply to the current request is to be brief, with the keys that its nodes keep.
+    /// It outlasts `serve`, because a Lisp handler's result comes back in a later call.
+    static BRIEF_KEEPING: Cell<Option<&'static [&'static str]>> = const { Cell::new(None) };
 }
 
 /// The result of a request.
@@ -61,6 +71,7 @@ fn answer(workspace: &Workspace, request: &[u8]) -> Result<Served> {
     let request: Request = serde_json::from_slice(request)
         .map_err(|error| invalid(format!("Not a request: {error}")))?;
     let tool = super::named(&request.tool)?;
+    BRIEF_KEEPING.set(tool.brief_keeping.or(request.brief.then_some(&[])));
     let arguments = tool.check(request.arguments)?;
     tool.ensure_enabled(workspace)?;
     let write = match (&tool.read, &tool.write) {
@@ -84,10 +95,13 @@ fn answer(workspace: &Workspace, request: &[u8]) -> Result<Served> {
     Ok(Served::Reply(Reply::Json(write_result::new(own, outcome, dry_run))))
 }
 
-/// The reply to send, with the warnings about its addresses and their notes.
+/// The reply to send, in the form that the client wants, with the warnings about its addresses and their notes.
 pub fn finish(workspace: &Workspace, reply: Result<Reply>) -> Reply {
     match (reply, workspace.warnings()) {
         (Ok(Reply::Json(mut result)), warnings) => {
+            if let Some(kept) = BRIEF_KEEPING.get() {
+                brief::shorten(&mut result, &workspace.allowed, kept);
+            }
             warnings.into_iter().for_each(|warning| warn(&mut result, warning));
             Reply::Json(result)
         }

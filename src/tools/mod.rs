@@ -5,6 +5,7 @@
 
 mod arguments;
 mod batch;
+mod brief;
 pub mod dispatch;
 pub mod edit_body;
 mod outline;

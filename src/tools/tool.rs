@@ -35,6 +35,8 @@ pub struct Tool {
     pub(super) file: Option<&'static str>,
     /// Gives the JSON pointer of an argument in which `$1` is a regular expression's group.
     pub(super) regex_template: fn(&Value) -> Option<&'static str>,
+    /// Set if its replies are always brief. It holds the keys that their nodes keep even so.
+    pub(super) brief_keeping: Option<&'static [&'static str]>,
     shorthand: fn(&mut Value),
     pub(super) read: Option<Read>,
     pub(super) write: Option<Write>,
@@ -60,6 +62,7 @@ impl Tool {
             addresses: &[],
             file: None,
             regex_template: |_| None,
+            brief_keeping: None,
             shorthand: |_| (),
             read: None,
             write: None,
@@ -129,6 +132,11 @@ impl Tool {
         regex_template: fn(&Value) -> Option<&'static str>,
     ) -> Self {
         Self { regex_template, ..self }
+    }
+
+    /// Makes its replies brief with or without `--brief`. Their nodes do not lose the keys in `kept`.
+    pub(super) fn always_brief(self, kept: &'static [&'static str]) -> Self {
+        Self { brief_keeping: Some(kept), ..self }
     }
 
     /// Adds other names by which the tool can be called. They are not listed.

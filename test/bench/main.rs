@@ -1,6 +1,7 @@
 //! `make bench`: each figure over stdio, beside its baseline from the same run.
 //! Words on the command line pick the groups to run. It exits with 1 if a target is missed.
 
+mod brief;
 mod core;
 pub mod corpus;
 mod finding;
@@ -15,11 +16,12 @@ use measure::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: [Group; 5] = [
+const GROUPS: [Group; 6] = [
     ("core", core::run),
     ("patch", patch::run),
     ("tasks", tasks::run),
     ("finding", finding::run),
+    ("brief", brief::run),
     ("safety", safety::run),
 ];
 

@@ -48,6 +48,8 @@ fn an_unknown_key_or_a_wrong_expectation_fails_the_case_when_it_runs() {
         ("error = 'STALE'", "the reply was"),
         ("message = 'no such words'", "the reply was"),
         ("without = 'n.org'", "the reply was"),
+        ("message = ['n.org', 'no such words']", "the reply was"),
+        ("without = ['no such words', 'n.org']", "the reply was"),
         ("after.'m.org' = ''", "but should be"),
         ("after_matches.'n.org' = 'z'", "n.org is"),
     ] {

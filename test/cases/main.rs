@@ -1,12 +1,14 @@
 //! Makes a test of each case in the TOML files under this folder.
 //!
 //! Starting Emacs takes far longer than a case does, so the cases of one file run in order in one
-//! Emacs, as a user's calls would. A case with an `init` gets an Emacs of its own. Files run in
-//! parallel on worker threads, and each test only waits for the outcome of its case.
+//! Emacs, as a user's calls would. A case with an `init` gets an Emacs of its own, and cases with
+//! the same `flags` share one. Files run in parallel on worker threads, and each test only waits
+//! for the outcome of its case.
 
 #[path = "../bridge/support/mod.rs"]
 pub mod support;
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::sync::mpsc::{Sender, channel};
@@ -75,16 +77,18 @@ fn main() -> ExitCode {
 fn run_file(file: &CaseFile, selected: Vec<Selected>) {
     let notes = Notes::new(&[]);
     let cases = cases::parse(&file.text.replace("$DIR", notes.dir.to_str().unwrap())).unwrap();
-    let mut shared = None;
+    let mut shared = HashMap::new();
     for (index, sender) in selected {
         let case = &cases[index];
+        let flags = Vec::from_iter(case.flags.iter().map(String::as_str));
+        let start = |init| notes.client_with_flags(init, &flags);
         let outcome = catch_unwind(AssertUnwindSafe(|| match &case.init {
-            Some(init) => case.check(&notes, &mut notes.client_with(init)),
-            None => case.check(&notes, shared.get_or_insert_with(|| notes.client())),
+            Some(init) => case.check(&notes, &mut start(init)),
+            None => case.check(&notes, shared.entry(&case.flags).or_insert_with(|| start(""))),
         }));
         let outcome = outcome.unwrap_or_else(|panic| {
             // The bridge may have died, so the next case starts a new one.
-            shared = None;
+            shared.clear();
             Err(panic.downcast_ref::<String>().cloned().unwrap_or("the case panicked".into()))
         });
         // Nobody is waiting for the outcome if the harness was told to ignore the test.

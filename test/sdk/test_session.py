@@ -39,4 +39,4 @@ class SessionTest(BridgeTest):
             [BRIDGE, "--socket", socket, "config", "codex"], capture_output=True, check=True
         )
         server = tomllib.loads(printed.stdout.decode())["mcp_servers"]["org-mcp"]
-        self.assertEqual(server, {"command": str(BRIDGE), "args": ["--socket", socket]})
+        self.assertEqual(server, {"command": str(BRIDGE), "args": ["--socket", socket, "--brief"]})

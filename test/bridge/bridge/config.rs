@@ -54,7 +54,7 @@ fn every_client_gets_a_command_line_that_works_from_anywhere() {
     let lines =
         CLIENTS.map(|client| configured(&notes, client, &["--headless", "--allow", &relative]));
     assert!(lines.iter().all(|line| *line == lines[0]), "{lines:?}");
-    let [program, headless, _, emacs, _, allowed] = &lines[0][..] else { panic!("{lines:?}") };
+    let [program, headless, _, emacs, _, allowed, _] = &lines[0][..] else { panic!("{lines:?}") };
     assert_eq!([headless, allowed], ["--headless", &notes.path(folder)]);
     assert!(Path::new(program).is_absolute() && Path::new(emacs).is_absolute());
 
@@ -69,10 +69,14 @@ fn options_are_passed_on_and_no_file_is_made() {
     let notes = Notes::new(&[]);
     let socket = notes.home.join("s").to_str().unwrap().to_owned();
     for client in CLIENTS.into_iter().filter(|client| *client != "mcp.el") {
-        assert_eq!(configured(&notes, client, &[]).len(), 1);
+        assert_eq!(configured(&notes, client, &[])[1..], ["--brief"]);
+        assert_eq!(configured(&notes, client, &["--brief"])[1..], ["--brief"]);
         let line =
             configured(&notes, client, &["--socket", "~/s", "--read-only", "--timeout", "9"]);
-        assert_eq!(json!(line[1..]), json!(["--socket", socket, "--read-only", "--timeout", "9"]));
+        assert_eq!(
+            json!(line[1..]),
+            json!(["--socket", socket, "--read-only", "--timeout", "9", "--brief"])
+        );
     }
     assert_eq!(std::fs::read_dir(&notes.home).unwrap().count(), 1);
 }

@@ -23,7 +23,7 @@ fn the_examples_in_help_work() {
 fn options_go_on_either_side_of_a_command_and_mistakes_are_named() {
     let notes = Notes::new(&[]);
     let cases = [
-        ("--headless config codex --allow notes", 0, "/notes\"]"),
+        ("--headless config codex --allow notes", 0, "/notes\", \"--brief\"]"),
         ("--allow nots config codex --headless", 0, "/nots does not exist"),
         ("--allow notes", 2, "need --headless"),
         ("--socket s doctor --headless", 2, "cannot go with --headless"),

@@ -26,6 +26,8 @@ pub struct Case {
     name: String,
     pub init: Option<String>,
     #[serde(default)]
+    pub flags: Vec<String>,
+    #[serde(default)]
     encoding: Encoding,
     #[serde(default)]
     before: Files,
@@ -35,8 +37,10 @@ pub struct Case {
     arguments: Json,
     error: Option<String>,
     or_error: Option<String>,
-    message: Option<String>,
-    without: Option<String>,
+    #[serde(default)]
+    message: Texts,
+    #[serde(default)]
+    without: Texts,
     result: Option<Json>,
     #[serde(default)]
     after: Files,
@@ -61,6 +65,19 @@ enum Encoding {
     Utf8,
     #[serde(rename = "latin-1")]
     Latin1,
+}
+
+/// One text, or a list of them.
+#[derive(Debug, Default)]
+struct Texts(Vec<String>);
+
+impl<'de> Deserialize<'de> for Texts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => Ok(Self(vec![text])),
+            list => serde_json::from_value(list).map(Self).map_err(serde::de::Error::custom),
+        }
+    }
 }
 
 /// A TOML value as JSON, with null in place of each [`NULL`].
@@ -137,7 +154,7 @@ impl Case {
 
         let reply = call(client, &self.tool, &self.arguments, &results);
         let refused = self.or_error.as_deref() == Some(code(&reply));
-        let says_too_much = self.without.as_ref().is_some_and(|text| says(&reply, text));
+        let says_too_much = self.without.0.iter().any(|text| says(&reply, text));
         if says_too_much || !(refused || self.expects(&reply)) {
             return Err(format!("the reply was {reply}"));
         }
@@ -171,7 +188,7 @@ impl Case {
 
     fn expects(&self, reply: &Value) -> bool {
         code(reply) == self.error.as_deref().unwrap_or_default()
-            && self.message.as_ref().is_none_or(|text| says(reply, text))
+            && self.message.0.iter().all(|text| says(reply, text))
             && self.result.as_ref().is_none_or(|part| holds(reply, &part.0))
     }
 

@@ -115,6 +115,13 @@ impl Notes {
         Client::start(self.headless(init))
     }
 
+    /// Starts a headless bridge with further `flags` on its command line.
+    pub fn client_with_flags(&self, init: &str, flags: &[&str]) -> Client {
+        let mut command = self.headless(init);
+        command.args(flags);
+        Client::start(command)
+    }
+
     /// Puts `lisp` in a new file outside the notes.
     pub fn lisp_file(&self, lisp: &str) -> PathBuf {
         let (_, path) =

@@ -1,6 +1,7 @@
 //! These tests check reading, editing a body, batches, and the limits that all tools share.
 
 mod batch;
+mod brief;
 mod edit_body;
 mod limits;
 mod reading;
