@@ -115,6 +115,13 @@ impl Date {
         Ok(date)
     }
 
+    /// The moment in `text`, if that names its day in full, as a value in a note does.
+    pub fn fixed(text: &str) -> Option<DateTime> {
+        let date = Self::read(text.trim())?;
+        let Some(DaySpec::Fixed(day)) = date.day else { return None };
+        Some(day.to_datetime(date.time.unwrap_or_default()))
+    }
+
     fn read(text: &str) -> Option<Self> {
         if let Ok(instant) = text.parse::<jiff::Timestamp>()
             && text.contains(['T', 't'])

@@ -3,6 +3,8 @@
 //! Scanning the folded text takes less time than checking the files for changes does,
 //! so there is no inverted index to build first or to keep in memory.
 
+use std::collections::BTreeSet;
+
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
@@ -152,6 +154,27 @@ impl Terms {
             } else {
                 found.counts.truncate(before);
             }
+        }
+        found
+    }
+
+    /// Like [`Self::find`], but the terms may be in different nodes, of those that are `searched`.
+    /// If the note has them all, each node that has any is a match.
+    pub fn find_in_whole(&self, note: &Note, searched: impl Fn(NodeIndex) -> bool) -> Matches {
+        let index = note.search_index(|| WordIndex::of(note));
+        let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());
+        let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
+        let mut counts: Vec<_> = self.0.iter().map(|term| count(term, index)).collect();
+        found.nodes_with_term = counts.iter().map(Vec::len).collect();
+        counts.iter_mut().for_each(|counts| counts.retain(|&(node, _)| searched(node)));
+        if counts.iter().any(Vec::is_empty) {
+            return found;
+        }
+        for node in BTreeSet::from_iter(counts.iter().flatten().map(|&(node, _)| node)) {
+            found.nodes.push((node, index.len(node)));
+            found.counts.extend(counts.iter().map(|counts| {
+                counts.binary_search_by_key(&node, |count| count.0).map_or(0.0, |at| counts[at].1)
+            }));
         }
         found
     }

@@ -83,12 +83,21 @@ pub fn outgoing(
     all: &Collection,
     node: &Node,
 ) -> (Vec<Outgoing>, Vec<Range<usize>>) {
+    outgoing_in(workspace, all, &node.note, &(node.heading().start..node.heading().end))
+}
+
+/// As [`outgoing`], for the links in `range` of `note`.
+pub fn outgoing_in(
+    workspace: &Workspace,
+    all: &Collection,
+    note: &Arc<Note>,
+    range: &Range<usize>,
+) -> (Vec<Outgoing>, Vec<Range<usize>>) {
     let (resolver, mut seen) = (Resolver::new(workspace, all), HashSet::new());
     let (mut links, mut unchecked) = (Vec::new(), Vec::new());
-    let subtree = node.heading().start..node.heading().end;
-    for link in node.document().links().iter().filter(|link| subtree.contains(&link.span.start)) {
+    for link in note.document.links().iter().filter(|link| range.contains(&link.span.start)) {
         let span = link.span.clone();
-        match resolver.resolve(&node.note, link) {
+        match resolver.resolve(note, link) {
             Resolution::Found(to) if seen.insert((Arc::as_ptr(&to.note), to.index)) => {
                 links.push(Outgoing { span, target: Some(to) });
             }

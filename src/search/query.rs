@@ -1,4 +1,4 @@
-//! Selecting nodes by what they say and what they are, and putting them in order.
+//! Selecting nodes by what they say and what they are.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -6,28 +6,19 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde_json::Value;
 
 use super::full_text::{Matches, Terms};
+use super::order::{Hit, Order, Sort};
+use super::properties::Wanted;
 use super::stuck::Stuck;
 use crate::error::Result;
-use crate::markdown::front_matter::scalar_text;
 use crate::org::logbook::LogEvent;
 use crate::org::matcher::NamePattern;
 use crate::org::meta::Planning;
-use crate::org::timestamp::{Day, Time, Timestamp};
+use crate::org::timestamp::{Day, Timestamp};
 use crate::text::NodeIndex;
 use crate::workspace::inheritance::Inheritance;
 use crate::workspace::{Node, Note, Workspace};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Sort {
-    Document,
-    Priority,
-    Date,
-    Activity,
-}
 
 /// A node must pass every part that is given.
 #[derive(Debug, Default, Hash)]
@@ -39,8 +30,8 @@ pub struct Query {
     pub tags: Vec<String>,
     pub exclude_tags: Vec<String>,
     pub priority: Vec<String>,
-    /// Upper-case keys, each with its value or with none for "has no such property".
-    pub properties: Vec<(String, Option<String>)>,
+    /// The keys are in upper case.
+    pub properties: Vec<(String, Wanted)>,
     pub scheduled: Option<RangeInclusive<Day>>,
     pub deadline: Option<RangeInclusive<Day>>,
     pub closed: Option<RangeInclusive<Day>>,
@@ -51,8 +42,7 @@ pub struct Query {
     /// Only below this node. If it is a heading, its note must be the only one searched.
     pub under: NodeIndex,
     pub include_archived: bool,
-    /// Without one, the best match for `text` comes first.
-    pub sort: Option<Sort>,
+    pub order: Order,
 }
 
 /// The properties that Org computes, and that no drawer has.
@@ -71,7 +61,8 @@ impl Query {
     pub fn warnings(&self, notes: &[Arc<Note>]) -> Vec<String> {
         let mut warnings = unknown_keywords(&self.todo, notes);
         let has_org = notes.iter().any(|note| note.document.org().is_some());
-        let sorts_tasks = self.sort.is_some_and(|sort| sort != Sort::Document);
+        let sorts_tasks =
+            matches!(self.order.sort, Some(Sort::Priority | Sort::Date | Sort::Activity));
         if !has_org
             && !notes.is_empty()
             && (self.is_about_tasks() || self.stuck.is_some() || sorts_tasks)
@@ -83,7 +74,9 @@ impl Query {
         for key in self.properties.iter().map(|(key, _)| key).filter(is_special) {
             warnings.push(format!("Org computes {key}, so `properties` does not find it in Org files; use another filter"));
         }
-        if self.tags.len() + self.exclude_tags.len() + self.properties.len() > 0 {
+        if self.tags.len() + self.exclude_tags.len() + self.properties.len() > 0
+            || self.order.property().is_some()
+        {
             let is_unread = |note: &&Arc<Note>| {
                 note.document
                     .markdown()
@@ -98,9 +91,6 @@ impl Query {
     }
 }
 
-/// A node that passed, with the index of its note among those searched.
-pub type Hit = (usize, NodeIndex);
-
 /// A query with the settings that it depends on.
 pub struct Search<'a> {
     query: &'a Query,
@@ -114,40 +104,40 @@ impl<'a> Search<'a> {
         let terms = query.text.as_deref().map(Terms::parse).transpose()?;
         let stuck = query.stuck.map(|_| Stuck::new(workspace)).transpose()?;
         let keys = query.properties.iter().map(|(key, _)| key.as_str());
-        let keys: Vec<&str> = keys.chain(stuck.iter().flat_map(Stuck::keys)).collect();
+        let keys: Vec<&str> =
+            keys.chain(query.order.property()).chain(stuck.iter().flat_map(Stuck::keys)).collect();
         Ok(Self { query, terms, inheritance: Inheritance::new(workspace, &keys)?, stuck })
     }
 
-    /// The nodes of `notes` that pass, in order.
-    pub fn run(&self, notes: &[Arc<Note>]) -> Vec<Hit> {
-        let selections: Vec<_> = notes.par_iter().map(|note| self.select(note)).collect();
+    /// The nodes of `notes` that pass, in order, and warnings about values that could not be compared.
+    pub fn run(&self, workspace: &Workspace, notes: &[Arc<Note>]) -> (Vec<Hit>, Vec<String>) {
+        let (query, order) = (self.query, &self.query.order);
+        // A state or a date is one headline's, so the other filters must hold for that headline too.
+        let is_whole = order.notes_only && !query.is_about_tasks() && query.stuck.is_none();
+        let select =
+            |note: &Arc<Note>| if is_whole { self.select_whole(note) } else { self.select(note) };
+        let selections: Vec<_> = notes.par_iter().map(select).collect();
         let selected = selections.iter().enumerate();
         let mut hits: Vec<Hit> = selected
             .flat_map(|(at, (nodes, _))| nodes.iter().map(move |&node| (at, node)))
             .collect();
-        match (self.query.sort, &self.terms) {
-            (Some(Sort::Document), _) | (None, None) => {}
+        let warning =
+            |(key, wanted): &(String, Wanted)| wanted.warning(&self.inheritance, notes, key);
+        let mut warnings = Vec::from_iter(query.properties.iter().filter_map(warning));
+        match (&order.sort, &self.terms) {
             (None, Some(terms)) => {
                 let score = terms.scorer(selections.iter().map(|(_, found)| found));
                 // Positive floats sort in the same order as their bits.
-                hits.sort_by_cached_key(|&(at, node)| {
+                order.by_key(&mut hits, |(at, node)| {
                     let found = &selections[at].1;
-                    Reverse(score(found, found.nodes.partition_point(|it| it.0 < node)).to_bits())
+                    Some(Reverse(
+                        score(found, found.nodes.partition_point(|it| it.0 < node)).to_bits(),
+                    ))
                 });
             }
-            (Some(Sort::Priority), _) => hits.sort_by_cached_key(|&(at, node)| {
-                let own = notes[at].document.headline(node).priority;
-                own.unwrap_or_else(|| self.inheritance.default_priority(&notes[at]))
-            }),
-            (Some(Sort::Date), _) => hits.sort_by_cached_key(|&(at, node)| {
-                let first = first_date(&notes[at], node);
-                (first.is_none(), first)
-            }),
-            (Some(Sort::Activity), _) => hits.sort_by_cached_key(|&(at, node)| {
-                Reverse(notes[at].document.events(node).into_iter().max())
-            }),
+            _ => warnings.extend(order.apply(workspace, &self.inheritance, notes, &mut hits)),
         }
-        hits
+        (hits, warnings)
     }
 
     /// Where `node` has the words of `text`.
@@ -175,8 +165,8 @@ impl<'a> Search<'a> {
         if !query.include_archived {
             keep(false, &|| self.inheritance.archived(note));
         }
-        for (key, value) in &query.properties {
-            keep(true, &|| self.with_property(note, key, value.as_deref()));
+        for (key, wanted) in &query.properties {
+            keep(wanted.is_positive(), &|| wanted.marks(&self.inheritance, note, key));
         }
         if let Some(stuck) = &self.stuck {
             let verdicts = || stuck.judge(note, &self.inheritance).into_iter();
@@ -190,12 +180,39 @@ impl<'a> Search<'a> {
         (nodes, found.unwrap_or_default())
     }
 
+    /// Tests `note` as one unit, in which each word, tag and property may be anywhere. If it
+    /// passes, gives the nodes by which it can be ranked or sorted.
+    fn select_whole(&self, note: &Note) -> (Vec<NodeIndex>, Matches) {
+        let (query, document, inheritance) = (self.query, &note.document, &self.inheritance);
+        let archived = inheritance.archived(note);
+        let is_searched = |node: NodeIndex| {
+            (query.include_archived || !archived[node]) && !document.is_encrypted(node)
+        };
+        let searched = || document.outline.nodes().filter(|&node| is_searched(node));
+        let anywhere = |marks: Vec<bool>| searched().any(|node| marks[node]);
+        let has_tag =
+            |tag: &String| anywhere(inheritance.tagged(note, &NamePattern::Exact(tag.clone())));
+        let holds = |(key, wanted): &(String, Wanted)| {
+            anywhere(wanted.marks(inheritance, note, key)) == wanted.is_positive()
+        };
+        let found = self.terms.as_ref().map(|terms| terms.find_in_whole(note, is_searched));
+        let nodes: Vec<NodeIndex> = match &found {
+            Some(found) => found.nodes.iter().map(|(node, _)| *node).collect(),
+            None => searched().collect(),
+        };
+        let passes = !nodes.is_empty()
+            && query.tags.iter().all(has_tag)
+            && !query.exclude_tags.iter().any(has_tag)
+            && query.properties.iter().all(holds);
+        (if passes { nodes } else { Vec::new() }, found.unwrap_or_default())
+    }
+
     /// Whether the file itself can be a result. An Org file without an ID is one only if it was
     /// found by its text, its tags or its own properties.
     fn wants_file(&self, note: &Note) -> bool {
         let (query, document) = (self.query, &note.document);
-        let has_own = |(key, value): &(String, Option<String>)| {
-            value.is_some() && document.property(NodeIndex::FILE, key).is_some()
+        let has_own = |(key, wanted): &(String, Wanted)| {
+            wanted.is_positive() && document.property(NodeIndex::FILE, key).is_some()
         };
         !query.is_about_tasks()
             && !query.under.is_heading()
@@ -235,34 +252,6 @@ impl<'a> Search<'a> {
                 document.events(node).iter().max().is_some_and(|last| days.contains(&last.day))
             })
     }
-
-    fn with_property(&self, note: &Note, key: &str, wanted: Option<&str>) -> Vec<bool> {
-        let fits =
-            |value: Option<&str>| value == wanted || (wanted == Some("*") && value.is_some());
-        let values = self.inheritance.values(note, key);
-        let mut outcomes: Vec<bool> = values.iter().map(|value| fits(value.as_deref())).collect();
-        // A list in the front matter passes if any of its items does.
-        let keys = [key];
-        let number = wanted.and_then(|wanted| wanted.parse::<f64>().ok());
-        let items =
-            note.document.markdown().map(|details| details.items(&note.document.text, &keys));
-        let passes = |item: &Value| {
-            // Large whole numbers can differ and still be equal as floats.
-            let is_same_number =
-                number.is_some_and(|number| item.as_f64() == Some(number) && number.abs() < 1e15);
-            Some(fits(Some(&scalar_text(item)?)) || is_same_number)
-        };
-        let listed = items.into_iter().flatten().filter_map(passes).max();
-        outcomes[0] = listed.unwrap_or(outcomes[0]);
-        outcomes
-    }
-}
-
-/// The earliest of a node's scheduled date, deadline and active stamps.
-fn first_date(note: &Note, node: NodeIndex) -> Option<(Day, Option<Time>)> {
-    let (text, dates) = (&note.document.text, note.document.dates_of(node).iter());
-    let stamps = dates.filter_map(|date| Timestamp::parse(&text[date.offset..]));
-    stamps.map(|stamp| (stamp.day, stamp.time)).min()
 }
 
 /// The last time within `days` that a node was completed.

@@ -98,21 +98,26 @@ impl Pager {
     /// The page of `text` from the byte `from`. It ends with a whole line, unless one line fills it.
     pub fn text<'a>(&self, text: &'a str) -> Result<&'a str> {
         let rest = text.get(self.from.min(text.len())..).ok_or_else(bad_cursor)?;
-        let mut used = 0;
-        let overflow = rest.bytes().position(|byte| {
-            used += match byte {
-                b'"' | b'\\' | b'\n' | b'\t' | b'\r' => 2,
-                0..0x20 => 6,
-                _ => 1,
-            };
-            used > self.budget
-        });
-        Ok(match overflow.map(|at| (at, line_start(rest, at))) {
-            None => rest,
-            Some((at, 0)) => &rest[..rest.floor_char_boundary(at)],
-            Some((_, whole_lines)) => &rest[..whole_lines],
+        let page = within(rest, self.budget);
+        Ok(match line_start(page, page.len()) {
+            whole_lines if whole_lines > 0 && page.len() < rest.len() => &page[..whole_lines],
+            _ => page,
         })
     }
+}
+
+/// The longest start of `text` that takes at most `budget` bytes in a JSON string.
+pub fn within(text: &str, budget: usize) -> &str {
+    let mut used = 0;
+    let overflow = text.bytes().position(|byte| {
+        used += match byte {
+            b'"' | b'\\' | b'\n' | b'\t' | b'\r' => 2,
+            0..0x20 => 6,
+            _ => 1,
+        };
+        used > budget
+    });
+    &text[..overflow.map_or(text.len(), |at| text.floor_char_boundary(at))]
 }
 
 pub fn json_bytes(value: &impl Serialize) -> usize {

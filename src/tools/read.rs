@@ -1,4 +1,4 @@
-//! The tools that read one file or one node.
+//! The tools that read files and nodes.
 
 use std::iter::once;
 
@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::pager::{PAGE_BYTES, Pager, Paging, fitting, json_bytes};
 use super::summary::{self, Summary};
-use super::{Reply, Tool, outline};
+use super::{Reply, Tool, files, outline, read_many};
 use crate::error::{Result, invalid};
 use crate::workspace::address::{Address, ID_SCHEME};
 use crate::workspace::{Node, Workspace};
@@ -22,8 +22,14 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::reading(
             "org-get-allowed-files",
             "The files and directories that the user has opened to these tools.",
-            allowed_files,
+            files::run,
         ),
+        Tool::reading(
+            "org-read",
+            "The text of several notes, headings or blocks in one call.",
+            read_many::run,
+        )
+        .always_brief(&["rev"]),
         Tool::replying(
             "org-read-file",
             "The raw text of an Org or Markdown file, or of some of its lines.",
@@ -45,34 +51,6 @@ pub(super) fn tools() -> Vec<Tool> {
             read_by_id,
         ),
     ]
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct AllowedFiles {
-    /// List the notes in each directory
-    #[serde(default)]
-    list: bool,
-    cursor: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Files {
-    files: Vec<String>,
-    #[serde(flatten)]
-    paging: Paging,
-}
-
-fn allowed_files(workspace: &Workspace, arguments: AllowedFiles) -> Result<Files> {
-    let (all, warnings) = match arguments.list {
-        true => {
-            let listing = workspace.allowed.list();
-            (listing.files, listing.warnings)
-        }
-        false => (workspace.allowed.entries.clone(), Vec::new()),
-    };
-    let pager = Pager::new(arguments.cursor.as_deref(), &all)?.with_warnings(&warnings);
-    let (files, paging) = pager.items(&all, |file| file.to_string_lossy().into());
-    Ok(Files { files, paging })
 }
 
 #[derive(Deserialize, JsonSchema)]

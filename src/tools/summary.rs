@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::pager::{fitting, is_default};
+use super::pager::{fitting, is_default, json_bytes};
 use crate::editor::commands::Location;
 use crate::error::Result;
+use crate::patch::front_matter;
 use crate::search::links::Backlink;
 use crate::tasks::target;
 use crate::text::clip;
@@ -18,9 +19,10 @@ use crate::workspace::{Node, Workspace};
 /// The most bytes of one tag or time stamp, and the most tags, that are shown.
 const WORD_BYTES: usize = 200;
 const MOST_TAGS: usize = 100;
-/// The most bytes in one item's `body` or `properties`, and in one property's value.
+/// The most bytes in one item's `body`, `properties` or `fields`, and in one property's value.
 const INCLUDED_BYTES: usize = 2_000;
 pub const VALUE_BYTES: usize = 500;
+const MOST_FIELDS: usize = 100;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -91,6 +93,7 @@ pub struct Added {
 pub enum Include {
     Properties,
     Body,
+    Fields,
 }
 
 /// A node that a search has found, with what the caller asked to include.
@@ -101,6 +104,8 @@ pub struct Item {
     file: String,
     #[serde(skip_serializing_if = "is_default")]
     properties: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "is_default")]
+    fields: Option<Map<String, Value>>,
     #[serde(skip_serializing_if = "is_default")]
     body: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -118,13 +123,15 @@ impl Item {
         let properties = include
             .contains(&Include::Properties)
             .then(|| properties(node, INCLUDED_BYTES, VALUE_BYTES));
+        let fields = include.contains(&Include::Fields).then(|| fields(workspace, node)).flatten();
         let body = include.contains(&Include::Body).then(|| document.body(node.index).trim_end());
         Self {
             summary,
             file: node.note.file().into(),
-            shortened: properties.as_ref().is_some_and(|(_, shortened)| *shortened)
+            shortened: properties.iter().chain(&fields).any(|(_, shortened)| *shortened)
                 || body.is_some_and(|body| body.len() > INCLUDED_BYTES),
             properties: properties.map(|(properties, _)| properties),
+            fields: fields.map(|(fields, _)| fields),
             body: body.map(|body| clip(body, INCLUDED_BYTES).into()),
         }
     }
@@ -138,6 +145,25 @@ pub fn properties(node: &Node, budget: usize, value_bytes: usize) -> (Map<String
     let shortened =
         shown.len() < all.len() || all.iter().any(|(_, value)| value.len() > value_bytes);
     (shown.into_iter().map(|[key, value]| (key.into(), value.into())).collect(), shortened)
+}
+
+/// The front matter of the note that `node` is in, and whether any was left out. If it cannot be
+/// read, the reply gets a warning instead.
+fn fields(workspace: &Workspace, node: &Node) -> Option<(Map<String, Value>, bool)> {
+    let warn = |error: &_| {
+        workspace.warn(format!("The fields of {} were not read: {error}", node.note.file()))
+    };
+    let all = front_matter::values(node.document(), MOST_FIELDS + 1).inspect_err(warn).ok()?;
+    let (count, mut room, mut shown) = (all.len(), INCLUDED_BYTES, Map::new());
+    // Cutting a value could change its type, so one that does not fit is left out.
+    for field in all.into_iter().take(MOST_FIELDS) {
+        if let Some(left) = room.checked_sub(json_bytes(&field)) {
+            room = left;
+            shown.insert(field.0, field.1);
+        }
+    }
+    let shortened = shown.len() < count;
+    Some((shown, shortened))
 }
 
 /// Where a link is, and the address of what it leads to.

@@ -38,6 +38,11 @@ pub(super) fn locate(workspace: &Workspace, text: &str, is_write: bool) -> Resul
     }))
 }
 
+/// Where the link `text` leads within its note. Only Markdown has blocks, so its reading is preferred.
+pub(super) fn anchor(workspace: &Workspace, text: &str) -> Anchor {
+    readings(workspace, text).pop().map_or(Anchor::Top, |(_, link)| link.anchor)
+}
+
 /// `text` as one whole link of Org's, and as one of Markdown's. `[[./a#b]]` is both.
 fn readings(workspace: &Workspace, text: &str) -> Vec<(Format, Link)> {
     let text = text.trim_start_matches('!');

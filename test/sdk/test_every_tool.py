@@ -13,6 +13,7 @@ INIT = """(setq org-capture-templates '(("i" "Inbox" entry (file+headline "~/not
 # Each row holds a tool, its arguments, and text that its reply must hold.
 READS = [
     ("org-get-allowed-files", {"list": True}, DAILY),
+    ("org-read", {"uris": [PACK, "[[id:lisbon-notes]]"], "budget": 4000}, "tram 28"),
     ("org-read-file", {"file": DAILY, "from_line": 6, "to_line": 6}, "# Monday"),
     ("org-read-outline", {"file": "tasks.org"}, "Book the night train"),
     ("org-read-headline", {"uri": PACK}, "walking shoes"),

@@ -47,6 +47,17 @@ pub fn names(document: &Document) -> Result<Vec<String>> {
     })
 }
 
+/// The first `most` fields, with their values.
+pub fn values(document: &Document, most: usize) -> Result<Vec<(String, Value)>> {
+    if let Some(details) = document.markdown() {
+        let fields = details.fields(&document.text)?.iter().take(most);
+        return Ok(fields.map(|(name, value)| (name.clone(), value.clone())).collect());
+    }
+    let keywords = keywords::Keywords::new(document);
+    let names = keywords.names().into_iter().take(most);
+    Ok(names.filter_map(|name| keywords.get(&name).map(|value| (name, value))).collect())
+}
+
 /// Plans `changes`. If the note has no front matter, it gets some.
 pub fn plan(document: &Document, changes: &Changes) -> Result<Plan> {
     let Changes { set, append, prepend, remove, merge } = changes;

@@ -32,23 +32,29 @@ pub struct Days {
     pub to: Option<String>,
 }
 
-/// The range that the argument `name` gives. If it is about the `past`, a weekday is the latest one.
+/// The range in the argument `name`, if that was given.
 pub fn days(
     today: &Today,
     name: &str,
     days: &Option<Days>,
     past: bool,
 ) -> Result<Option<RangeInclusive<Day>>> {
-    let Some(Days { from, to }) = days else { return Ok(None) };
-    let end = |key: &str, text: &Option<String>, open: i64| {
-        let Some(text) = text else { return Ok(Day(open)) };
-        let date = Date::parse(&format!("{name}.{key}"), text)?;
-        today.day_of(&if past { date.in_the_past(today.day.date()) } else { date })
-    };
-    let (from, to) = (end("from", from, i64::MIN)?, end("to", to, i64::MAX)?);
-    if from > to {
-        return Err(invalid(format!("`{name}` goes from {from} back to {to}"))
-            .suggest(["Give the earlier day as `from`"]));
+    days.as_ref().map(|days| days.range(today, name, past)).transpose()
+}
+
+impl Days {
+    /// These days, given as the argument `name`. If it is about the `past`, a weekday is the latest one.
+    pub fn range(&self, today: &Today, name: &str, past: bool) -> Result<RangeInclusive<Day>> {
+        let end = |key: &str, text: &Option<String>, open: i64| {
+            let Some(text) = text else { return Ok(Day(open)) };
+            let date = Date::parse(&format!("{name}.{key}"), text)?;
+            today.day_of(&if past { date.in_the_past(today.day.date()) } else { date })
+        };
+        let (from, to) = (end("from", &self.from, i64::MIN)?, end("to", &self.to, i64::MAX)?);
+        if from > to {
+            return Err(invalid(format!("`{name}` goes from {from} back to {to}"))
+                .suggest(["Give the earlier day as `from`"]));
+        }
+        Ok(from..=to)
     }
-    Ok(Some(from..=to))
 }

@@ -1,6 +1,7 @@
 //! Tools that search all allowed notes.
 
 mod agenda;
+mod comparisons;
 mod filters;
 mod grep;
 mod links;

@@ -4,11 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::comparisons;
 use super::filters::{Days, Folders, days};
+use crate::dates;
 use crate::editor::settings::Today;
 use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::logbook::LogEvent;
-use crate::search::query::{self, Query, Search, Sort};
+use crate::search::order::{Order, Sort};
+use crate::search::query::{self, Query, Search};
 use crate::text::NodeIndex;
 use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging, is_default};
 use crate::tools::summary::{Include, Item};
@@ -33,7 +36,7 @@ pub struct Arguments {
     exclude_tags: Vec<String>,
     #[serde(default)]
     priority: Vec<String>,
-    /// Exact values; "*": any, null: absent
+    /// Exact values; "*": any, null: absent, {from,to}: numbers or dates
     #[serde(default)]
     properties: Map<String, Value>,
     scheduled: Option<Days>,
@@ -58,7 +61,13 @@ pub struct Arguments {
     include_archived: bool,
     #[serde(default)]
     include: Vec<Include>,
-    sort: Option<Sort>,
+    /// One item a file
+    #[serde(default)]
+    notes_only: bool,
+    /// document, priority, date, activity, modified (latest first) or property:NAME
+    sort: Option<String>,
+    #[serde(default)]
+    reverse: bool,
     /// Default 50
     limit: Option<usize>,
     cursor: Option<String>,
@@ -69,6 +78,8 @@ pub struct Found {
     items: Vec<Hit>,
     total: usize,
     now: String,
+    #[serde(skip_serializing_if = "is_default")]
+    hint: Option<&'static str>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -80,11 +91,13 @@ struct Hit {
     path: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     snippet: Option<String>,
-    /// These two keys are present only if the query filters or sorts by them.
+    /// These three keys are present only if the query filters or sorts by them.
     #[serde(skip_serializing_if = "is_default")]
     closed: Option<Option<String>>,
     #[serde(skip_serializing_if = "is_default")]
     activity: Option<Option<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    modified: Option<Option<String>>,
 }
 
 /// A tag as it may be copied from a note, without its colons.
@@ -99,13 +112,7 @@ impl Arguments {
         let unit = "keywords, tags, priorities and properties";
         ensure_at_most(count, "A query may name", MOST_FILTERS, unit)?;
         let property = |(key, value): (&String, &Value)| {
-            let value = match value {
-                Value::Null => None,
-                Value::String(text) => Some(text.clone()),
-                Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-                _ => return Err(invalid(format!("`properties.{key}` must be one value, or null"))),
-            };
-            Ok((bare(key).to_ascii_uppercase(), value))
+            Ok((comparisons::property_key(key), comparisons::wanted(today, key, value)?))
         };
         let tags = |tags: &[String]| tags.iter().map(|tag| bare(tag).into()).collect();
         let priority = |cookie: &String| cookie.trim_matches(['[', '#', ']']).to_uppercase();
@@ -126,7 +133,11 @@ impl Arguments {
             stuck: self.stuck,
             under: NodeIndex::FILE,
             include_archived: self.include_archived,
-            sort: self.sort,
+            order: Order {
+                sort: self.sort.as_deref().map(comparisons::sort).transpose()?,
+                reverse: self.reverse,
+                notes_only: self.notes_only,
+            },
         })
     }
 
@@ -143,6 +154,9 @@ impl Arguments {
         if file.is_some_and(|file| file != note.path) {
             return Err(invalid(format!("`under` is in another file, {}", note.file())));
         }
+        if self.notes_only && index.is_heading() {
+            return Err(invalid("`notes_only` gives whole files, so `under` cannot be a heading"));
+        }
         Ok((Collection::of_one(note), index))
     }
 }
@@ -157,7 +171,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let query = Query { under, ..query };
     warnings.extend(query.warnings(&notes));
     let search = Search::new(workspace, &query)?;
-    let hits = search.run(&notes);
+    let (hits, about_values) = search.run(workspace, &notes);
+    warnings.extend(about_values);
     let sources: Vec<u64> = hits.iter().map(|&(at, _)| notes[at].fingerprint()).collect();
     let pager = Pager::new(arguments.cursor.as_deref(), (&query, sources))?;
     let pager = pager.with_limit(arguments.limit.unwrap_or(DEFAULT_LIMIT)).with_warnings(&warnings);
@@ -166,20 +181,28 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
         LogEvent { day, time: Some(time), .. } => Some(format!("{day} {time}")),
         LogEvent { day, .. } => Some(day.to_string()),
     };
-    let wants_activity = query.activity.is_some() || query.sort == Some(Sort::Activity);
+    let wants_activity = query.activity.is_some() || query.order.sort == Some(Sort::Activity);
+    let wants_modified = arguments.modified.is_some() || query.order.sort == Some(Sort::Modified);
     let (items, paging) = pager.items(&hits, |&(at, index)| {
         let node = Node::new(&notes[at], index);
         let closed = |days| moment(query::completion(&node.note, index, days));
+        let shown =
+            Node::new(&node.note, if arguments.notes_only { NodeIndex::FILE } else { index });
         Hit {
-            item: Item::new(workspace, &node, &arguments.include),
-            path: node.titles(),
+            item: Item::new(workspace, &shown, &arguments.include),
+            path: shown.titles(),
             snippet: search.snippet(&node),
             closed: query.closed.as_ref().map(closed),
             activity: wants_activity
                 .then(|| moment(node.document().events(index).into_iter().max())),
+            modified: wants_modified
+                .then(|| workspace.modified(&notes[at..=at])[0].map(dates::format)),
         }
     });
-    Ok(Found { items, total: hits.len(), now: today.now, paging })
+    let hint = (hits.is_empty() && query.text.is_some()).then_some(
+        "`text` needs every word exactly; org-search ranks by any of them, and takes a question",
+    );
+    Ok(Found { items, total: hits.len(), now: today.now, hint, paging })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -43,3 +43,18 @@ fn an_unsaved_buffer_is_modified_now() {
     let found = notes.socket_client().ok("org-query", json!({"modified": {"from": "today"}}));
     assert_eq!(titles(&found), ["b", "new"]);
 }
+
+#[test]
+fn the_latest_comes_first_and_each_item_has_its_time() {
+    let notes = dated_notes();
+    let mut command = notes.headless("");
+    command.env("TZ", "UTC");
+    let mut client = Client::start(command);
+    let latest = client.ok("org-query", json!({"sort": "modified"}));
+    assert_eq!(titles(&latest), ["new", "c", "a", "b"]);
+    assert_eq!(latest["items"][1]["modified"], "2020-01-30 12:00");
+    assert_eq!(latest.get("warnings"), None);
+    let oldest = json!({"sort": "modified", "reverse": true, "limit": 3});
+    let pages = client.pages("org-query", oldest);
+    assert_eq!(Vec::from_iter(pages.iter().flat_map(titles)), ["b", "a", "c", "new"]);
+}

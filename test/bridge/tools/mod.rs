@@ -4,4 +4,5 @@ mod batch;
 mod brief;
 mod edit_body;
 mod limits;
+mod read_many;
 mod reading;
