@@ -3,6 +3,7 @@
 //! Three readings are tried, and the first that finds anything wins: the exact path from the top
 //! level, then the exact path from any depth, then the path with its titles compared loosely.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 

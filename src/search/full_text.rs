@@ -3,6 +3,8 @@
 //! Scanning the folded text takes less time than checking the files for changes does,
 //! so there is no inverted index to build first or to keep in memory.
 
+use std::collections::BTreeSet;
+
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
@@ -87,9 +89,14 @@ impl FoldedText {
             let first_letter = from + start + 1;
             // The space after one word is the space before the next.
             from += start + term.needle().len() - 1;
-            node = node + self.ends[node.0..].iter().take_while(|end| end.1 as usize <= first_letter).count();
+            node = node
+                + self.ends[node.0..]
+                    .iter()
+                    .take_while(|end| end.1 as usize <= first_letter)
+                    .count();
             let in_title = first_letter < self.ends[node].0 as usize;
-            Occurrence { node, in_title: in_title.into(), count: u32::from(!in_title) }.add_to(&mut found);
+            Occurrence { node, in_title: in_title.into(), count: u32::from(!in_title) }
+                .add_to(&mut found);
         }
         found
     }
@@ -157,6 +164,27 @@ impl Terms {
             } else {
                 found.counts.truncate(before);
             }
+        }
+        found
+    }
+
+    /// Like [`Self::find`], but the terms may be in different nodes, of those that are `searched`.
+    /// If the note has them all, each node that has any is a match.
+    pub fn find_in_whole(&self, note: &Note, searched: impl Fn(NodeIndex) -> bool) -> Matches {
+        let index = FoldedText::of(note);
+        let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());
+        let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
+        let mut counts: Vec<_> = self.0.iter().map(|term| index.occurrences(term)).collect();
+        found.nodes_with_term = counts.iter().map(Vec::len).collect();
+        counts.iter_mut().for_each(|counts| counts.retain(|&(node, _)| searched(node)));
+        if counts.iter().any(Vec::is_empty) {
+            return found;
+        }
+        for node in BTreeSet::from_iter(counts.iter().flatten().map(|&(node, _)| node)) {
+            found.nodes.push((node, index.len(node)));
+            found.counts.extend(counts.iter().map(|counts| {
+                counts.binary_search_by_key(&node, |count| count.0).map_or(0.0, |at| counts[at].1)
+            }));
         }
         found
     }

@@ -27,7 +27,10 @@ impl Workspace<'_> {
             true => format!("%{:02X}", u32::from(c)),
             false => c.into(),
         };
-        let parts = heading.split('#').skip(1).map(|title| format!("#{}", String::from_iter(title.chars().map(encode))));
+        let parts = heading
+            .split('#')
+            .skip(1)
+            .map(|title| format!("#{}", String::from_iter(title.chars().map(encode))));
         let url: String = path.to_string_lossy().chars().map(encode).chain(parts).collect();
         format!("[{}]({url})", node.note.stem().replace(['[', ']', '\\'], ""))
     }
@@ -38,7 +41,8 @@ impl Workspace<'_> {
             Ok(Address::Id { id }) => format!("id:{id}"),
             _ => {
                 let below_home = node.note.path.strip_prefix(&self.settings.home);
-                let path = below_home.map_or_else(|_| node.note.path.clone(), |path| Path::new("~").join(path));
+                let path = below_home
+                    .map_or_else(|_| node.note.path.clone(), |path| Path::new("~").join(path));
                 format!("file:{}{}", path.display(), org_search(node))
             }
         };
@@ -65,7 +69,11 @@ fn org_search(node: &Node) -> String {
     let anchors = Anchors::of(document);
     match document.property(node.index, "CUSTOM_ID") {
         Some(id) if leads_to(&anchors, &Anchor::Label((*id).into()), node) => format!("::#{id}"),
-        _ if !title.contains(['[', ']', '\\']) && leads_to(&anchors, &Anchor::Heading((*title).into()), node) => format!("::*{title}"),
+        _ if !title.contains(['[', ']', '\\'])
+            && leads_to(&anchors, &Anchor::Heading((*title).into()), node) =>
+        {
+            format!("::*{title}")
+        }
         _ => format!("::{}", document.line(node.heading().start)),
     }
 }
@@ -73,7 +81,9 @@ fn org_search(node: &Node) -> String {
 /// `#Title`, or `#Parent#Title` if that is needed. It is empty if no titles lead to `node`.
 fn markdown_heading(node: &Node) -> String {
     // Obsidian writes a space for each character that a link cannot hold.
-    let spelled = |title: &String| single_spaced(&without_link_markup(title).replace(is_wikilink_syntax, " "));
+    let spelled = |title: &String| {
+        single_spaced(&without_link_markup(title).replace(is_wikilink_syntax, " "))
+    };
     let titles: Vec<String> = node.titles().iter().map(spelled).collect();
     let Some(own) = titles.last() else { return String::new() };
     let (anchors, nested) = (Anchors::of(node.document()), titles.join("#"));

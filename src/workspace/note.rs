@@ -99,7 +99,9 @@ impl Note {
     pub fn search_index<T: Any + Send + Sync>(&self, build: impl FnOnce() -> T) -> &T {
         let mut list = &self.search_indexes;
         loop {
-            let (slot, rest) = &**list.0.get_or_init(|| (Box::new(OnceLock::<T>::new()) as _, SearchIndexes::default()).into());
+            let (slot, rest) = &**list.0.get_or_init(|| {
+                (Box::new(OnceLock::<T>::new()) as _, SearchIndexes::default()).into()
+            });
             match slot.downcast_ref::<OnceLock<T>>() {
                 Some(slot) => return slot.get_or_init(build),
                 None => list = rest,

@@ -23,7 +23,11 @@ pub fn top(allowed: &Allowed, folder: &Path) -> PathBuf {
 }
 
 /// The shortest path by which a link in any note of its vault reaches `file`, given the `others`.
-pub fn shortest_path<'a>(allowed: &Allowed, file: &Path, mut others: impl Iterator<Item = &'a PathBuf>) -> PathBuf {
+pub fn shortest_path<'a>(
+    allowed: &Allowed,
+    file: &Path,
+    mut others: impl Iterator<Item = &'a PathBuf>,
+) -> PathBuf {
     let folder = file.parent().unwrap_or(file);
     let stem = |path: &'_ Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let own = stem(file);

@@ -27,12 +27,15 @@ type Call = (&'static str, &'static str, Value, Baseline, f64);
 fn calls() -> Vec<Call> {
     use Baseline::{OrgAgenda, Rg, RgOverTasks};
     let tasks = json!({"todo": ["NEXT"], "tags": ["work"], "sort": "priority"});
+    let question = json!({"query": "when is the budget meeting about travelling to Zurich"});
     vec![
         ("org-grep, rare word", "org-grep", json!({"pattern": "quokka"}), Rg, 1.0),
         ("org-grep, common word", "org-grep", json!({"pattern": "budget"}), Rg, 1.0),
         ("org-query, rare word", "org-query", json!({"text": "quokka"}), Rg, 1.0),
         ("org-query, common words", "org-query", json!({"text": "budget zurich"}), Rg, 1.0),
         ("org-query, keyword and tag", "org-query", tasks, Rg, 1.0),
+        ("org-search, rare word", "org-search", json!({"query": "quokkas"}), Rg, 1.0),
+        ("org-search, question", "org-search", question, Rg, 1.0),
         ("backlinks", "org-get-links", json!({"uri": "org-id://note-7"}), Rg, 1.0),
         ("week agenda", "org-get-agenda", json!({"view": "week"}), OrgAgenda, 0.02),
         (

@@ -1,11 +1,13 @@
 //! `make bench`: each figure over stdio, beside its baseline from the same run.
 //! Words on the command line pick the groups to run. It exits with 1 if a target is missed.
 
+mod brief;
 mod core;
 pub mod corpus;
 mod finding;
 pub mod measure;
 mod patch;
+mod relevance;
 mod safety;
 #[path = "../bridge/support/mod.rs"]
 pub mod support;
@@ -15,11 +17,13 @@ use measure::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: [Group; 5] = [
+const GROUPS: [Group; 7] = [
     ("core", core::run),
     ("patch", patch::run),
     ("tasks", tasks::run),
     ("finding", finding::run),
+    ("relevance", relevance::run),
+    ("brief", brief::run),
     ("safety", safety::run),
 ];
 

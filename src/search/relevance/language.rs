@@ -66,7 +66,10 @@ impl Languages {
     pub fn likeliest(self, words: impl Iterator<Item = Self>) -> Self {
         let mut counts = [0_usize; OWN_SCRIPT];
         for word in words.filter(|word| word.0 != 0) {
-            counts.iter_mut().enumerate().for_each(|(nth, count)| *count += usize::from(word.0 & self.0 & 1 << nth != 0));
+            counts
+                .iter_mut()
+                .enumerate()
+                .for_each(|(nth, count)| *count += usize::from(word.0 & self.0 & 1 << nth != 0));
         }
         Self(1 << (0..OWN_SCRIPT).rev().max_by_key(|&nth| counts[nth]).unwrap_or(0))
     }

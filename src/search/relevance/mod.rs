@@ -87,7 +87,8 @@ pub fn check(question: &str) -> Result<()> {
             .suggest(["Ask more briefly, or give a note's address as `like`"]));
     }
     if !question.contains(char::is_alphanumeric) {
-        return Err(invalid("`query` has no word in it").suggest(["Find punctuation and symbols with org-grep"]));
+        return Err(invalid("`query` has no word in it")
+            .suggest(["Find punctuation and symbols with org-grep"]));
     }
     Ok(())
 }
@@ -103,7 +104,8 @@ impl Corpus<'_> {
     fn find(&self, terms: &[Term]) -> (Found, Vec<usize>) {
         let in_note = |(candidate, postings): &(&Candidate, &Postings)| {
             let of_term = |(nth, term): (usize, &Term)| {
-                Some((nth, term.find(&candidate.note, postings))).filter(|(_, found)| !found.is_empty())
+                Some((nth, term.find(&candidate.note, postings)))
+                    .filter(|(_, found)| !found.is_empty())
             };
             terms.iter().enumerate().filter_map(of_term).collect()
         };
@@ -126,9 +128,12 @@ impl Corpus<'_> {
 /// The titles and text of the subtree of `node`.
 fn example_text(node: &Node) -> String {
     let (mut text, document, stem) = (String::new(), node.document(), node.note.stem());
-    for index in document.outline.subtree(node.index).filter(|&index| !document.is_encrypted(index)) {
+    for index in document.outline.subtree(node.index).filter(|&index| !document.is_encrypted(index))
+    {
         document.names(index, &stem).iter().for_each(|name| text.extend([name, "\n"]));
-        searched_text(&node.note, index, |part| text.extend([&part[..part.floor_char_boundary(EXAMPLE_BYTES)], "\n"]));
+        searched_text(&node.note, index, |part| {
+            text.extend([&part[..part.floor_char_boundary(EXAMPLE_BYTES)], "\n"])
+        });
         if text.len() > EXAMPLE_BYTES {
             break;
         }
@@ -137,19 +142,30 @@ fn example_text(node: &Node) -> String {
 }
 
 pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
-    let corpus = Corpus(candidates.par_iter().with_min_len(8).map(|it| (it, Postings::of(&it.note))).collect());
-    let languages = corpus.0.iter().fold(Languages::ENGLISH, |all, (_, postings)| all | postings.language);
+    let corpus = Corpus(
+        candidates.par_iter().with_min_len(8).map(|it| (it, Postings::of(&it.note))).collect(),
+    );
+    let languages =
+        corpus.0.iter().fold(Languages::ENGLISH, |all, (_, postings)| all | postings.language);
     let (text, question) = match subject {
         Subject::Question(question) => (String::from(*question), Some(*question)),
         Subject::Like(node) => (example_text(node), None),
     };
     let stemming = Stemming::new(&text, languages);
-    let mut terms = if question.is_some() { terms::of_question(&text, stemming) } else { terms::of_example(&text, stemming) };
+    let mut terms = if question.is_some() {
+        terms::of_question(&text, stemming)
+    } else {
+        terms::of_example(&text, stemming)
+    };
     let (mut found, mut counts) = corpus.find(&terms);
 
     let mut corrected = BTreeMap::new();
-    for (term, _) in terms.iter_mut().zip(&counts).filter(|(_, count)| **count == 0 && question.is_some()) {
-        if let Some(word) = matches!(term.kind, Kind::Word(_)).then(|| corpus.correction(&term.source)).flatten() {
+    for (term, _) in
+        terms.iter_mut().zip(&counts).filter(|(_, count)| **count == 0 && question.is_some())
+    {
+        if let Some(word) =
+            matches!(term.kind, Kind::Word(_)).then(|| corpus.correction(&term.source)).flatten()
+        {
             let typo = std::mem::replace(term, Term::word(&word, CORRECTED_WEIGHT, stemming));
             corrected.insert(typo.source, word);
         }
@@ -157,14 +173,17 @@ pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
     if !corrected.is_empty() {
         (found, counts) = corpus.find(&terms);
     }
-    let is_matched = |source: &str| terms.iter().zip(&counts).any(|(term, count)| *count > 0 && term.source == source);
+    let is_matched = |source: &str| {
+        terms.iter().zip(&counts).any(|(term, count)| *count > 0 && term.source == source)
+    };
     let sources = terms.iter().filter(|_| question.is_some()).map(|term| term.source.clone());
     let mut unmatched: Vec<String> = sources.filter(|source| !is_matched(source)).collect();
     unmatched.dedup();
 
     let lengths = || corpus.0.iter().flat_map(|(_, postings)| &postings.lengths);
     let nodes = lengths().count() as f32;
-    let mean_length = lengths().map(|&length| u64::from(length)).sum::<u64>() as f32 / lengths().filter(|&&length| length > 0).count().max(1) as f32;
+    let mean_length = lengths().map(|&length| u64::from(length)).sum::<u64>() as f32
+        / lengths().filter(|&&length| length > 0).count().max(1) as f32;
     let worth = |(term, count): (Term, usize)| {
         let rarity = (1.0 + (nodes - count as f32 + 0.5) / (count as f32 + 0.5)).ln();
         let worth = term.weight * rarity;
@@ -179,7 +198,9 @@ pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
         title: question.map(loose_title),
     };
     let notes = corpus.0.par_iter().zip(&found).enumerate().with_min_len(32);
-    let hits = notes.flat_map_iter(|(nth, (&(candidate, postings), found))| scorer.hits(nth, candidate, postings, found));
+    let hits = notes.flat_map_iter(|(nth, (&(candidate, postings), found))| {
+        scorer.hits(nth, candidate, postings, found)
+    });
     Ranking { hits: best(hits.collect()), corrected, unmatched, terms }
 }
 

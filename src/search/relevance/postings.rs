@@ -40,7 +40,8 @@ impl Postings {
             let starts = (0..count).into_par_iter().step_by(BLOCK_NODES);
             let parts: Vec<_> = starts.map(|start| block(note, part(start))).collect();
             let stopped = parts.iter().flat_map(|(_, _, stopped)| stopped).copied();
-            let has_unspaced = |text: &str| !text.is_ascii() && words::unspaced_runs(text).next().is_some();
+            let has_unspaced =
+                |text: &str| !text.is_ascii() && words::unspaced_runs(text).next().is_some();
             Self {
                 language: Languages::EVERY.likeliest(stopped),
                 lengths: parts.iter().flat_map(|(_, lengths, _)| lengths).copied().collect(),
@@ -55,10 +56,12 @@ impl Postings {
         self.blocks.iter().enumerate().flat_map(move |(nth, block)| {
             let start = block.words.partition_point(|&other| other < word);
             let count = block.words[start..].iter().take_while(|&&other| other == word).count();
-            block.nodes_and_counts[start..start + count].iter().map(move |&(node, count)| Occurrence {
-                node: NodeIndex(nth * BLOCK_NODES + usize::from(node)),
-                in_title: u32::from(count & IN_TITLE != 0),
-                count: u32::from(count & !IN_TITLE),
+            block.nodes_and_counts[start..start + count].iter().map(move |&(node, count)| {
+                Occurrence {
+                    node: NodeIndex(nth * BLOCK_NODES + usize::from(node)),
+                    in_title: u32::from(count & IN_TITLE != 0),
+                    count: u32::from(count & !IN_TITLE),
+                }
             })
         })
     }
@@ -68,8 +71,11 @@ impl Postings {
 fn block(note: &Note, nodes: NodeRange) -> (Block, Vec<u32>, Vec<Languages>) {
     let stem = note.stem();
     let is_open = |node: &NodeIndex| !note.document.is_encrypted(*node);
-    let names: Vec<_> =
-        nodes.clone().filter(is_open).map(|node| (node, note.document.names(node, &stem))).collect();
+    let names: Vec<_> = nodes
+        .clone()
+        .filter(is_open)
+        .map(|node| (node, note.document.names(node, &stem)))
+        .collect();
     // Words are first numbered within the block, so that the shared vocabulary is asked once for each.
     let (mut local, mut entries) = (HashMap::<&str, WordId>::new(), Vec::new());
     let mut lengths = vec![0; nodes.len()];

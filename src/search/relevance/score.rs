@@ -32,13 +32,20 @@ pub(super) struct Scorer<'a> {
 
 impl Scorer<'_> {
     /// The nodes of one note that have any term themselves, given where the terms were `found` in it.
-    pub fn hits(&self, nth: usize, candidate: &Candidate, postings: &Postings, found: &[(usize, Vec<Occurrence>)]) -> Vec<Hit> {
+    pub fn hits(
+        &self,
+        nth: usize,
+        candidate: &Candidate,
+        postings: &Postings,
+        found: &[(usize, Vec<Occurrence>)],
+    ) -> Vec<Hit> {
         if found.is_empty() {
             return Vec::new();
         }
         let (note, count) = (&candidate.note, postings.lengths.len());
         let outline = &note.document.outline;
-        let (mut scores, mut has_term, mut title_terms) = (vec![0.0; count], vec![false; count], vec![0; count]);
+        let (mut scores, mut has_term, mut title_terms) =
+            (vec![0.0; count], vec![false; count], vec![0; count]);
         let (mut weights, mut is_titled) = (vec![0.0; count], vec![false; count]);
         for (term, occurrences) in found {
             weights.fill(0.0);
@@ -60,7 +67,9 @@ impl Scorer<'_> {
             }
         }
         let own = match self.subject {
-            Subject::Like(example) if example.note.path == note.path => Some(outline.subtree(example.index)),
+            Subject::Like(example) if example.note.path == note.path => {
+                Some(outline.subtree(example.index))
+            }
             _ => None,
         };
         let is_hit = |&node: &NodeIndex| {
@@ -97,7 +106,11 @@ impl Scorer<'_> {
             }
         };
         let stem = note.stem();
-        note.document.names(node, &stem).iter().map(|name| of_name(name)).max().unwrap_or(TitleMatch::None)
+        note.document
+            .names(node, &stem)
+            .iter()
+            .map(|name| of_name(name))
+            .max()
+            .unwrap_or(TitleMatch::None)
     }
 }
-

@@ -22,7 +22,8 @@ static LINK: LazyRegex = lazy_regex!(
     r"\[\[[^\]\[]*\]\[([^\]\[]*)\]\]|!?\[\[(?:[^\]\[|]*\|)?([^\]\[]*)\]\]|!?\[([^\]\[]*)\]\([^()\s]*\)"
 );
 /// The marks of headings, quotes, items and callouts with which a line may begin.
-static LINE_MARKS: LazyRegex = lazy_regex!(r"^(?:[ \t>]+|(?:\*+|#+|[-+]|[0-9]+[.)]) |\[![-a-zA-Z]+\][-+]?)+");
+static LINE_MARKS: LazyRegex =
+    lazy_regex!(r"^(?:[ \t>]+|(?:\*+|#+|[-+]|[0-9]+[.)]) |\[![-a-zA-Z]+\][-+]?)+");
 
 /// The lines in `range` of the note of `node`, on one line and with links shown by their descriptions.
 /// Drawers, keywords, fences and rules are left out, unless `with_asides`.
@@ -40,10 +41,15 @@ fn prose(node: &Node, range: Range<usize>, with_asides: bool) -> String {
         let is_markup = !line.contains(char::is_alphanumeric)
             || ["```", "~~~", ":ID:"].iter().any(|mark| line.starts_with(mark));
         if !is_markup && (with_asides || !is_aside) {
-            LINE_MARKS.replace(line, "").split_whitespace().for_each(|word| kept.extend([word, " "]));
+            LINE_MARKS
+                .replace(line, "")
+                .split_whitespace()
+                .for_each(|word| kept.extend([word, " "]));
         }
     }
-    let description = |link: &Captures| link.iter().skip(1).flatten().map(|text| text.as_str()).collect::<String>();
+    let description = |link: &Captures| {
+        link.iter().skip(1).flatten().map(|text| text.as_str()).collect::<String>()
+    };
     LINK.replace_all(kept.trim_end(), description).into()
 }
 
@@ -57,7 +63,8 @@ fn matches(text: &str, terms: &[(&Term, f32)]) -> Vec<(usize, usize)> {
     });
     for (nth, (term, _)) in terms.iter().enumerate() {
         if let Kind::Characters(finder) = &term.kind {
-            let characters = Vec::from_iter(finder.needle().iter().copied().filter(|&byte| byte != b' '));
+            let characters =
+                Vec::from_iter(finder.needle().iter().copied().filter(|&byte| byte != b' '));
             found.extend(memmem::find_iter(text.as_bytes(), &characters).map(|at| (at, nth)));
         }
     }
@@ -69,7 +76,8 @@ fn matches(text: &str, terms: &[(&Term, f32)]) -> Vec<(usize, usize)> {
 fn best_match(text: &str, terms: &[(&Term, f32)]) -> Option<usize> {
     let (found, mut best) = (matches(text, terms), None::<(f32, usize)>);
     for (first, &(start, _)) in found.iter().enumerate() {
-        let near = found[first..].iter().take_while(|(at, _)| *at < start + SNIPPET_BYTES - LEAD_BYTES);
+        let near =
+            found[first..].iter().take_while(|(at, _)| *at < start + SNIPPET_BYTES - LEAD_BYTES);
         let mut distinct: Vec<usize> = near.map(|&(_, nth)| nth).collect();
         distinct.sort_unstable();
         distinct.dedup();
@@ -85,7 +93,10 @@ fn best_match(text: &str, terms: &[(&Term, f32)]) -> Option<usize> {
 fn around(text: &str, at: usize) -> String {
     let earliest = text.ceil_char_boundary(at.saturating_sub(LEAD_BYTES));
     let lead = &text[earliest..at];
-    let sentence = [". ", "? ", "! ", "。"].iter().filter_map(|stop| Some(lead.rfind(stop)? + stop.len())).max();
+    let sentence = [". ", "? ", "! ", "。"]
+        .iter()
+        .filter_map(|stop| Some(lead.rfind(stop)? + stop.len()))
+        .max();
     let (start, is_cut) = match sentence {
         _ if earliest == 0 || text.len() <= SNIPPET_BYTES => (0, false),
         Some(start) => (earliest + start, false),
@@ -108,7 +119,8 @@ pub fn of(node: &Node, terms: &[(&Term, f32)]) -> String {
         return around(&body, at);
     }
     // A note's name is in its first lines, and showing that again would say nothing.
-    let asides = if node.index.is_heading() { prose(node, heading.section(), true) } else { String::new() };
+    let asides =
+        if node.index.is_heading() { prose(node, heading.section(), true) } else { String::new() };
     match best_match(&asides, terms) {
         Some(at) => around(&asides, at),
         None if body.is_empty() => {

@@ -48,7 +48,8 @@ impl Stemming {
     pub fn new(text: &str, of_notes: Languages) -> Self {
         let mut stopped = Vec::new();
         words::each(text, |word| stopped.push(Languages::stopping(&words::lower(word))));
-        let stopping = (of_notes | Languages::ENGLISH).likeliest(stopped.into_iter()) | Languages::WITH_OWN_SCRIPT;
+        let stopping = (of_notes | Languages::ENGLISH).likeliest(stopped.into_iter())
+            | Languages::WITH_OWN_SCRIPT;
         let everywhere = stopping | Languages::ENGLISH;
         Self { all: of_notes | everywhere, everywhere, stopping }
     }
@@ -158,11 +159,17 @@ pub fn of_example(text: &str, stemming: Stemming) -> Vec<Term> {
         let mut counts = Vec::from_iter(counts);
         // Of equally frequent words, the longer are likelier to be rare in other notes.
         counts.sort_by(|one, other| {
-            other.1.total_cmp(&one.1).then(other.0.len().cmp(&one.0.len())).then(one.0.cmp(&other.0))
+            other
+                .1
+                .total_cmp(&one.1)
+                .then(other.0.len().cmp(&one.0.len()))
+                .then(one.0.cmp(&other.0))
         });
         counts.into_iter().take(most).map(|(word, count)| (word, 1.0 + count.ln()))
     };
-    let words = most_frequent(word_counts, LIKE_WORDS).map(|(word, weight)| Term::word(&word, weight, stemming));
-    let pairs = most_frequent(pair_counts, LIKE_PAIRS).map(|(pair, weight)| Term::characters(&pair, &pair, weight));
+    let words = most_frequent(word_counts, LIKE_WORDS)
+        .map(|(word, weight)| Term::word(&word, weight, stemming));
+    let pairs = most_frequent(pair_counts, LIKE_PAIRS)
+        .map(|(pair, weight)| Term::characters(&pair, &pair, weight));
     words.chain(pairs).collect()
 }

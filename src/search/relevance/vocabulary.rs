@@ -46,7 +46,8 @@ pub fn numbers<'a>(words: impl Iterator<Item = &'a str>) -> Vec<WordId> {
         let all = read();
         keys.iter().map(|key| all.get(&**key).copied()).collect()
     };
-    let mut all = known.contains(&None).then(|| WORDS.write().unwrap_or_else(PoisonError::into_inner));
+    let mut all =
+        known.contains(&None).then(|| WORDS.write().unwrap_or_else(PoisonError::into_inner));
     let number = |(key, known): (&std::borrow::Cow<str>, Option<WordId>)| {
         known.or_else(|| {
             let all = all.as_mut()?;
@@ -78,7 +79,9 @@ pub struct Form {
 fn other_spelling(word: &str) -> Option<String> {
     let mut pairs = SPELLINGS.iter().flat_map(|&(one, other)| [(one, other), (other, one)]);
     // "Prise" and "prize" are different words.
-    pairs.find_map(|(from, to)| Some([word.strip_suffix(from).filter(|root| root.len() > 2)?, to].concat()))
+    pairs.find_map(|(from, to)| {
+        Some([word.strip_suffix(from).filter(|root| root.len() > 2)?, to].concat())
+    })
 }
 
 /// The lower-case `word` with any accents, and the words that have its stem in one of `languages`.

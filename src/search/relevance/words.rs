@@ -30,7 +30,9 @@ pub fn each<'a>(text: &'a str, mut visit: impl FnMut(&'a str)) {
         }
         if length == 1 && rest.as_bytes()[0].is_ascii_alphabetic() {
             let ends_word = |signs: &&str| {
-                rest[1..].strip_prefix(signs).is_some_and(|after| !after.starts_with(char::is_alphabetic))
+                rest[1..]
+                    .strip_prefix(signs)
+                    .is_some_and(|after| !after.starts_with(char::is_alphabetic))
             };
             length += ["++", "#"].into_iter().find(ends_word).map_or(0, str::len);
         }
@@ -73,6 +75,7 @@ pub fn folded(word: &str) -> String {
 
 /// The runs of `text` that are in scripts which do not space their words.
 pub fn unspaced_runs(text: &str) -> impl Iterator<Item = &str> {
-    let is_part = |c: char| is_unspaced(c) || matches!(c, '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}');
+    let is_part =
+        |c: char| is_unspaced(c) || matches!(c, '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}');
     text.split(move |c| !is_part(c)).filter(|run| !run.is_empty())
 }

@@ -56,12 +56,18 @@ struct Item {
 /// The notes of `all` in which some node has every one of `tags`.
 fn candidates(workspace: &Workspace, all: &Collection, tags: &[String]) -> Result<Vec<Candidate>> {
     if tags.is_empty() {
-        return Ok(all.notes.iter().map(|note| Candidate { note: note.clone(), wanted: None }).collect());
+        return Ok(all
+            .notes
+            .iter()
+            .map(|note| Candidate { note: note.clone(), wanted: None })
+            .collect());
     }
     let inheritance = Inheritance::new(workspace, &[])?;
     let candidate = |note: &std::sync::Arc<_>| {
-        let tagged = tags.iter().map(|tag| inheritance.tagged(note, &NamePattern::Exact(bare(tag).into())));
-        let wanted = tagged.reduce(|one, other| one.into_iter().zip(other).map(|(a, b)| a && b).collect());
+        let tagged =
+            tags.iter().map(|tag| inheritance.tagged(note, &NamePattern::Exact(bare(tag).into())));
+        let wanted =
+            tagged.reduce(|one, other| one.into_iter().zip(other).map(|(a, b)| a && b).collect());
         wanted.as_ref()?.contains(&true).then(|| Candidate { note: note.clone(), wanted })
     };
     Ok(all.notes.par_iter().filter_map(candidate).collect())
@@ -71,11 +77,17 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
     let Arguments { query, like, tags, modified, folders, limit } = arguments;
     ensure_at_most(tags.len(), "`tags` may name", MOST_FILTERS, "tags")?;
     let given = |text: &String| !text.trim().is_empty();
-    let (query, example) = (query.filter(given), like.filter(given).map(|uri| workspace.locate(&uri)).transpose()?);
+    let (query, example) =
+        (query.filter(given), like.filter(given).map(|uri| workspace.locate(&uri)).transpose()?);
     let subject = match (&query, &example) {
-        (Some(question), None) => relevance::check(question).map(|()| Subject::Question(question))?,
+        (Some(question), None) => {
+            relevance::check(question).map(|()| Subject::Question(question))?
+        }
         (None, Some(node)) => Subject::Like(node),
-        _ => return Err(invalid("Give either `query` or `like`").suggest(["To list notes by tags or dates alone, use org-query"])),
+        _ => {
+            return Err(invalid("Give either `query` or `like`")
+                .suggest(["To list notes by tags or dates alone, use org-query"]));
+        }
     };
     let modified = match modified {
         Some(_) => days(&workspace.editor.today()?, "modified", &modified, true)?,
@@ -104,8 +116,13 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
     };
     let limit = limit.unwrap_or(DEFAULT_LIMIT);
     let items = fitting(ranking.hits.iter().take(limit).map(item), PAGE_BYTES - 8_000);
-    if items.len() < limit.min(ranking.hits.len()) || (limit > MOST_HITS && items.len() == MOST_HITS) {
-        all.warnings.insert(0, format!("Only the best {} fit in a reply; org-query lists every match", items.len()));
+    if items.len() < limit.min(ranking.hits.len())
+        || (limit > MOST_HITS && items.len() == MOST_HITS)
+    {
+        all.warnings.insert(
+            0,
+            format!("Only the best {} fit in a reply; org-query lists every match", items.len()),
+        );
     }
     Ok(Answer {
         items,

@@ -2,6 +2,7 @@
 
 mod agenda;
 mod ask;
+mod comparisons;
 mod filters;
 mod grep;
 mod links;
@@ -15,7 +16,8 @@ pub(super) fn tools() -> Vec<Tool> {
             "org-search",
             "Ask the notes a question in your own words. Gives the best sections first.",
             ask::run,
-        ),
+        )
+        .always_brief(&["file", "snippet"]),
         Tool::reading(
             "org-query",
             "Find headings and notes by words, state, tags and dates; all filters must hold. \

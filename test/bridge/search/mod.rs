@@ -6,4 +6,5 @@ mod large_input;
 mod modified;
 mod queries;
 mod recent_activity;
+mod relevance;
 mod symbolic_links;
