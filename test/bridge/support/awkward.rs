@@ -31,6 +31,7 @@ pub fn calls(file: &str) -> Vec<(&'static str, Value)> {
     vec![
         ("org-read-outline", json!({"file": file})),
         ("org-read-headline", json!({"uri": uri})),
+        ("org-read", json!({"uris": [uri, file], "expand_embeds": true, "neighbours": true})),
         ("query_structure", json!({"filepath": file, "query": {"type": "all"}})),
         ("org-grep", json!({"pattern": "needle", "file": file})),
         ("org-query", json!({"text": "needle", "file": file})),
