@@ -155,10 +155,7 @@ impl Terms {
         let rarest = counts.iter().min_by_key(|counts| counts.len());
         for &Occurrence { node, .. } in rarest.into_iter().flatten() {
             let before = found.counts.len();
-            found.counts.extend(counts.iter().map_while(|counts| {
-                let found = counts[counts.binary_search_by_key(&node, |found| found.node).ok()?];
-                Some(TITLE_WEIGHT * found.in_title as f32 + found.count as f32)
-            }));
+            found.counts.extend(counts.iter().map_while(|counts| weighted_count(counts, node)));
             if found.counts.len() - before == self.0.len() {
                 found.nodes.push((node, index.len(node)));
             } else {
@@ -176,15 +173,15 @@ impl Terms {
         let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
         let mut counts: Vec<_> = self.0.iter().map(|term| index.occurrences(term)).collect();
         found.nodes_with_term = counts.iter().map(Vec::len).collect();
-        counts.iter_mut().for_each(|counts| counts.retain(|&(node, _)| searched(node)));
+        counts.iter_mut().for_each(|counts| counts.retain(|found| searched(found.node)));
         if counts.iter().any(Vec::is_empty) {
             return found;
         }
-        for node in BTreeSet::from_iter(counts.iter().flatten().map(|&(node, _)| node)) {
+        for node in BTreeSet::from_iter(counts.iter().flatten().map(|found| found.node)) {
             found.nodes.push((node, index.len(node)));
-            found.counts.extend(counts.iter().map(|counts| {
-                counts.binary_search_by_key(&node, |count| count.0).map_or(0.0, |at| counts[at].1)
-            }));
+            found
+                .counts
+                .extend(counts.iter().map(|counts| weighted_count(counts, node).unwrap_or(0.0)));
         }
         found
     }
@@ -238,4 +235,10 @@ impl Terms {
         }
         Some(node.document().excerpt(range_in(text, part).start).trim().into())
     }
+}
+
+/// What the matches in `node` are worth, if it is among those `found`.
+fn weighted_count(found: &[Occurrence], node: NodeIndex) -> Option<f32> {
+    let own = found[found.binary_search_by_key(&node, |each| each.node).ok()?];
+    Some(TITLE_WEIGHT * own.in_title as f32 + own.count as f32)
 }

@@ -3,6 +3,7 @@
 //! Each note keeps its own postings, which number their words by one shared vocabulary. A question's
 //! words are looked up there for their other forms, so the notes are never stemmed.
 
+mod hits;
 mod language;
 mod postings;
 mod score;
@@ -12,61 +13,26 @@ mod vocabulary;
 mod words;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use self::hits::{Hit, MOST_HITS, TitleMatch, best};
 use self::language::Languages;
 use self::postings::Postings;
+pub use self::score::{Candidate, Subject};
 use self::score::Scorer;
 use self::terms::{Kind, Stemming, Term};
 use super::index::{Occurrence, searched_text};
 use crate::document::loose_title;
 use crate::error::{Code, Result, invalid};
-use crate::text::NodeIndex;
-use crate::workspace::{Node, Note};
+use crate::workspace::Node;
 
 /// A corrected word may be a wrong guess.
 const CORRECTED_WEIGHT: f32 = 0.7;
-/// Each further section of one note keeps this share of the score of the one before.
-const SAME_NOTE_SHARE: f32 = 0.75;
 const MOST_WORDS: usize = 200;
 const QUESTION_BYTES: usize = 4_000;
 /// How much of a subtree is read as an example.
 const EXAMPLE_BYTES: usize = 1 << 16;
-/// The most hits that a search gives.
-pub const MOST_HITS: usize = 100;
-
-/// What to search for.
-pub enum Subject<'a> {
-    Question(&'a str),
-    /// Sections like this node. Its own subtree is left out.
-    Like(&'a Node),
-}
-
-/// A note to search and, if only some of its nodes are wanted, whether each one is.
-pub struct Candidate {
-    pub note: Arc<Note>,
-    pub wanted: Option<Vec<bool>>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Hit {
-    /// The index of its note among the candidates.
-    pub note: usize,
-    pub node: NodeIndex,
-    pub score: f32,
-    pub title: TitleMatch,
-}
-
-/// How far the question is a title of a node. A better match comes first, whatever the scores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TitleMatch {
-    None,
-    /// The two differ only in stop words, endings, typos and order.
-    SameWords,
-    Exact,
-}
 
 pub struct Ranking {
     /// Up to [`MOST_HITS`], best first.
@@ -202,27 +168,6 @@ pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
         scorer.hits(nth, candidate, postings, found)
     });
     Ranking { hits: best(hits.collect()), corrected, unmatched, terms }
-}
-
-/// The best of `hits`, in order. One note's sections do not crowd out the other notes.
-pub fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
-    let order = |one: &Hit, other: &Hit| {
-        let by_score = other.title.cmp(&one.title).then(other.score.total_cmp(&one.score));
-        by_score.then((one.note, one.node).cmp(&(other.note, other.node)))
-    };
-    hits.sort_unstable_by(|one, other| one.note.cmp(&other.note).then_with(|| order(one, other)));
-    for of_note in hits.chunk_by_mut(|one, other| one.note == other.note) {
-        for (nth, hit) in of_note.iter_mut().enumerate().skip(1) {
-            hit.score *= SAME_NOTE_SHARE.powi(nth.min(MOST_HITS) as i32);
-            hit.title = TitleMatch::None;
-        }
-    }
-    if hits.len() > MOST_HITS {
-        hits.select_nth_unstable_by(MOST_HITS, order);
-        hits.truncate(MOST_HITS);
-    }
-    hits.sort_unstable_by(order);
-    hits
 }
 
 impl Ranking {

@@ -3,13 +3,16 @@
 //! A section's text, its own title, and the titles above it are the three fields. Only the text is
 //! judged by its length.
 
+use std::sync::Arc;
+
+use super::hits::{Hit, TitleMatch};
 use super::postings::Postings;
 use super::terms::{Stemming, Term};
-use super::{Candidate, Hit, Subject, TitleMatch, words};
+use super::words;
 use crate::document::loose_title;
 use crate::search::index::Occurrence;
 use crate::text::NodeIndex;
-use crate::workspace::Note;
+use crate::workspace::{Node, Note};
 
 /// BM25's usual constants.
 const SATURATION: f32 = 1.2;
@@ -19,6 +22,19 @@ const TITLE_WEIGHT: f32 = 2.5;
 const CONTEXT_WEIGHT: f32 = 1.5;
 /// An archive is rarely what is wanted.
 const ARCHIVE_WEIGHT: f32 = 0.6;
+
+/// What to search for.
+pub enum Subject<'a> {
+    Question(&'a str),
+    /// Sections like this node. Its own subtree is left out.
+    Like(&'a Node),
+}
+
+/// A note to search and, if only some of its nodes are wanted, whether each one is.
+pub struct Candidate {
+    pub note: Arc<Note>,
+    pub wanted: Option<Vec<bool>>,
+}
 
 pub(super) struct Scorer<'a> {
     /// Each term, with what a match of it is worth.

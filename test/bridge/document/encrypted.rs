@@ -36,6 +36,8 @@ fn no_reply_or_record_has_a_word_of_one() {
                 "",
             ),
             ("org-grep", json!({"pattern": "h.sh|word", "regex": true}), ""),
+            ("org-search", json!({"query": "parent above open"}), ""),
+            ("org-search", json!({"like": parent}), ""),
             ("org-query", json!({"include": ["body", "properties"]}), ""),
             ("org-get-agenda", json!({"view": "week", "date": "2031-01-02"}), ""),
             ("org-get-agenda", json!({"view": "x", "date": "2031-01-02"}), ""),

@@ -78,6 +78,8 @@ fn hostile_notes_are_searched_like_any() {
         assert_eq!(reply["total"], 2 * pieces.len());
         assert_eq!(reply.to_string().matches("wombat").count(), 2 * pieces.len(), "{reply}");
     }
+    let best = client.ok("org-search", json!({"query": "wombat", "limit": 50}));
+    assert_eq!(column(&best["items"], "snippet").len(), 2 * pieces.len());
     let agenda = client.ok("org-get-agenda", json!({"view": "day", "date": "2031-03-05"}));
     let titles = column(&agenda["blocks"][0]["items"], "title");
     assert_eq!(titles.iter().filter(|title| **title == "Two").count(), pieces.len());

@@ -33,6 +33,7 @@ pub fn calls(file: &str) -> Vec<(&'static str, Value)> {
         ("org-read-headline", json!({"uri": uri})),
         ("org-read", json!({"uris": [uri, file], "expand_embeds": true, "neighbours": true})),
         ("query_structure", json!({"filepath": file, "query": {"type": "all"}})),
+        ("org-search", json!({"query": "needle"})),
         ("org-grep", json!({"pattern": "needle", "file": file})),
         ("org-query", json!({"text": "needle", "file": file})),
         ("org-get-links", json!({"uri": uri})),
