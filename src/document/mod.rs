@@ -215,6 +215,15 @@ impl Document {
         }
     }
 
+    /// A caller's `content` as lines that each end in a newline.
+    pub fn as_whole_lines<'a>(&self, content: &'a str) -> Cow<'a, str> {
+        let mut content = self.with_own_line_ends(content);
+        if !content.is_empty() && !content.ends_with('\n') {
+            content.to_mut().push('\n');
+        }
+        content
+    }
+
     /// Where `offset` is in a buffer that holds the file.
     pub fn position(&self, offset: usize) -> Position {
         Position(self.before(offset).0 + 1)

@@ -88,7 +88,7 @@ pub fn plan(
     placement: Placement,
     content: &str,
 ) -> Result<Plan> {
-    let content = splice::whole_lines(document, content);
+    let content = document.as_whole_lines(content);
     let node = |offset: usize| document.outline.heading_at(offset);
     let (first, last) = (node(lines.start), node(lines.end.saturating_sub(1).max(lines.start)));
     let start = if lines.start < first.line_end { first.start } else { lines.start };
@@ -142,5 +142,5 @@ pub fn below_all(document: &Document, content: &str) -> Result<Plan> {
 
 fn insert(document: &Document, at: usize, content: &str) -> Result<Plan> {
     splice::ensure_content(content)?;
-    Ok(insert_lines(document, at, &splice::whole_lines(document, content)).with_headings())
+    Ok(insert_lines(document, at, &document.as_whole_lines(content)).with_headings())
 }

@@ -25,7 +25,7 @@ pub fn plan(
 ) -> Result<Plan> {
     let (text, heading) = (&document.text, &document.outline[index]);
     document.ensure_clear(heading.start..heading.line_end)?;
-    let content = splice::whole_lines(document, content);
+    let content = document.as_whole_lines(content);
     let mut content = &*content;
     if !matches!(placement, Placement::Before | Placement::After) {
         content = without_repeat(document, index, content)?;
@@ -74,7 +74,7 @@ pub fn create(
     }
     ensure_outside_fence(document, at)?;
     let levels = levels(document, missing)?;
-    let whole = splice::whole_lines(document, content);
+    let whole = document.as_whole_lines(content);
     let (mut new, mut content, mut lines_above) = (String::new(), &*whole, 0);
     for (nth, (title, &level)) in missing.titles.iter().zip(&levels).enumerate() {
         let (title, last) = (unmarked(title), nth + 1 == levels.len());

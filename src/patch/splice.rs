@@ -17,15 +17,6 @@ pub(super) fn ensure_content(content: &str) -> Result<()> {
     Ok(())
 }
 
-/// A caller's `content` as lines that each end in a newline.
-pub(super) fn whole_lines<'a>(document: &Document, content: &'a str) -> Cow<'a, str> {
-    let mut content = document.with_own_line_ends(content);
-    if !content.is_empty() && !content.ends_with('\n') {
-        content.to_mut().push('\n');
-    }
-    content
-}
-
 /// Parses `content` as a document of its own. An empty line is put first, so that a leading `---`
 /// is not read as front matter. Offsets in the result are therefore one more than in `content`.
 pub(super) fn fragment(content: &str, format: Format) -> Document {
@@ -48,7 +39,7 @@ pub(super) fn top(document: &Document) -> usize {
     root.meta_end.max(if sets_mode { first.len() } else { 0 })
 }
 
-/// Inserts `content`, which is [`whole_lines`], at the start of a line.
+/// Inserts `content`, which is [`Document::as_whole_lines`], at the start of a line.
 pub(super) fn insert_lines(document: &Document, at: usize, content: &str) -> Plan {
     replace_lines(document, at..at, content)
 }
@@ -58,7 +49,7 @@ pub(super) fn join_lines(document: &Document, at: usize, content: &str) -> Plan 
     splice(document, at..at, content, true)
 }
 
-/// Replaces the whole lines in `range` with `content`, which is [`whole_lines`].
+/// Replaces the whole lines in `range` with `content`, which is [`Document::as_whole_lines`].
 pub(super) fn replace_lines(document: &Document, range: Range<usize>, content: &str) -> Plan {
     splice(document, range, content, false)
 }

@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use super::splice::whole_lines;
 use crate::document::Document;
 use crate::markdown::{blocks, front_matter, neighbours, spacing};
 use crate::text::{BLANKS, clip, is_blank, line_above, line_end, lines};
@@ -60,7 +59,7 @@ impl<'a> Surroundings<'a> {
         // A longer table is still a table, so its header is kept.
         let top = first_lines(&text[start.min(near)..near], 2);
         let header = if spacing::ends_in_table(top) { top } else { "" };
-        let upper = [header, &whole_lines(document, &text[near..range.start])].concat();
+        let upper = [header, &document.as_whole_lines(&text[near..range.start])].concat();
 
         let (mut end, mut above) = (range.end, None);
         for (span, line) in lines(text, range.end..text.len()).take(NEIGHBOURS) {
@@ -170,7 +169,7 @@ impl<'a> Surroundings<'a> {
         if self.closes_front_matter(content) {
             warnings.push("The content turns all the text above it into front matter".into());
         }
-        let replaced = whole_lines(document, &document.text[range.clone()]);
+        let replaced = document.as_whole_lines(&document.text[range.clone()]);
         let old = [upper, &*replaced, lower].concat();
         let changed = neighbours::changed(&old, upper.len()..upper.len() + replaced.len(), content);
         if let Some(changed) = changed.filter(|changed| !(joins && changed.has_grown)) {

@@ -92,7 +92,7 @@ pub fn plan(
         );
     }
     splice::ensure_content(content)?;
-    let content = splice::whole_lines(document, content);
+    let content = document.as_whole_lines(content);
     let plan = match &block.shape {
         Shape::Markdown(shape) => markdown::plan(document, shape, block.id, placement, &content),
         Shape::Org(element) => org::plan(document, element, block.id, placement, &content)?,
