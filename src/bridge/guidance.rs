@@ -7,10 +7,10 @@ use crate::error::{Result, invalid};
 
 const FIND_AND_READ: &str = "\
 The user's Org and Markdown notes, served by their Emacs.
-1. Find: org-query for tasks and topics, org-grep for exact text, org-get-agenda for what is due, \
-org-read-outline for one file. org-get-allowed-files names the files.
-2. Read: pass a result's uri, unchanged, to org-read-headline. A reply with next_cursor has more: \
-repeat the call with it as cursor.";
+1. Find: org-search for a question or topic, org-query to filter by state, tag or date, \
+org-grep for exact text, org-get-agenda for what is due.
+2. Read: pass the results' uris, unchanged, to org-read. org-read-outline gives a file's headings. \
+A reply with next_cursor has more: repeat the call with it as cursor.";
 
 const EDIT: &str = "\
 3. Edit with the narrowest tool: org-edit-body for text and checkboxes, org-update-todo-state, \
@@ -55,7 +55,8 @@ Take me through a weekly review of my notes.
 `deadline` or `scheduled` date has passed, `stuck` projects, and open tasks with no `activity` \
 for a month. `activity` passes over tasks that have no log, so also list the open tasks that are \
 `unlogged`, sorted by date.
-3. Call org-get-agenda for next week.
+3. With org-query, list the notes that I worked on (`modified`, with `notes_only`).
+4. Call org-get-agenda for next week.
 Tell me briefly what got done, what slipped and what is coming. For each late or stuck item, \
 propose one thing: a next action, a new date, or dropping it.",
         act: "Once I agree, make the changes in one org-batch, using org-set-planning, \
@@ -68,10 +69,11 @@ org-update-todo-state, org-add-todo and org-archive-subtree.",
         argument_description: "The file or heading that is your inbox",
         survey: "\
 Help me empty my inbox.
-1. Unless I name it below, look for a file or heading called Inbox with org-get-allowed-files \
-and org-query, and ask me if there is none. Read it with org-read-headline.
-2. Learn my keywords and tags from org-get-todo-config and org-get-tag-config, and the places \
-that things could go from org-read-outline.
+1. Unless I name it below, look for a file or heading called Inbox with org-search, \
+and ask me if there is none. Read it with org-read.
+2. Learn my keywords and tags from org-get-todo-config and org-get-tag-config, and my \
+folders from org-get-allowed-files.
+3. For each item, find where similar things are with org-search.
 Show me a table with a row for each item: where it belongs, a clearer title if it needs one, \
 its state and its tags. Give a date only where the item implies one. Ask about what is unclear.",
         act: "Once I agree, make the changes in one org-batch, using org-edit-headline, \
@@ -87,7 +89,7 @@ Help me plan today.
 1. Call org-get-agenda for the day. Its `now` is the current time.
 2. With org-query, list open tasks with a `deadline` in the next seven days, and the first few \
 `undated` ones sorted by priority.
-3. Read those that seem to matter with org-read-headline.
+3. Read those that seem to matter in one org-read, and find any background with org-search.
 Propose a plan for the rest of the day: fixed appointments, then at most three main tasks with \
 a reason for each, then small things. Say what will not fit.",
         act: "Once I agree, use org-set-planning in one org-batch to schedule the chosen tasks \

@@ -48,4 +48,3 @@ pub fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
     hits.sort_unstable_by(order);
     hits
 }
-

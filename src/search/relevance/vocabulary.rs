@@ -126,7 +126,7 @@ pub fn forms(word: &str, languages: Languages) -> Vec<Form> {
 }
 
 /// The words for which `word` may be a typo, each with the number of slips that it would take.
-/// A short word is too close to other real words, so only two swapped letters count there.
+/// A short word is too close to other real words, so fewer kinds of slip count there.
 pub fn near(word: &str) -> Vec<(usize, String, WordId)> {
     let plain = words::folded(word);
     let letters: Vec<char> = plain.chars().collect();
@@ -145,7 +145,12 @@ pub fn near(word: &str) -> Vec<(usize, String, WordId)> {
             }
             let slips = strsim::osa_distance(&plain, folded);
             let is_swap = || strsim::levenshtein(&plain, folded) > slips;
-            if (1..=most_slips).contains(&slips) && (letters.len() > 4 || is_swap()) {
+            let is_likely = || match letters.len() {
+                4 => is_swap(),
+                5 => is_swap() || folded.len() != plain.len(),
+                _ => true,
+            };
+            if (1..=most_slips).contains(&slips) && is_likely() {
                 found.push((slips, word.into(), id));
             }
         });

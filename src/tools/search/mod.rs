@@ -20,7 +20,7 @@ pub(super) fn tools() -> Vec<Tool> {
         .always_brief(&["file", "snippet"]),
         Tool::reading(
             "org-query",
-            "Find headings and notes by words, state, tags and dates; all filters must hold. \
+            "Filter headings and notes by exact words, state, tags and dates; all filters must hold. \
              Dates are YYYY-MM-DD, today, fri, -7d or +2w, and ranges are inclusive.",
             query::run,
         ),
