@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::calls::{append, edit};
+use crate::support::init::NO_REWRITING;
 use crate::support::{Notes, code, lisp_list};
 
 /// Each word of this entry that could leak begins with "hush", so that a test can search for it.
@@ -21,7 +22,7 @@ fn no_reply_or_record_has_a_word_of_one() {
     let custom = r#"(setq org-agenda-custom-commands '(("x" "All" ((agenda "") (alltodo "") (search "word")))))"#;
     for (tag, init) in [("crypt", ""), ("vault", "(setq org-crypt-tag-matcher \"vault|safe\")")] {
         let notes = Notes::new(&[("n.org", &note(tag))]);
-        let mut client = notes.client_with(&format!("{init} {custom}"));
+        let mut client = notes.client_with(&format!("{init} {custom} {NO_REWRITING}"));
         let parent = "org-headline://n.org#Parent";
         let replace = |pattern: &str| json!({"filepath": "n.org", "operation": {"type": "replace", "replace": {"pattern": pattern, "replacement": "x", "options": {"regex": true}}}});
         let calls: Vec<(&str, Value, &str)> = vec![

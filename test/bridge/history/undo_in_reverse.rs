@@ -8,6 +8,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::calls::{append, call, edit};
+use crate::support::init::NO_REWRITING;
 use crate::support::{Client, Notes, Tried, code, seeded};
 
 const FILES: &[(&str, &str)] = &[
@@ -97,7 +98,10 @@ fn choose(
 #[test]
 fn undoing_in_reverse_gives_back_the_first_bytes() {
     let notes = Notes::new(FILES);
-    let (client, used) = (RefCell::new(notes.client_with(INIT)), RefCell::new(BTreeSet::new()));
+    let (client, used) = (
+        RefCell::new(notes.client_with(&[INIT, NO_REWRITING].concat())),
+        RefCell::new(BTreeSet::new()),
+    );
     let sequences = proptest::collection::vec((0..KINDS, [0..1000usize, 0..1000usize]), 10..25);
     let undone = Tried::default();
     seeded(20)

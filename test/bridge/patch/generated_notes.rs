@@ -12,6 +12,7 @@ use proptest::sample::select;
 use serde_json::{Map, Value, json};
 
 use super::whole_notes::append_to_every_heading;
+use crate::support::init::NO_REWRITING;
 use crate::support::{Notes, Tried, seeded};
 
 const MARKDOWN: &str = "# A¦## A¦## a¦### [[L|l]] 🌱¦#¦## B::C¦### # x¦\nS\n---¦text¦text ^id¦¦¦- [ ] item\
@@ -39,7 +40,7 @@ fn patched(document: &Document, plan: &Plan) -> Document {
 #[test]
 fn every_heading_can_be_appended_to() {
     let notes = Notes::new(&[]);
-    let client = RefCell::new(notes.client());
+    let client = RefCell::new(notes.client_with(NO_REWRITING));
     for (name, pieces) in [("n.md", MARKDOWN), ("n.org", ORG)] {
         let tried = Tried::default();
         let outcome = seeded(40).run(&note(&[pieces], 16), |text| {

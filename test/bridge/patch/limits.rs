@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::whole_notes::listed;
+use crate::support::init::NO_INDEXING;
 use crate::support::{Notes, code};
 
 #[test]
@@ -55,7 +56,7 @@ fn hostile_notes_stay_editable() {
     ];
     let org = ["#+name: a\n".repeat(20_000), "#+name: a\n#+begin_a\n".repeat(10_000), deep("- x")];
     let notes = Notes::new(&[]);
-    let mut client = notes.client();
+    let mut client = notes.client_with(NO_INDEXING);
     let markdown = markdown.into_iter().map(|text| ("md", "#", text));
     for (number, (extension, mark, text)) in
         markdown.chain(org.map(|text| ("org", "*", text))).enumerate()

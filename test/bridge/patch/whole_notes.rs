@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::init::NO_REWRITING;
 use crate::support::{Client, Notes, real_files};
 
 const MARK: &str = "- appended here";
@@ -45,7 +46,7 @@ pub fn append_to_every_heading(notes: &Notes, client: &mut Client, name: &str) -
 #[test]
 fn every_heading_of_real_notes_can_be_appended_to() {
     let notes = Notes::new(&[]);
-    let mut client = notes.client();
+    let mut client = notes.client_with(NO_REWRITING);
     for kind in ["markdown", "org"] {
         let (files, mut headings) = (real_files(kind), 0);
         for path in &files {

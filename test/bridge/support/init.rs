@@ -4,6 +4,13 @@ use super::{ROOT, lisp_string, skip};
 
 const PACKAGE_SOURCES: &str = "/usr/share/emacs/site-lisp/elpa-src";
 
+/// For a test that compares every byte. It turns off the two save hooks of `heavy.el` whose job is to
+/// change text: ws-butler removes the blank lines that end a file, and org-crypt encrypts.
+pub const NO_REWRITING: &str = "(dolist (hook '(ws-butler-before-save org-encrypt-entries)) (advice-add hook :override #'ignore))";
+/// For a test of notes that org-roam cannot index after a save: they stall Org's parser, or have
+/// a broken time stamp, or stray bytes that make it ask for an encoding.
+pub const NO_INDEXING: &str = "(setq org-roam-db-update-on-save nil)";
+
 /// Returns whether every Emacs that serves must load `heavy.el` first.
 pub fn is_heavy() -> bool {
     std::env::var_os("ORG_MCP_HEAVY").is_some_and(|value| value == "1")

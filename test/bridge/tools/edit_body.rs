@@ -9,12 +9,13 @@ use proptest::sample::{Index, select};
 use serde_json::json;
 
 use crate::org::headlines::documents;
+use crate::support::init::{NO_INDEXING, NO_REWRITING};
 use crate::support::{Notes, Tried, code, seeded};
 
 #[test]
 fn other_encodings_and_stray_bytes_stay() {
     let notes = Notes::new(&[]);
-    let mut client = notes.client();
+    let mut client = notes.client_with(NO_INDEXING);
     let utf_16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let files: [(Vec<u8>, Vec<u8>); 4] = [
         (utf_16("\u{feff}* A\r\n東 x\r\n"), utf_16("\u{feff}* A\r\n東 é\r\n")),
@@ -66,7 +67,8 @@ fn mode_and_links_stay() {
 #[test]
 fn an_edit_changes_no_byte_outside_its_match() {
     let notes = Notes::new(&[]);
-    let (client, made) = (RefCell::new(notes.client()), Tried::default());
+    let (client, made) =
+        (RefCell::new(notes.client_with(&[NO_REWRITING, NO_INDEXING].concat())), Tried::default());
     let new = select(&["", "new", "é\n東", "\\1 \\& $0 %s", "* x", "\n", ":END:", "*b*"][..]);
     let inputs = (documents(), any::<[Index; 3]>(), new, select(&["\n", "\r\n"][..]));
     seeded(250)

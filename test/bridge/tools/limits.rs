@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::support::calls::edit;
+use crate::support::init::NO_INDEXING;
 use crate::support::{Notes, awkward};
 
 #[test]
@@ -43,7 +44,7 @@ fn a_request_over_16_mb_or_an_edit_that_outgrows_a_file() {
 #[test]
 fn awkward_notes_stay_readable_and_editable() {
     let notes = Notes::new(&[]);
-    let mut client = notes.client();
+    let mut client = notes.client_with(NO_INDEXING);
     for (kind, text) in awkward::notes() {
         notes.write("n.org", text);
         for (tool, arguments) in awkward::calls("n.org") {
