@@ -18,11 +18,14 @@ LISP_TESTS := $(wildcard test/lisp/*-test.el)
 # No Emacs started here reads or writes the real home.
 BATCH = scripts/scratch-home $(EMACS) -Q --batch --eval '(setq load-prefer-newer t)' -L lisp
 
-.PHONY: all help emacs lisp install uninstall package demo test test-rust test-heavy test-lisp test-sdk test-install \
+.PHONY: all embedder help emacs lisp install uninstall package demo test test-rust test-heavy test-lisp test-sdk test-install \
   lint lint-rust lint-lisp lint-scripts bench clean
 
 all: lisp ## Build target/release/org-mcp and the module, and compile the Lisp
 	$(CARGO) build $(CARGO_FLAGS)
+
+embedder: ## Build org-mcp-embed, for search by meaning; `make embedder install` installs it too
+	$(CARGO) build $(CARGO_FLAGS) --manifest-path embedder/Cargo.toml
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -45,7 +48,7 @@ lisp/%.elc: lisp/%.el $(LISP) target/emacs-version
 ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 install: | emacs ## Build, and install bin/org-mcp and all it needs under PREFIX (~/.local)
-	scripts/install "$(ROOT)"
+	WITH_EMBEDDER=$(filter embedder,$(MAKECMDGOALS)) scripts/install "$(ROOT)"
 
 uninstall: ## Remove what install or M-x org-mcp-setup put under PREFIX
 	rm -rf "$(ROOT)/bin/org-mcp" "$(ROOT)/lib/org-mcp" "$(ROOT)/share/org-mcp"
@@ -58,10 +61,13 @@ demo: all ## Edit a copy of examples/ through the bridge, and show the diff
 
 test: test-lisp test-rust ## Run the tests; ORG_MCP_REAL=DIR adds the notes in DIR/org and DIR/markdown
 
-test-rust: lisp
+# The tests and benchmarks of search by meaning run only if a variable names a model's folder.
+EMBEDDER := $(if $(ORG_MCP_MODEL)$(ORG_MCP_MULTILINGUAL_MODEL),embedder)
+
+test-rust: lisp $(EMBEDDER)
 	$(CARGO) test $(CARGO_FLAGS) -- $(ONLY)
 
-test-heavy: lisp ## Run the bridge tests and cases under an init with org-roam, evil and more; needs Debian's packages
+test-heavy: lisp $(EMBEDDER) ## Run the bridge tests and cases under an init with org-roam, evil and more; needs Debian's packages
 	$(BATCH) -l test/init/packages.el -f test-packages-compile
 	ORG_MCP_HEAVY=1 $(CARGO) test $(CARGO_FLAGS) --test bridge --test cases -- $(ONLY)
 
@@ -89,6 +95,8 @@ lint-rust:
 	$(CARGO) clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy $(CARGO_FLAGS) --manifest-path fuzz/Cargo.toml -- -D warnings
+	$(CARGO) fmt --check --manifest-path embedder/Cargo.toml
+	$(CARGO) clippy $(CARGO_FLAGS) --manifest-path embedder/Cargo.toml -- -D warnings
 
 lint-lisp: lisp
 	$(BATCH) -L test/lisp -l test/lisp/org-mcp-lint.el -f org-mcp-lint-batch $(LISP) $(wildcard test/*/*.el)
@@ -98,7 +106,7 @@ lint-scripts: target/venv/ready
 	target/venv/bin/ruff format --quiet --no-cache --check test/sdk
 	target/venv/bin/shellcheck check.sh .ci/run scripts/*
 
-bench: lisp ## Measure speed and memory against their baselines; needs rg
+bench: lisp $(EMBEDDER) ## Measure speed and memory against their baselines; needs rg
 	$(CARGO) bench $(CARGO_FLAGS) --bench bench -- $(ONLY)
 
 clean: ## Remove all that was built

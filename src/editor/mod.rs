@@ -27,7 +27,7 @@ pub mod settings;
 pub mod writing;
 
 pub use call::{CALLBACK, ERROR, Editor, FROM_UNICODE, Lisp, TO_UNICODE};
-pub use reading::{BufferText, Context, Settings, UnsavedBuffer, Version, lone_tag};
+pub use reading::{BufferText, Context, Model, Settings, UnsavedBuffer, Version, lone_tag};
 
 /// Each Lisp function that Rust calls, with the number of arguments that it is given.
 pub fn functions() -> Vec<(&'static str, usize)> {

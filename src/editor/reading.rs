@@ -47,6 +47,18 @@ pub struct Settings {
     pub tag_groups: org::tag_groups::TagGroups,
     #[serde(default)]
     pub code: CodeSettings,
+    /// Absent if search by meaning is off.
+    pub model: Option<Model>,
+}
+
+/// An embedding model.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    /// `org-mcp-model`.
+    pub folder: PathBuf,
+    /// `org-mcp-embed`, which runs it.
+    pub program: PathBuf,
 }
 
 /// The settings of the rule against writing code.

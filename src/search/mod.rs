@@ -7,5 +7,6 @@ pub mod fold;
 mod full_text;
 pub mod grep;
 pub mod links;
+pub mod meaning;
 pub mod query;
 mod stuck;

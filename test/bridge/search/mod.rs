@@ -1,5 +1,6 @@
 //! These tests check grep, queries and links.
 
+mod embedder;
 mod fold;
 mod freshness;
 mod large_input;

@@ -7,6 +7,7 @@ mod client;
 mod emacs;
 pub mod generated;
 pub mod init;
+pub mod model;
 pub mod searching;
 mod terminal;
 

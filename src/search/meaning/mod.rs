@@ -1,0 +1,129 @@
+//! Search by meaning: how close each section is to a question, as an embedding model sees it.
+//!
+//! A search never waits for the notes' vectors and never fails because of the model. It says what
+//! state they are in, and its caller ranks by words where there is no similarity.
+
+mod background;
+mod cache;
+pub mod embedder;
+mod index;
+mod passages;
+mod vectors;
+
+use std::cell::RefCell;
+use std::io;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use index::Coverage;
+use index::Index;
+use serde::Serialize;
+
+use crate::editor::{Model, Settings};
+use crate::text::NodeIndex;
+use crate::workspace::{Node, Note};
+
+/// Meaning counts once this share of the sections has vectors, so that an edit does not turn it off.
+const USABLE_SHARE: f64 = 0.9;
+/// After a failure, the model rests this many times as long as the attempt took.
+const REST_FACTOR: u32 = 10;
+const UNKNOWN_SCRIPT: &str = "The model does not know this question's language, so the search was \
+    by words alone. The user can get one that does with `org-mcp model multilingual`";
+
+/// What the sections are compared with.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Question(&'a str),
+    Like(&'a Node),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Off,
+    Indexing,
+    Ready,
+}
+
+#[derive(Default)]
+pub struct Meaning {
+    pub state: State,
+    pub coverage: Coverage,
+    pub warning: Option<String>,
+    similarities: Vec<Vec<Option<f32>>>,
+}
+
+impl Meaning {
+    /// Whether the sections were compared with the subject at all.
+    pub fn has_similarities(&self) -> bool {
+        !self.similarities.is_empty()
+    }
+
+    /// The similarity, from -1 to 1, of `node` in the note at `place` in the list that was searched.
+    /// There is none if the section is encrypted, has no vector yet, or is in an unknown script.
+    pub fn similarity(&self, place: usize, node: NodeIndex) -> Option<f32> {
+        *self.similarities.get(place)?.get(node.0)?
+    }
+}
+
+enum Session {
+    Running(Box<Index>),
+    Failed { warning: String, retry_at: Instant },
+}
+
+thread_local! {
+    static SESSION: RefCell<Option<(Model, Session)>> = const { RefCell::new(None) };
+}
+
+/// Compares each section of `notes`, which must be all the allowed ones, with `subject`.
+pub fn compare(settings: &Settings, notes: &[Arc<Note>], subject: Subject) -> Meaning {
+    let last = SESSION.take();
+    let Some(model) = &settings.model else { return Meaning::default() };
+    let began = Instant::now();
+    let index = match last.filter(|(last, _)| last == model).map(|(_, session)| session) {
+        Some(Session::Running(index)) => Ok(index),
+        Some(Session::Failed { warning, retry_at }) if began < retry_at => {
+            return failed(model, warning, retry_at);
+        }
+        _ => Index::start(model, &settings.home).map(Box::new),
+    };
+    match index.and_then(|mut index| Ok((search(&mut index, notes, subject)?, index))) {
+        Ok((meaning, index)) => {
+            SESSION.set(Some((model.clone(), Session::Running(index))));
+            meaning
+        }
+        Err(error) => {
+            let warning = format!(
+                "The search was by words alone, because the model in {} does not work. {error}. \
+                Ask the user to run `org-mcp model`, which sets it up",
+                model.folder.display()
+            );
+            failed(model, warning, Instant::now() + began.elapsed() * REST_FACTOR)
+        }
+    }
+}
+
+fn failed(model: &Model, warning: String, retry_at: Instant) -> Meaning {
+    SESSION.set(Some((model.clone(), Session::Failed { warning: warning.clone(), retry_at })));
+    Meaning { warning: Some(warning), ..Meaning::default() }
+}
+
+fn search(index: &mut Index, notes: &[Arc<Note>], subject: Subject) -> io::Result<Meaning> {
+    let coverage = index.update(notes)?;
+    let state = if coverage.done == coverage.sections { State::Ready } else { State::Indexing };
+    let mut meaning = Meaning { state, coverage, ..Meaning::default() };
+    if (coverage.done as f64) < coverage.sections as f64 * USABLE_SHARE {
+        return Ok(meaning);
+    }
+    let target = match subject {
+        Subject::Question(question) => index.question(question)?,
+        Subject::Like(node) => index.subject(node),
+    };
+    match (target, subject) {
+        (Some(target), _) => meaning.similarities = index.similarities(&target),
+        (None, Subject::Question(_)) => meaning.warning = Some(UNKNOWN_SCRIPT.into()),
+        (None, Subject::Like(_)) => {}
+    }
+    Ok(meaning)
+}
