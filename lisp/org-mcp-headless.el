@@ -79,13 +79,15 @@ If they select another Org, throw its folder to `org-mcp-other-org'."
       (remove-variable-watcher 'load-path watcher))))
 
 (defun org-mcp-headless--set-up (setup)
-  "Load the :load files of the plist SETUP, and allow its :allow files."
+  "Load the :load files of the plist SETUP, and apply its :allow and :model."
   (unless (equal (plist-get setup :version) org-mcp-version)
     (error "The program is version %s and the Lisp in %s is %s; run M-x org-mcp-setup or make install"
            (plist-get setup :version) org-mcp--lisp-directory org-mcp-version))
   (org-mcp-headless--load (plist-get setup :load))
   (when (plist-get setup :allow)
     (setq org-mcp-allowed-files (plist-get setup :allow)))
+  (when (plist-get setup :model)
+    (setq org-mcp-model (plist-get setup :model)))
   ;; Leave no backup, auto-save or lock files among the notes.
   (setq make-backup-files nil
         auto-save-default nil

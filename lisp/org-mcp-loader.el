@@ -29,6 +29,9 @@
 (defvar org-mcp--loaded-hash nil
   "The source hash of the module that is loaded, if it had one.")
 
+(defvar org-mcp--loaded-file nil
+  "The file of the module that is loaded.")
+
 (defun org-mcp--source-directory ()
   "Return the folder that the module can be built in, or nil if there is none."
   (seq-find (lambda (folder) (file-exists-p (expand-file-name "src/module/mod.rs" folder)))
@@ -68,6 +71,14 @@ otherwise `org-mcp-install-prefix'."
   "Return the module's file name under the installation prefix."
   (org-mcp--module-in (concat (org-mcp--prefix) "lib/org-mcp")))
 
+(defun org-mcp--embedder ()
+  "Return the file name of the program that runs an embedding model.
+It is built beside the module.  That may be the installed module, even
+if a checkout's is loaded."
+  (let ((files (mapcar (lambda (module) (concat (file-name-directory module) "org-mcp-embed"))
+                       (delq nil (list org-mcp--loaded-file (org-mcp--installed-module))))))
+    (seq-find #'file-exists-p files (car files))))
+
 (defun org-mcp--require-modules ()
   "Fail unless this Emacs can load modules."
   (unless module-file-suffix
@@ -99,7 +110,8 @@ otherwise `org-mcp-install-prefix'."
         (module-load-failed
          (user-error "The org-mcp module does not load (%s); run M-x org-mcp-setup"
                      (error-message-string failure))))
-      (setq org-mcp--loaded-hash (org-mcp--module-hash file))))
+      (setq org-mcp--loaded-file (expand-file-name file)
+            org-mcp--loaded-hash (org-mcp--module-hash file))))
   (unless (equal (or org-mcp--loaded-version (setq org-mcp--loaded-version (org-mcp-module-version)))
                  org-mcp-version)
     (user-error "The org-mcp module is version %s, not %s; run M-x org-mcp-setup and restart Emacs"

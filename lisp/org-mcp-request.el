@@ -12,6 +12,7 @@
 (require 'org-mcp-buffers)
 (require 'org-mcp-code)
 (require 'org-mcp-crypt)
+(require 'org-mcp-loader)
 (require 'org-mcp-overrides)
 
 (declare-function org-mcp-module-begin "ext:org-mcp-module")
@@ -19,6 +20,7 @@
 (defvar org-mcp--handlers)
 (defvar org-mcp-allowed-files)
 (defvar org-mcp-create-ids)
+(defvar org-mcp-model)
 (defvar org-mcp-read-only)
 
 ;;;; What the module is told
@@ -56,7 +58,10 @@
                             :persistent (org-mcp--tag-groups org-tag-persistent-alist)
                             :global-tags (org-mcp--tag-names org-tag-alist)
                             :persistent-tags (org-mcp--tag-names org-tag-persistent-alist))
-          :code (org-mcp--code-settings))))
+          :code (org-mcp--code-settings)
+          :model (and org-mcp-model
+                      (list :folder (org-mcp--module-name (expand-file-name org-mcp-model "~"))
+                            :program (org-mcp--module-name (org-mcp--embedder)))))))
 
 (defun org-mcp--context ()
   "Return the state of Emacs in which the module begins a request."

@@ -6,7 +6,8 @@
 
 ;; `org-mcp-setup' asks all its questions first, so that nothing
 ;; interrupts the user when the build ends minutes later.  It builds by
-;; running scripts/install, as make install does.
+;; running scripts/install, as make install does.  Its last page offers
+;; `org-mcp-setup-model', which runs the program's model command.
 
 ;;; Code:
 
@@ -77,21 +78,25 @@
   "The mode of the buffer in which org-mcp is built."
   (add-hook 'compilation-finish-functions #'org-mcp-setup--after-build nil t))
 
+(defun org-mcp-setup--cargo-environment ()
+  "Return the environment variables that let a child process find cargo."
+  (let ((cargo (org-mcp-setup--cargo)))
+    (list (concat "CARGO=" cargo)
+          (concat "PATH=" (getenv "PATH") path-separator (file-name-directory cargo)))))
+
 (defun org-mcp-setup--build (source)
   "Start to build and install from the folder SOURCE."
   (let* ((default-directory source)
-         (cargo (org-mcp-setup--cargo))
          (compilation-environment
-          (list (concat "CARGO=" cargo)
-                (concat "PATH=" (getenv "PATH") path-separator (file-name-directory cargo))
-                (concat "EMACS=" (expand-file-name invocation-name invocation-directory))
-                ;; The loader prefers a module in target/release, which has no source hash.
-                ;; If make has left one there, rebuild it so that it is not stale.
-                ;; Otherwise build elsewhere, so as not to create one.
-                (concat "CARGO_TARGET_DIR="
-                        (cond ((file-exists-p "target/release") "target")
-                              ((getenv "CARGO_TARGET_DIR"))
-                              (t "target/setup"))))))
+          `(,@(org-mcp-setup--cargo-environment)
+            ,(concat "EMACS=" (expand-file-name invocation-name invocation-directory))
+            ;; The loader prefers a module in target/release, which has no source hash.
+            ;; If make has left one there, rebuild it so that it is not stale.
+            ;; Otherwise build elsewhere, so as not to create one.
+            ,(concat "CARGO_TARGET_DIR="
+                     (cond ((file-exists-p "target/release") "target")
+                           ((getenv "CARGO_TARGET_DIR"))
+                           (t "target/setup"))))))
     (compilation-start (concat "sh scripts/install " (shell-quote-argument (org-mcp--prefix)))
                        #'org-mcp-setup-build-mode (lambda (_) "*org-mcp build*"))))
 
@@ -101,6 +106,50 @@ OUTCOME is the status message of the compilation."
   (if (string-prefix-p "finished" outcome)
       (org-mcp-setup--finish org-mcp-setup--client)
     (message "org-mcp was not built; see %s, where g tries again" (buffer-name buffer))))
+
+;;;; Search by meaning
+
+(define-compilation-mode org-mcp-setup-model-mode "Model"
+  "The mode of the buffer in which an embedding model is fetched."
+  (add-hook 'compilation-finish-functions #'org-mcp-setup--after-fetch nil t))
+
+(defun org-mcp-setup--after-fetch (buffer outcome)
+  "Turn search by meaning on if the fetch in BUFFER succeeded.
+OUTCOME is the status message of the compilation."
+  (with-current-buffer buffer
+    (save-excursion
+      (goto-char (point-max))
+      ;; The program's last line is the model's folder.
+      (if (not (and (string-prefix-p "finished" outcome) (re-search-backward "^/.*" nil t)))
+          (message "No model was fetched; see %s, where g tries again" (buffer-name))
+        (customize-save-variable 'org-mcp-model (abbreviate-file-name (match-string-no-properties 0)))
+        (message "org-mcp now searches by meaning too")))))
+
+;;;###autoload
+(defun org-mcp-setup-model (name)
+  "Fetch the embedding model NAME, and turn search by meaning on.
+NAME is \"english\", \"multilingual\", or OWNER/MODEL on Hugging Face.
+The first time, this also builds the program that runs models.  It works
+in the background, and saves `org-mcp-model' with Customize."
+  (interactive (list (completing-read (format-prompt "Embedding model" "english")
+                                      '("english" "multilingual") nil nil nil nil "english")))
+  (let ((default-directory (expand-file-name "~/"))
+        (program (concat (org-mcp--prefix) "bin/org-mcp")))
+    (unless (file-exists-p program)
+      (user-error "There is no %s yet; run M-x org-mcp-setup" program))
+    (let ((compilation-environment
+           (unless (file-exists-p (org-mcp--embedder)) (org-mcp-setup--cargo-environment))))
+      (compilation-start (mapconcat #'shell-quote-argument (list program "model" name) " ")
+                         #'org-mcp-setup-model-mode (lambda (_) "*org-mcp model*")))))
+
+(defun org-mcp-setup--offer-model ()
+  "Insert an offer to turn search by meaning on."
+  (insert "\nSearch goes by words.  A local model can find notes by their meaning too.\n"
+          "It takes a few minutes to build, and a download of 90 MB for English\n"
+          "or 480 MB for other languages:\n\n")
+  (insert-text-button "M-x org-mcp-setup-model"
+                      'action (lambda (_) (call-interactively #'org-mcp-setup-model)))
+  (insert "\n"))
 
 ;;;; Finishing
 
@@ -137,7 +186,9 @@ OUTCOME is the status message of the compilation."
         (insert "\n2. To listen whenever Emacs starts, have this in your init file:\n\n"
                 "(org-mcp-enable)\n\n"
                 "If the client gets no answer, this says why:\n\n"
-                (mapconcat #'shell-quote-argument `(,program ,@socket "doctor") " ") "\n"))
+                (mapconcat #'shell-quote-argument `(,program ,@socket "doctor") " ") "\n")
+        (unless org-mcp-model
+          (org-mcp-setup--offer-model)))
       (goto-char (point-min))
       (display-buffer (current-buffer)))))
 

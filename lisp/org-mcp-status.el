@@ -51,7 +51,7 @@
   (org-mcp--update-mode-lines))
 
 (defun org-mcp--status ()
-  "Return the versions and what is allowed, as a unibyte line of JSON.
+  "Return the versions, the model and what is allowed, as a unibyte line of JSON.
 Lisp encodes it, so that it works even if the module is of another version."
   (let ((json-encoding-pretty-print nil)
         (json-false :json-false))
@@ -61,6 +61,7 @@ Lisp encodes it, so that it works even if the module is of another version."
                         :lisp org-mcp-version
                         :module (org-mcp-module-version)
                         :read_only (if org-mcp-read-only t :json-false)
+                        :model (plist-get (org-mcp--settings) :model)
                         :allowed_files (vconcat (plist-get (org-mcp--settings) :allowed-files))))
      'utf-8-unix)))
 

@@ -28,6 +28,7 @@
 
 (declare-function org-mcp-module-tool-names "ext:org-mcp-module")
 (autoload 'org-mcp-setup "org-mcp-setup" nil t)
+(autoload 'org-mcp-setup-model "org-mcp-setup" nil t)
 
 ;;;; Options
 
@@ -73,6 +74,12 @@ capture template is read from.  A client can then run any program."
   "What a write does when its buffer has changes that you have not saved."
   :type '(choice (const :tag "Edit the buffer and leave it unsaved" edit)
                  (const :tag "Refuse" refuse)))
+
+(defcustom org-mcp-model nil
+  "The folder of the embedding model for search by meaning; nil for none.
+The command `org-mcp-setup-model' fetches a model and sets this."
+  :type '(choice (const :tag "Search by words alone" nil) directory)
+  :risky t)
 
 (defcustom org-mcp-lighter "MCP "
   "What the mode line shows while a client is connected; nil for nothing."

@@ -71,7 +71,9 @@ impl Client {
 pub fn print(client: Client, options: &Options) -> Result<ExitCode> {
     let command = unicode(installation::program().into())?;
     let args = arguments(options)?.into_iter().map(unicode).collect::<Result<Vec<_>>>()?;
-    for path in options.allow.iter().chain(&options.load).map(|path| expand(path)) {
+    for path in
+        options.allow.iter().chain(&options.load).chain(&options.model).map(|path| expand(path))
+    {
         if !path.exists() {
             eprintln!("Warning: {} does not exist.", path.display());
         }
@@ -96,6 +98,7 @@ fn arguments(options: &Options) -> Result<Vec<OsString>> {
         ("--socket", options.socket.as_slice()),
         ("--allow", &options.allow),
         ("--load", &options.load),
+        ("--model", options.model.as_slice()),
     ];
     for (flag, paths) in paths {
         words.extend(paths.iter().flat_map(|path| [flag.into(), expand(path).into()]));

@@ -16,8 +16,9 @@ use super::headless;
 use super::installation::{self, Installation};
 use super::options::Options;
 use crate::VERSION;
-use crate::editor::Settings;
+use crate::editor::{Model, Settings};
 use crate::error::{Error, Result};
+use crate::search::meaning::embedder::{Embedder, Priority};
 use crate::workspace::allowed::{Allowed, Listing};
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
@@ -35,6 +36,7 @@ struct Status {
     module: String,
     read_only: bool,
     allowed_files: Vec<PathBuf>,
+    model: Option<Model>,
 }
 
 #[derive(Default)]
@@ -209,6 +211,22 @@ fn check_status(status: &Status, options: &Options, report: &mut Report) {
     for path in &status.allowed_files {
         let counted = count_notes(path).map_err(|message| problem(message, suggestion));
         report.add("notes", counted.map(|count| format!("{}: {count}{access}", path.display())));
+    }
+    report.add("model", check_model(status.model.as_ref()));
+}
+
+/// Runs the embedding model, if there is one.
+fn check_model(model: Option<&Model>) -> Result<String> {
+    let Some(model) = model else {
+        return Ok("none, so search is by words alone; `org-mcp model` fetches one".into());
+    };
+    let folder = model.folder.display();
+    match Embedder::start(model, Priority::Normal) {
+        Ok((_, identity)) => Ok(format!("{folder}: {} dimensions", identity.dimensions)),
+        Err(error) => Err(problem(
+            format!("{folder} does not work. {error}"),
+            "Run `org-mcp model`, and give the folder that it prints to org-mcp-model or --model",
+        )),
     }
 }
 

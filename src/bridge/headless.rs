@@ -25,6 +25,7 @@ pub async fn start(options: &Options) -> Result<Connection> {
         "version": crate::VERSION,
         "allow": absolute(&options.allow),
         "load": absolute(&options.load),
+        "model": absolute(options.model.as_slice()).first(),
     });
     let mut org: Option<String> = None;
     loop {

@@ -10,6 +10,8 @@ use crate::error::Result;
 
 /// Where `M-x org-mcp-setup` and `make install` put things, unless told otherwise.
 const DEFAULT_PREFIX: &str = "~/.local";
+/// The program that runs an embedding model.
+pub const EMBEDDER: &str = "org-mcp-embed";
 
 /// The package's Lisp folder and module.
 pub struct Installation {
@@ -38,6 +40,16 @@ impl Installation {
                 "Install the Emacs package and run M-x org-mcp-setup, or run `make install` in a checkout",
             ])
         })
+    }
+
+    /// Where the program that runs an embedding model is, if it has been built.
+    pub fn embedder(&self) -> PathBuf {
+        self.module.with_file_name(EMBEDDER)
+    }
+
+    /// The Cargo package of that program.
+    pub fn embedder_source(&self) -> PathBuf {
+        self.lisp.with_file_name("embedder")
     }
 
     fn in_prefix(prefix: &Path) -> Self {

@@ -1,5 +1,5 @@
 //! This module is the program that an MCP client starts. It parses the command line, and then
-//! serves MCP, calls one tool, prints a configuration or checks the installation.
+//! serves MCP, calls one tool, prints a configuration, fetches a model or checks the installation.
 
 mod config;
 mod connection;
@@ -8,6 +8,7 @@ mod emacs_client;
 mod guidance;
 mod headless;
 mod installation;
+mod model;
 mod options;
 mod resources;
 mod server;
@@ -62,8 +63,14 @@ enum Command {
     },
     /// Print a client's configuration for this program with these options; changes no file
     Config { client: config::Client },
-    /// Check Emacs, the module, their versions, the socket and the allowed files
+    /// Check Emacs, the module, their versions, the socket, the allowed files and the model
     Doctor,
+    /// Fetch an embedding model for search by meaning, and print its folder
+    Model {
+        /// english, multilingual, or a BERT model on Hugging Face as OWNER/MODEL
+        #[arg(default_value = model::DEFAULT, value_parser = model::parse_name)]
+        name: String,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -94,6 +101,7 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
             Some(Command::Call { tool, json }) => call(&emacs, &tool, &json).await,
             Some(Command::Config { client }) => config::print(client, &emacs.options),
             Some(Command::Doctor) => doctor::run(&emacs.options).await,
+            Some(Command::Model { name }) => model::set_up(&name).await,
         }
     };
     let outcome = tokio::select! {

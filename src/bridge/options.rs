@@ -19,6 +19,9 @@ pub struct Options {
     /// Lisp for the headless Emacs to load, such as your Org settings; repeatable
     #[arg(long, global = true, value_name = "INIT.el")]
     pub load: Vec<PathBuf>,
+    /// An embedding model for the headless Emacs to search by meaning; see the model command
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub model: Option<PathBuf>,
     /// The Emacs to start [default: $EMACS, else emacs]
     #[arg(long, global = true, value_name = "PROGRAM")]
     pub emacs: Option<PathBuf>,
@@ -36,6 +39,8 @@ impl Options {
     pub fn conflict(&self) -> Option<&'static str> {
         if self.headless && self.socket.is_some() {
             Some("--socket is for your own Emacs, so it cannot go with --headless")
+        } else if !self.headless && self.model.is_some() {
+            Some("--model needs --headless; in your own Emacs, set org-mcp-model")
         } else if self.headless || (self.allow.is_empty() && self.load.is_empty()) {
             None
         } else {

@@ -178,6 +178,28 @@ Then edit it after a restart, and with no Emacs running."
              '(princ (with-current-buffer "*org-mcp setup*" (buffer-string))))))
    (should (equal (org-mcp-test--shell "make -s uninstall PREFIX=\"$HOME/moved\"; find moved -type f") ""))))
 
+(ert-deftest org-mcp-install-test-search-by-meaning ()
+  "Build the embedder from the installed sources, when the user takes the offer."
+  (skip-unless (getenv "ORG_MCP_MODEL"))
+  (org-mcp-install-test--with-home
+   (org-mcp-test--shell
+    (concat (org-mcp-install-test--backdate "org-mcp") "
+     make -C org-mcp install
+     rm -rf org-mcp
+     test ! -e .local/lib/org-mcp/org-mcp-embed
+     mkdir -p .local/share/org-mcp/models/some
+     ln -s \"$ORG_MCP_MODEL\" .local/share/org-mcp/models/some/model"))
+   (org-mcp-install-test--emacs
+    '("y" "n" "codex" "some/model") '(add-to-list 'load-path "~/.local/share/org-mcp/lisp") '(require 'org-mcp)
+    '(org-mcp-setup)
+    '(with-current-buffer "*org-mcp setup*"
+       (button-activate (next-button (point-min))))
+    '(while compilation-in-progress
+       (accept-process-output nil 0.1))
+    '(should (equal org-mcp-model "~/.local/share/org-mcp/models/some/model")))
+   (should (string-search "some/model: 384 dimensions"
+                          (org-mcp-test--shell ".local/bin/org-mcp --headless --load custom.el doctor")))))
+
 (ert-deftest org-mcp-install-test-cargo-install ()
   (org-mcp-install-test--with-home
    (org-mcp-test--shell

@@ -105,5 +105,18 @@
       (should (string-search "org-mcp was not built" (with-current-buffer (messages-buffer) (buffer-string))))
       (should-not (or org-mcp--listener (get-buffer "*org-mcp setup*"))))))
 
+(ert-deftest org-mcp-setup-test-a-failed-fetch-sets-no-model ()
+  (org-mcp-setup-test--as-package nil
+    (should (string-search "run M-x org-mcp-setup"
+                           (org-mcp-setup-test--complaint (lambda () (org-mcp-setup-model "english")))))
+    (set-file-modes (org-mcp-test--write "prefix/bin/org-mcp" "#!/bin/sh\necho \"/no/$2\"; exit 1") #o700)
+    (push "CARGO=true" process-environment)
+    (let ((buffer (org-mcp-setup-model "english")))
+      (while (memq (get-buffer-process buffer) compilation-in-progress)
+        (accept-process-output nil 0.02))
+      (should (string-search "/no/english" (with-current-buffer buffer (buffer-string))))
+      (should (string-search "No model was fetched" (with-current-buffer (messages-buffer) (buffer-string))))
+      (should-not org-mcp-model))))
+
 (provide 'org-mcp-setup-test)
 ;;; org-mcp-setup-test.el ends here

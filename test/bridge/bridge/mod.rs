@@ -8,6 +8,7 @@ mod guidance;
 mod help;
 mod installed;
 mod lifecycle;
+mod model;
 mod other_org;
 mod protocol;
 
