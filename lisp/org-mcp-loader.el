@@ -72,7 +72,7 @@ otherwise `org-mcp-install-prefix'."
   (org-mcp--module-in (concat (org-mcp--prefix) "lib/org-mcp")))
 
 (defun org-mcp--embedder ()
-  "Return the file name of the program that runs an embedding model.
+  "Return the file name of the program for embedding models.
 It is built beside the module.  That may be the installed module, even
 if a checkout's is loaded."
   (let ((files (mapcar (lambda (module) (concat (file-name-directory module) "org-mcp-embed"))
