@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 pub use contents::{EXCERPT_BYTES, NODES_PER_TASK};
-pub use resolve::{Nesting, loose_title};
+pub use resolve::{Nesting, loose_title, without_link_markup};
 
 use crate::markdown;
 use crate::org::dates::Dated;
@@ -213,6 +213,15 @@ impl Document {
         } else {
             text.into()
         }
+    }
+
+    /// A caller's `content` as lines that each end in a newline.
+    pub fn as_whole_lines<'a>(&self, content: &'a str) -> Cow<'a, str> {
+        let mut content = self.with_own_line_ends(content);
+        if !content.is_empty() && !content.ends_with('\n') {
+            content.to_mut().push('\n');
+        }
+        content
     }
 
     /// Where `offset` is in a buffer that holds the file.

@@ -6,7 +6,13 @@
 pub mod fold;
 mod full_text;
 pub mod grep;
+mod index;
 pub mod links;
 pub mod meaning;
+pub mod neighbours;
+pub mod order;
+pub mod properties;
 pub mod query;
+pub mod relevance;
+pub mod scope;
 mod stuck;

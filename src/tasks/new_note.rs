@@ -8,9 +8,10 @@ use crate::document::{Document, Format};
 use crate::editor::commands;
 use crate::error::{Code, Result, invalid};
 use crate::patch::front_matter::{self, Changes};
+use crate::patch::line;
 use crate::text::{self, Edit, NodeIndex};
 use crate::transaction::{OpenOptions, Transaction};
-use crate::workspace::{Node, Workspace, allowed, vault};
+use crate::workspace::{Node, Workspace};
 
 fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String> {
     let note = workspace.note_named(file)?;
@@ -19,6 +20,15 @@ fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String>
     }
     note.document.ensure_clear(0..note.document.text.len())?;
     Ok(note.document.text.clone())
+}
+
+/// `text` without a byte order mark, and with each line ending in a plain newline.
+fn plain_lines(text: Option<String>) -> String {
+    let mut text = text.unwrap_or_default().trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
 }
 
 /// `text` with `title` in place of any that it has, and `tags` added to its own.
@@ -57,30 +67,6 @@ fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
     transaction.command(commands::give_ids(path, &copied))
 }
 
-/// What to write in another note of its format to link to the file `node`.
-pub fn link(workspace: &Workspace, node: &Node) -> String {
-    if let Some(id) = node.document().org().and_then(|_| node.document().id(NodeIndex::FILE)) {
-        let id = id.replace('[', "\\[").replace(']', "\\]");
-        // A zero-width space is how Org keeps a bracket in a description from closing the link.
-        let title = node.title().replace(']', "]\u{200b}");
-        return format!("[[id:{id}][{title}]]");
-    }
-    let path = vault::shortest_path(&workspace.allowed, &node.note.path);
-    // Without its extension, `a.md.md` would be the name of another note.
-    let short = Some(path.with_extension("")).filter(|short| !allowed::is_note(short));
-    let name = short.as_ref().unwrap_or(&path).to_string_lossy();
-    let is_syntax = |c: char| "[]#|^\\".contains(c);
-    if !name.contains(is_syntax) && name.trim() == name {
-        return format!("[[{name}]]");
-    }
-    let encode = |c: char| match is_syntax(c) || " %():<>&".contains(c) {
-        true => format!("%{:02X}", u32::from(c)),
-        false => c.into(),
-    };
-    let url: String = path.to_string_lossy().chars().map(encode).collect();
-    format!("[{}]({url})", node.note.stem().replace(['[', ']', '\\'], ""))
-}
-
 /// Creates `file` from a copy of `template_file`, followed by `content`.
 pub fn create(
     transaction: &mut Transaction,
@@ -97,12 +83,14 @@ pub fn create(
     }
     let format = Format::of(&path);
     let template = template_file.map(|file| template(transaction, &file, format)).transpose()?;
-    let mut text = String::new();
-    for part in [template, content].into_iter().flatten() {
-        text += &part.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if !text.is_empty() && !text.ends_with('\n') {
-            text.push('\n');
-        }
+    let (mut text, content) = (plain_lines(template), plain_lines(content));
+    if format == Format::Markdown && !text.is_empty() && !content.is_empty() {
+        let template = Document::new(text, format);
+        let plan = line::below_all(&template, &content)?;
+        text = text::apply(&template.text, &plan.edits);
+        plan.warnings.into_iter().for_each(|warning| transaction.warn(warning));
+    } else {
+        text += &content;
     }
     let title = validate::line("A title", title)?;
     let text = with_fields(text, format, title, tags)?;

@@ -5,12 +5,15 @@
 
 mod arguments;
 mod batch;
+mod brief;
 pub mod dispatch;
 pub mod edit_body;
+mod files;
 mod outline;
 mod pager;
 mod patch;
 mod read;
+mod read_many;
 pub mod reply;
 mod schema;
 mod search;

@@ -82,6 +82,13 @@ impl Report {
         );
     }
 
+    /// Prints a `score` that should be at least `target`.
+    pub fn score(&mut self, what: &str, score: f64, target: f64) {
+        self.missed += usize::from(score < target);
+        let verdict = if score < target { "MISSED" } else { "ok" };
+        println!("{what:<40} {score:>9.3} >= {target:<5} {verdict}");
+    }
+
     pub fn finish(self) -> ExitCode {
         if self.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }

@@ -1,6 +1,9 @@
 //! Tools that search all allowed notes.
 
 mod agenda;
+mod ask;
+mod comparisons;
+mod filters;
 mod grep;
 mod links;
 mod query;
@@ -9,6 +12,12 @@ use super::Tool;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
+        Tool::reading(
+            "org-search",
+            "Ask the notes a question in your own words. Gives the best sections first.",
+            ask::run,
+        )
+        .always_brief(&["file", "snippet"]),
         Tool::reading(
             "org-query",
             "Find headings and notes by words, state, tags and dates; all filters must hold. \

@@ -1,30 +1,24 @@
 //! `org-query` and `org-find-tagged-ancestor`.
 
-use std::ops::RangeInclusive;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::dates::Date;
+use super::comparisons;
+use super::filters::{Days, Folders, days};
+use crate::dates;
 use crate::editor::settings::Today;
 use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::logbook::LogEvent;
-use crate::org::timestamp::Day;
-use crate::search::query::{self, Query, Search, Sort};
+use crate::search::order::{Order, Sort};
+use crate::search::query::{self, Query, Search};
 use crate::text::NodeIndex;
 use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging, is_default};
 use crate::tools::summary::{Include, Item};
 use crate::workspace::{Collection, Node, Workspace};
 
 /// Each tag, keyword and property costs a pass over the notes.
-const MOST_FILTERS: usize = 64;
-
-#[derive(Deserialize, JsonSchema)]
-struct Days {
-    from: Option<String>,
-    to: Option<String>,
-}
+pub(super) const MOST_FILTERS: usize = 64;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
@@ -42,7 +36,7 @@ pub struct Arguments {
     exclude_tags: Vec<String>,
     #[serde(default)]
     priority: Vec<String>,
-    /// Exact values; "*": any, null: absent
+    /// Exact values; "*": any, null: absent, {from,to}: numbers or dates
     #[serde(default)]
     properties: Map<String, Value>,
     scheduled: Option<Days>,
@@ -51,6 +45,8 @@ pub struct Arguments {
     closed: Option<Days>,
     /// Last logged, clocked or closed then
     activity: Option<Days>,
+    /// The file was last changed then
+    modified: Option<Days>,
     undated: Option<bool>,
     /// No log, clock or closed stamp, so no activity
     unlogged: Option<bool>,
@@ -59,11 +55,19 @@ pub struct Arguments {
     /// Only below this uri
     under: Option<String>,
     file: Option<String>,
+    #[serde(flatten)]
+    folders: Folders,
     #[serde(default)]
     include_archived: bool,
     #[serde(default)]
     include: Vec<Include>,
-    sort: Option<Sort>,
+    /// One item a file
+    #[serde(default)]
+    notes_only: bool,
+    /// document, priority, date, activity, modified (latest first) or property:NAME
+    sort: Option<String>,
+    #[serde(default)]
+    reverse: bool,
     /// Default 50
     limit: Option<usize>,
     cursor: Option<String>,
@@ -74,6 +78,8 @@ pub struct Found {
     items: Vec<Hit>,
     total: usize,
     now: String,
+    #[serde(skip_serializing_if = "is_default")]
+    hint: Option<&'static str>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -85,36 +91,17 @@ struct Hit {
     path: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     snippet: Option<String>,
-    /// These two keys are present only if the query filters or sorts by them.
+    /// These three keys are present only if the query filters or sorts by them.
     #[serde(skip_serializing_if = "is_default")]
     closed: Option<Option<String>>,
     #[serde(skip_serializing_if = "is_default")]
     activity: Option<Option<String>>,
-}
-
-/// The range that the argument `name` gives. If it is about the `past`, a weekday is the latest one.
-fn days(
-    today: &Today,
-    name: &str,
-    days: &Option<Days>,
-    past: bool,
-) -> Result<Option<RangeInclusive<Day>>> {
-    let Some(Days { from, to }) = days else { return Ok(None) };
-    let end = |key: &str, text: &Option<String>, open: i64| {
-        let Some(text) = text else { return Ok(Day(open)) };
-        let date = Date::parse(&format!("{name}.{key}"), text)?;
-        today.day_of(&if past { date.in_the_past(today.day.date()) } else { date })
-    };
-    let (from, to) = (end("from", from, i64::MIN)?, end("to", to, i64::MAX)?);
-    if from > to {
-        return Err(invalid(format!("`{name}` goes from {from} back to {to}"))
-            .suggest(["Give the earlier day as `from`"]));
-    }
-    Ok(Some(from..=to))
+    #[serde(skip_serializing_if = "is_default")]
+    modified: Option<Option<String>>,
 }
 
 /// A tag as it may be copied from a note, without its colons.
-fn bare(tag: &str) -> &str {
+pub(super) fn bare(tag: &str) -> &str {
     tag.trim().trim_matches(':')
 }
 
@@ -125,13 +112,7 @@ impl Arguments {
         let unit = "keywords, tags, priorities and properties";
         ensure_at_most(count, "A query may name", MOST_FILTERS, unit)?;
         let property = |(key, value): (&String, &Value)| {
-            let value = match value {
-                Value::Null => None,
-                Value::String(text) => Some(text.clone()),
-                Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-                _ => return Err(invalid(format!("`properties.{key}` must be one value, or null"))),
-            };
-            Ok((bare(key).to_ascii_uppercase(), value))
+            Ok((comparisons::property_key(key), comparisons::wanted(today, key, value)?))
         };
         let tags = |tags: &[String]| tags.iter().map(|tag| bare(tag).into()).collect();
         let priority = |cookie: &String| cookie.trim_matches(['[', '#', ']']).to_uppercase();
@@ -152,12 +133,16 @@ impl Arguments {
             stuck: self.stuck,
             under: NodeIndex::FILE,
             include_archived: self.include_archived,
-            sort: self.sort,
+            order: Order {
+                sort: self.sort.as_deref().map(comparisons::sort).transpose()?,
+                reverse: self.reverse,
+                notes_only: self.notes_only,
+            },
         })
     }
 
     /// The notes to search, and the heading that `under` names.
-    fn scope(&self, workspace: &Workspace) -> Result<(Collection, NodeIndex)> {
+    fn notes(&self, workspace: &Workspace) -> Result<(Collection, NodeIndex)> {
         let Some(uri) = &self.under else {
             let mut all = workspace.notes_in(self.file.as_deref())?;
             let archives_too = self.include_archived || self.file.is_some();
@@ -169,6 +154,9 @@ impl Arguments {
         if file.is_some_and(|file| file != note.path) {
             return Err(invalid(format!("`under` is in another file, {}", note.file())));
         }
+        if self.notes_only && index.is_heading() {
+            return Err(invalid("`notes_only` gives whole files, so `under` cannot be a heading"));
+        }
         Ok((Collection::of_one(note), index))
     }
 }
@@ -176,11 +164,15 @@ impl Arguments {
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let today = workspace.editor.today()?;
     let query = arguments.query(&today)?;
-    let (Collection { notes, mut warnings, .. }, under) = arguments.scope(workspace)?;
+    let modified = days(&today, "modified", &arguments.modified, true)?;
+    let (all, under) = arguments.notes(workspace)?;
+    let scope = arguments.folders.scope(workspace)?.modified_within(modified);
+    let Collection { notes, mut warnings, .. } = scope.narrow(workspace, all);
     let query = Query { under, ..query };
     warnings.extend(query.warnings(&notes));
     let search = Search::new(workspace, &query)?;
-    let hits = search.run(&notes);
+    let (hits, about_values) = search.run(workspace, &notes);
+    warnings.extend(about_values);
     let sources: Vec<u64> = hits.iter().map(|&(at, _)| notes[at].fingerprint()).collect();
     let pager = Pager::new(arguments.cursor.as_deref(), (&query, sources))?;
     let pager = pager.with_limit(arguments.limit.unwrap_or(DEFAULT_LIMIT)).with_warnings(&warnings);
@@ -189,20 +181,28 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
         LogEvent { day, time: Some(time), .. } => Some(format!("{day} {time}")),
         LogEvent { day, .. } => Some(day.to_string()),
     };
-    let wants_activity = query.activity.is_some() || query.sort == Some(Sort::Activity);
+    let wants_activity = query.activity.is_some() || query.order.sort == Some(Sort::Activity);
+    let wants_modified = arguments.modified.is_some() || query.order.sort == Some(Sort::Modified);
     let (items, paging) = pager.items(&hits, |&(at, index)| {
         let node = Node::new(&notes[at], index);
         let closed = |days| moment(query::completion(&node.note, index, days));
+        let shown =
+            Node::new(&node.note, if arguments.notes_only { NodeIndex::FILE } else { index });
         Hit {
-            item: Item::new(workspace, &node, &arguments.include),
-            path: node.titles(),
+            item: Item::new(workspace, &shown, &arguments.include),
+            path: shown.titles(),
             snippet: search.snippet(&node),
             closed: query.closed.as_ref().map(closed),
             activity: wants_activity
                 .then(|| moment(node.document().events(index).into_iter().max())),
+            modified: wants_modified
+                .then(|| workspace.modified(&notes[at..=at])[0].map(dates::format)),
         }
     });
-    Ok(Found { items, total: hits.len(), now: today.now, paging })
+    let hint = (hits.is_empty() && query.text.is_some()).then_some(
+        "`text` needs every word exactly; org-search ranks by any of them, and takes a question",
+    );
+    Ok(Found { items, total: hits.len(), now: today.now, hint, paging })
 }
 
 #[derive(Deserialize, JsonSchema)]

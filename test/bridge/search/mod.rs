@@ -4,6 +4,8 @@ mod embedder;
 mod fold;
 mod freshness;
 mod large_input;
+mod modified;
 mod queries;
 mod recent_activity;
+mod relevance;
 mod symbolic_links;
