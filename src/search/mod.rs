@@ -1,10 +1,12 @@
 //! Finding text, nodes and links in all allowed notes.
 //!
 //! There is no index across notes to keep up to date. What a search learns about a note is kept
-//! with that note, and each search is one pass over the notes on all cores.
+//! with that note, and each search is one pass over the notes on all cores. Only search
+//! by meaning keeps more, because its vectors are slow to make.
 
 pub mod fold;
 mod full_text;
+pub mod fusion;
 pub mod grep;
 mod index;
 pub mod links;

@@ -5,6 +5,7 @@ mod brief;
 mod core;
 pub mod corpus;
 mod finding;
+mod meaning;
 pub mod measure;
 mod patch;
 mod relevance;
@@ -17,12 +18,13 @@ use measure::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: [Group; 7] = [
+const GROUPS: [Group; 8] = [
     ("core", core::run),
     ("patch", patch::run),
     ("tasks", tasks::run),
     ("finding", finding::run),
     ("relevance", relevance::run),
+    ("meaning", meaning::run),
     ("brief", brief::run),
     ("safety", safety::run),
 ];

@@ -35,7 +35,7 @@ fn files(client: &mut Client, query: &str, limit: usize) -> Vec<String> {
     items.map(|item| item["file"].as_str().unwrap().into()).collect()
 }
 
-fn folder_in(variable: &str) -> Option<PathBuf> {
+pub fn folder_in(variable: &str) -> Option<PathBuf> {
     let folder = std::env::var_os(variable).map(PathBuf::from);
     if folder.is_none() {
         skip(&format!("{variable} names no folder"));
@@ -44,14 +44,14 @@ fn folder_in(variable: &str) -> Option<PathBuf> {
 }
 
 /// The mean nDCG@10 with binary labels, with each document of the set in `archive` as one note.
-fn ndcg(archive: &Path) -> f64 {
+pub fn ndcg(archive: &Path, client: impl Fn(&Notes) -> Client) -> f64 {
     let json = Command::new("gzip").arg("-dc").arg(archive).output().unwrap().stdout;
     let RetrievalSet { documents, queries } = serde_json::from_slice(&json).unwrap();
     let notes = Notes::new(&[]);
     for (id, (title, text)) in documents {
         notes.write(&format!("{id}.org"), format!("#+title: {title}\n{text}\n"));
     }
-    let (mut client, gain) = (notes.client(), |rank: usize| 1.0 / (rank as f64 + 2.0).log2());
+    let (mut client, gain) = (client(&notes), |rank: usize| 1.0 / (rank as f64 + 2.0).log2());
     let score = |query: &Vec<String>| {
         let (text, answers) = query.split_first().unwrap();
         let found = files(&mut client, text, 10);
@@ -63,7 +63,7 @@ fn ndcg(archive: &Path) -> f64 {
 }
 
 /// The share of the questions whose note is among the first five hits.
-fn answered(real: &Path) -> f64 {
+pub fn answered(real: &Path, client: impl Fn(&Notes) -> Client) -> f64 {
     let Questions { question: all } = toml::from_str(include_str!("questions.toml")).unwrap();
     let notes = Notes::new(&[]);
     for entry in walkdir::WalkDir::new(real).into_iter().map(Result::unwrap) {
@@ -72,7 +72,7 @@ fn answered(real: &Path) -> f64 {
             notes.write(name, std::fs::read(entry.path()).unwrap());
         }
     }
-    let mut client = notes.client();
+    let mut client = client(&notes);
     let is_answered = |question: &&Question| {
         files(&mut client, &question.text, 5).iter().any(|file| question.notes.contains(file))
     };
@@ -81,9 +81,13 @@ fn answered(real: &Path) -> f64 {
 
 pub fn run(report: &mut Report) {
     if let Some(folder) = folder_in("ORG_MCP_RETRIEVAL") {
-        report.score("SciFact by words, nDCG@10", ndcg(&folder.join("scifact.json.gz")), 0.68);
+        report.score(
+            "SciFact by words, nDCG@10",
+            ndcg(&folder.join("scifact.json.gz"), Notes::client),
+            0.68,
+        );
     }
     if let Some(real) = folder_in("ORG_MCP_REAL") {
-        report.score("questions by words, in the first five", answered(&real), 0.8);
+        report.score("questions by words, in the first five", answered(&real, Notes::client), 0.8);
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::background::{Background, Job};
 use super::cache::{self, Cache};
@@ -45,7 +46,7 @@ impl IndexedNote {
 }
 
 /// How many of the notes' sections have all their vectors.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Coverage {
     pub done: usize,
     pub sections: usize,

@@ -19,9 +19,10 @@ pub use index::Coverage;
 use index::Index;
 use serde::Serialize;
 
+use super::relevance::Subject;
 use crate::editor::{Model, Settings};
 use crate::text::NodeIndex;
-use crate::workspace::{Node, Note};
+use crate::workspace::Note;
 
 /// Meaning counts once this share of the sections has vectors, so that an edit does not turn it off.
 const USABLE_SHARE: f64 = 0.9;
@@ -29,13 +30,6 @@ const USABLE_SHARE: f64 = 0.9;
 const REST_FACTOR: u32 = 10;
 const UNKNOWN_SCRIPT: &str = "The model does not know this question's language, so the search was \
     by words alone. The user can get one that does with `org-mcp model multilingual`";
-
-/// What the sections are compared with.
-#[derive(Clone, Copy)]
-pub enum Subject<'a> {
-    Question(&'a str),
-    Like(&'a Node),
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -77,7 +71,7 @@ thread_local! {
 }
 
 /// Compares each section of `notes`, which must be all the allowed ones, with `subject`.
-pub fn compare(settings: &Settings, notes: &[Arc<Note>], subject: Subject) -> Meaning {
+pub fn compare(settings: &Settings, notes: &[Arc<Note>], subject: &Subject) -> Meaning {
     let last = SESSION.take();
     let Some(model) = &settings.model else { return Meaning::default() };
     let began = Instant::now();
@@ -109,7 +103,7 @@ fn failed(model: &Model, warning: String, retry_at: Instant) -> Meaning {
     Meaning { warning: Some(warning), ..Meaning::default() }
 }
 
-fn search(index: &mut Index, notes: &[Arc<Note>], subject: Subject) -> io::Result<Meaning> {
+fn search(index: &mut Index, notes: &[Arc<Note>], subject: &Subject) -> io::Result<Meaning> {
     let coverage = index.update(notes)?;
     let state = if coverage.done == coverage.sections { State::Ready } else { State::Indexing };
     let mut meaning = Meaning { state, coverage, ..Meaning::default() };

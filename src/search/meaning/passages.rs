@@ -3,6 +3,7 @@
 //! A model reads only some 200 words at once, so a longer section has several passages. Each
 //! begins with the titles that say what it is about.
 
+use crate::search::relevance::prose;
 use crate::text::{self, NodeIndex};
 use crate::workspace::Note;
 
@@ -19,7 +20,16 @@ pub fn of(note: &Note, node: NodeIndex) -> Vec<String> {
     if document.is_encrypted(node) {
         return Vec::new();
     }
-    let (titles, prose) = (titles(note, node), text::single_spaced(document.body(node)));
+    let (titles, heading) = (titles(note, node), document.heading(node));
+    let mut parts = vec![prose(document, heading.body..heading.own_end, false)];
+    // Many Markdown notes have little but their front matter.
+    if document.markdown().is_some() {
+        let fields = document.properties(node).into_iter().filter(|(_, value)| !value.is_empty());
+        parts.extend(
+            fields.map(|(key, value)| format!("{key}: {}.", value.replace(['[', ']'], ""))),
+        );
+    }
+    let prose = text::single_spaced(&parts.join(" "));
     if prose.is_empty() {
         return vec![titles];
     }

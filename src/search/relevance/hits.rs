@@ -18,6 +18,14 @@ pub struct Hit {
     pub title: TitleMatch,
 }
 
+impl Hit {
+    /// Puts the better hit first.
+    pub fn order(&self, other: &Self) -> std::cmp::Ordering {
+        let by_score = other.title.cmp(&self.title).then(other.score.total_cmp(&self.score));
+        by_score.then((self.note, self.node).cmp(&(other.note, other.node)))
+    }
+}
+
 /// How far the question is a title of a node. A better match comes first, whatever the scores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TitleMatch {
@@ -29,10 +37,7 @@ pub enum TitleMatch {
 
 /// The best of `hits`, in order. One note's sections do not crowd out the other notes.
 pub fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
-    let order = |one: &Hit, other: &Hit| {
-        let by_score = other.title.cmp(&one.title).then(other.score.total_cmp(&one.score));
-        by_score.then((one.note, one.node).cmp(&(other.note, other.node)))
-    };
+    let order = Hit::order;
     hits.sort_unstable_by(|one, other| one.note.cmp(&other.note).then_with(|| order(one, other)));
     for of_note in hits.chunk_by_mut(|one, other| one.note == other.note) {
         for (nth, hit) in of_note.iter_mut().enumerate().skip(1) {
@@ -48,4 +53,3 @@ pub fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
     hits.sort_unstable_by(order);
     hits
 }
-

@@ -36,6 +36,27 @@ pub struct Candidate {
     pub wanted: Option<Vec<bool>>,
 }
 
+impl Candidate {
+    /// Tells whether one of its nodes may be a hit for `subject`.
+    pub fn wants(&self, subject: &Subject) -> impl Fn(NodeIndex) -> bool {
+        let own = match subject {
+            Subject::Like(example) if example.note.path == self.note.path => {
+                Some(self.note.document.outline.subtree(example.index))
+            }
+            _ => None,
+        };
+        move |node| {
+            self.wanted.as_ref().is_none_or(|wanted| wanted[node])
+                && !own.as_ref().is_some_and(|own| own.contains(node))
+        }
+    }
+
+    /// The share of their scores that its hits keep.
+    pub fn share(&self) -> f32 {
+        if self.note.is_archive() { ARCHIVE_WEIGHT } else { 1.0 }
+    }
+}
+
 pub(super) struct Scorer<'a> {
     /// Each term, with what a match of it is worth.
     pub terms: &'a [(Term, f32)],
@@ -82,18 +103,8 @@ impl Scorer<'_> {
                 scores[node] += self.terms[*term].1 * weights[node] / (weights[node] + SATURATION);
             }
         }
-        let own = match self.subject {
-            Subject::Like(example) if example.note.path == note.path => {
-                Some(outline.subtree(example.index))
-            }
-            _ => None,
-        };
-        let is_hit = |&node: &NodeIndex| {
-            has_term[node]
-                && candidate.wanted.as_ref().is_none_or(|wanted| wanted[node])
-                && !own.as_ref().is_some_and(|own| own.contains(node))
-        };
-        let share = if note.is_archive() { ARCHIVE_WEIGHT } else { 1.0 };
+        let (is_wanted, share) = (candidate.wants(self.subject), candidate.share());
+        let is_hit = |&node: &NodeIndex| has_term[node] && is_wanted(node);
         let hit = |node: NodeIndex| {
             let may_be_title = title_terms[node] == self.terms.len();
             let title = if may_be_title { self.title_match(note, node) } else { TitleMatch::None };

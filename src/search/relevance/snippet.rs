@@ -7,6 +7,7 @@ use regex::Captures;
 
 use super::terms::{Kind, Term};
 use super::words;
+use crate::document::Document;
 use crate::org::blocks::{drawer_name, is_drawer_end};
 use crate::text::{LazyRegex, lazy_regex, lines, range_in};
 use crate::workspace::Node;
@@ -25,10 +26,10 @@ static LINK: LazyRegex = lazy_regex!(
 static LINE_MARKS: LazyRegex =
     lazy_regex!(r"^(?:[ \t>]+|(?:\*+|#+|[-+]|[0-9]+[.)]) |\[![-a-zA-Z]+\][-+]?)+");
 
-/// The lines in `range` of the note of `node`, on one line and with links shown by their descriptions.
+/// The lines in `range` of `document`, on one line and with links shown by their descriptions.
 /// Drawers, keywords, fences and rules are left out, unless `with_asides`.
-fn prose(node: &Node, range: Range<usize>, with_asides: bool) -> String {
-    let (text, is_org) = (&node.document().text, node.document().org().is_some());
+pub fn prose(document: &Document, range: Range<usize>, with_asides: bool) -> String {
+    let (text, is_org) = (&document.text, document.org().is_some());
     let end = text.floor_char_boundary(range.end.min(range.start + REACH_BYTES));
     let (mut kept, mut in_drawer) = (String::new(), false);
     for (_, line) in lines(text, range.start..end) {
@@ -114,18 +115,21 @@ fn around(text: &str, at: usize) -> String {
 /// them, it is the beginning of the node's text or else of its subtree.
 pub fn of(node: &Node, terms: &[(&Term, f32)]) -> String {
     let heading = node.heading();
-    let body = prose(node, heading.body..heading.own_end, false);
+    let body = prose(node.document(), heading.body..heading.own_end, false);
     if let Some(at) = best_match(&body, terms) {
         return around(&body, at);
     }
     // A note's name is in its first lines, and showing that again would say nothing.
-    let asides =
-        if node.index.is_heading() { prose(node, heading.section(), true) } else { String::new() };
+    let asides = if node.index.is_heading() {
+        prose(node.document(), heading.section(), true)
+    } else {
+        String::new()
+    };
     match best_match(&asides, terms) {
         Some(at) => around(&asides, at),
         None if body.is_empty() => {
             let end = heading.end.min(heading.own_end + 20 * SNIPPET_BYTES);
-            around(&prose(node, heading.own_end..end, false), 0)
+            around(&prose(node.document(), heading.own_end..end, false), 0)
         }
         None => around(&body, 0),
     }

@@ -11,6 +11,8 @@ use super::filters::{Days, Folders, days};
 use super::query::{MOST_FILTERS, bare};
 use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::matcher::NamePattern;
+use crate::search::fusion;
+use crate::search::meaning::{self, Coverage, State};
 use crate::search::relevance::{self, Candidate, Hit, MOST_HITS, Subject};
 use crate::tools::pager::{PAGE_BYTES, first_warnings, fitting, is_default};
 use crate::workspace::inheritance::Inheritance;
@@ -39,7 +41,10 @@ pub struct Answer {
     #[serde(skip_serializing_if = "is_default")]
     corrected: BTreeMap<String, String>,
     unmatched: Vec<String>,
-    by_meaning: &'static str,
+    by_meaning: State,
+    /// How far the indexing is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    indexed: Option<Coverage>,
     #[serde(skip_serializing_if = "is_default")]
     warnings: Vec<String>,
 }
@@ -102,6 +107,9 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
         all.warnings.insert(0, "No note passes the filters, so nothing was searched".into());
     }
     let ranking = relevance::rank(&candidates, &subject);
+    let meaning = meaning::compare(&workspace.settings, &every_note, &subject);
+    let hits = fusion::fuse(&ranking.hits, &meaning, &every_note, &candidates, &subject);
+    all.warnings.splice(..0, meaning.warning);
 
     let item = |hit: &Hit| {
         let node = Node::new(&candidates[hit.note].note, hit.node);
@@ -115,10 +123,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
         }
     };
     let limit = limit.unwrap_or(DEFAULT_LIMIT);
-    let items = fitting(ranking.hits.iter().take(limit).map(item), PAGE_BYTES - 8_000);
-    if items.len() < limit.min(ranking.hits.len())
-        || (limit > MOST_HITS && items.len() == MOST_HITS)
-    {
+    let items = fitting(hits.iter().take(limit).map(item), PAGE_BYTES - 8_000);
+    if items.len() < limit.min(hits.len()) || (limit > MOST_HITS && items.len() == MOST_HITS) {
         all.warnings.insert(
             0,
             format!("Only the best {} fit in a reply; org-query lists every match", items.len()),
@@ -128,7 +134,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
         items,
         corrected: ranking.corrected,
         unmatched: ranking.unmatched,
-        by_meaning: "off",
+        by_meaning: meaning.state,
+        indexed: (meaning.state == State::Indexing).then_some(meaning.coverage),
         warnings: first_warnings(&all.warnings),
     })
 }

@@ -4,6 +4,7 @@ mod embedder;
 mod fold;
 mod freshness;
 mod large_input;
+mod meaning;
 mod modified;
 mod queries;
 mod recent_activity;

@@ -1,0 +1,71 @@
+//! Joining the ranking by words and the similarities by meaning into one order.
+//!
+//! The best hits of each kind get scores from 0 to 1, and a section's two scores are averaged. That
+//! ranks better than combining the places alone, which forgets how far ahead a hit was.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::meaning::Meaning;
+use super::relevance::{self, Candidate, Hit, MOST_HITS, Subject, TitleMatch};
+use crate::workspace::Note;
+
+/// Unrelated texts are less similar than this, so they are no hits even among few notes.
+const LEAST_SIMILARITY: f32 = 0.1;
+
+/// The best hits by words and by meaning together. `meaning` is that of `notes`, and the
+/// `candidates` are some of those, in the same order.
+pub fn fuse(
+    by_words: &[Hit],
+    meaning: &Meaning,
+    notes: &[Arc<Note>],
+    candidates: &[Candidate],
+    subject: &Subject,
+) -> Vec<Hit> {
+    if !meaning.has_similarities() {
+        return by_words.to_vec();
+    }
+    let mut rest = notes.iter().enumerate();
+    let place = |it: &Candidate| rest.find(|(_, note)| Arc::ptr_eq(note, &it.note));
+    let places: Vec<usize> = candidates.iter().map_while(place).map(|(place, _)| place).collect();
+
+    let mut by_meaning = Vec::new();
+    for (note, (candidate, &place)) in candidates.iter().zip(&places).enumerate() {
+        let (is_wanted, share) = (candidate.wants(subject), candidate.share());
+        for node in candidate.note.document.outline.nodes().filter(|&node| is_wanted(node)) {
+            let similarity = meaning.similarity(place, node).filter(|&it| it > LEAST_SIMILARITY);
+            let score = similarity.map(|similarity| share * (similarity - LEAST_SIMILARITY));
+            by_meaning.extend(score.map(|score| Hit {
+                note,
+                node,
+                score,
+                title: TitleMatch::None,
+            }));
+        }
+    }
+
+    let mut fused = HashMap::new();
+    for hit in scaled(by_words) {
+        // A section that the model has not read must not lose to those that it has.
+        let is_read = meaning.similarity(places[hit.note], hit.node).is_some();
+        let score = if is_read { hit.score / 2.0 } else { hit.score };
+        fused.insert((hit.note, hit.node), Hit { score, ..hit });
+    }
+    for hit in scaled(&relevance::best(by_meaning)) {
+        fused.entry((hit.note, hit.node)).or_insert(Hit { score: 0.0, ..hit }).score +=
+            hit.score / 2.0;
+    }
+    let mut hits: Vec<Hit> = fused.into_values().collect();
+    hits.sort_unstable_by(Hit::order);
+    hits.truncate(MOST_HITS);
+    hits
+}
+
+/// Scales the scores so that the best is 1, and a section that only just missed the list is 0.
+fn scaled(hits: &[Hit]) -> impl Iterator<Item = Hit> {
+    let scores = || hits.iter().map(|hit| hit.score);
+    let low = if hits.len() < MOST_HITS { 0.0 } else { scores().fold(f32::MAX, f32::min) };
+    let range = scores().fold(0.0, f32::max) - low;
+    let scale = move |score: f32| if range > 0.0 { (score - low) / range } else { 1.0 };
+    hits.iter().map(move |&hit| Hit { score: scale(hit.score), ..hit })
+}
