@@ -29,21 +29,6 @@ pub fn fuse(
     let place = |it: &Candidate| rest.find(|(_, note)| Arc::ptr_eq(note, &it.note));
     let places: Vec<usize> = candidates.iter().map_while(place).map(|(place, _)| place).collect();
 
-    let mut by_meaning = Vec::new();
-    for (note, (candidate, &place)) in candidates.iter().zip(&places).enumerate() {
-        let (is_wanted, share) = (candidate.wants(subject), candidate.share());
-        for node in candidate.note.document.outline.nodes().filter(|&node| is_wanted(node)) {
-            let similarity = meaning.similarity(place, node).filter(|&it| it > LEAST_SIMILARITY);
-            let score = similarity.map(|similarity| share * (similarity - LEAST_SIMILARITY));
-            by_meaning.extend(score.map(|score| Hit {
-                note,
-                node,
-                score,
-                title: TitleMatch::None,
-            }));
-        }
-    }
-
     let mut fused = HashMap::new();
     for hit in scaled(by_words) {
         // A section that the model has not read must not lose to those that it has.
@@ -51,7 +36,7 @@ pub fn fuse(
         let score = if is_read { hit.score / 2.0 } else { hit.score };
         fused.insert((hit.note, hit.node), Hit { score, ..hit });
     }
-    for hit in scaled(&relevance::best(by_meaning)) {
+    for hit in scaled(&by_meaning(meaning, candidates, &places, subject)) {
         fused.entry((hit.note, hit.node)).or_insert(Hit { score: 0.0, ..hit }).score +=
             hit.score / 2.0;
     }
@@ -59,6 +44,33 @@ pub fn fuse(
     hits.sort_unstable_by(Hit::order);
     hits.truncate(MOST_HITS);
     hits
+}
+
+/// The best hits by meaning alone. `places` has the place of each candidate among all notes.
+fn by_meaning(
+    meaning: &Meaning,
+    candidates: &[Candidate],
+    places: &[usize],
+    subject: &Subject,
+) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    for (note, (candidate, &place)) in candidates.iter().zip(places).enumerate() {
+        let is_wanted = candidate.wants(subject);
+        for node in candidate.note.document.outline.nodes().filter(|&node| is_wanted(node)) {
+            let hit = |score| Hit { note, node, score, title: TitleMatch::None };
+            hits.extend(meaning.similarity(place, node).map(hit));
+        }
+    }
+    // Some models find any two texts quite similar, so a score counts from that of a typical section.
+    let (mut floor, middle) = (LEAST_SIMILARITY, hits.len() / 2);
+    if middle > MOST_HITS {
+        floor = floor.max(hits.select_nth_unstable_by(middle, Hit::order).1.score);
+    }
+    hits.retain_mut(|hit| {
+        hit.score = (hit.score - floor) * candidates[hit.note].share();
+        hit.score > 0.0
+    });
+    relevance::best(hits)
 }
 
 /// Scales the scores so that the best is 1, and a section that only just missed the list is 0.
