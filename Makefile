@@ -67,7 +67,7 @@ EMBEDDER := $(if $(ORG_MCP_MODEL)$(ORG_MCP_MULTILINGUAL_MODEL),embedder)
 test-rust: lisp $(EMBEDDER)
 	$(CARGO) test $(CARGO_FLAGS) -- $(ONLY)
 
-test-heavy: lisp $(EMBEDDER) ## Run the bridge tests and cases under an init with org-roam, evil and more; needs Debian's packages
+test-heavy: lisp ## Run the bridge tests and cases under an init with org-roam, evil and more; needs Debian's packages
 	$(BATCH) -l test/init/packages.el -f test-packages-compile
 	ORG_MCP_HEAVY=1 $(CARGO) test $(CARGO_FLAGS) --test bridge --test cases -- $(ONLY)
 

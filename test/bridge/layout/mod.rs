@@ -134,8 +134,8 @@ fn the_text_core_names_no_tool() {
 
 #[test]
 fn no_source_file_is_over_500_lines() {
-    for (name, text) in files("src").chain(files("lisp").filter(|(name, _)| name.ends_with(".el")))
-    {
+    let lisp = files("lisp").filter(|(name, _)| name.ends_with(".el"));
+    for (name, text) in files("src").chain(files("embedder/src")).chain(lisp) {
         assert!(text.lines().count() <= 500, "{name} should be split");
     }
 }

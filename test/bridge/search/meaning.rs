@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Notes, eventually, is_running, kill, lisp_string, model};
+use crate::support::{Client, Notes, is_running, kill, lisp_string, model};
 
 /// No word of this is in any note.
 const LOAF: &str = "baking a loaf";
@@ -79,17 +79,18 @@ fn ask(client: &mut Client, question: &str) -> Value {
     client.ok("org-search", json!({"query": question}))
 }
 
-/// Repeats a search until every vector is made. On a busy machine, work of low priority is slow.
-fn when_ready(client: &mut Client, question: &str) -> Value {
+/// Waits for work of low priority, which is slow on a busy machine.
+fn patiently(what: &str, mut done: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(300);
-    loop {
-        let result = ask(client, question);
-        if result["by_meaning"] == "ready" {
-            return result;
-        }
-        assert!(Instant::now() < deadline, "gave up waiting at {result}");
+    while !done() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(50));
     }
+}
+
+fn when_ready(client: &mut Client, question: &str) -> Value {
+    patiently("every vector is made", || ask(client, question)["by_meaning"] == "ready");
+    ask(client, question)
 }
 
 fn titles(result: &Value) -> Vec<&str> {
@@ -224,7 +225,7 @@ fn a_file_that_is_no_longer_allowed_is_neither_embedded_nor_found() {
     client.ok("org-get-allowed-files", json!({}));
     watched.release();
     let background = notes.await_signal("background.pid");
-    eventually("the background process has ended", || !is_running(background));
+    patiently("the background process has ended", || !is_running(background));
     assert_eq!(watched.embedded(), [""; 0]);
     let result = ask(&mut client, LOAF);
     assert!(titles(&result)[0] == "Brioche" && !result.to_string().contains("a.org"), "{result}");
@@ -301,13 +302,13 @@ fn the_work_has_a_low_priority_and_ends_with_emacs() {
     let many = String::from_iter((0..5000).map(|n| format!("* Topic {n}\n")));
     let Some(watched) = Watched::new(&[("n.org", &many)]) else { return };
     let mut client = watched.client();
-    eventually("a vector is made", || ask(&mut client, LOAF)["indexed"]["done"] != 0);
+    patiently("a vector is made", || ask(&mut client, LOAF)["indexed"]["done"] != 0);
     let pids = ["questions.pid", "background.pid"].map(|name| watched.notes.await_signal(name));
     // SAFETY: this system call has no preconditions.
     let niceness = pids.map(|pid| unsafe { libc::getpriority(libc::PRIO_PROCESS, pid as _) });
     assert!(niceness[1] > niceness[0] || niceness[0] == 19, "{niceness:?}");
     drop(client);
-    eventually("both processes have ended", || !pids.into_iter().any(is_running));
+    patiently("both processes have ended", || !pids.into_iter().any(is_running));
 }
 
 /// Checks that `result` was found by words, and has a warning that holds `reason`.
@@ -346,7 +347,7 @@ fn a_missing_broken_or_killed_model_is_a_warning_until_it_works_again() {
 
     let questions = notes.await_signal("questions.pid");
     kill(questions);
-    eventually("the embedder has ended", || !is_running(questions));
+    patiently("the embedder has ended", || !is_running(questions));
     assert_falls_back(&ask(&mut client, "Volvo"), "org-mcp-embed has ended");
     assert!(titles(&when_ready(&mut client, LOAF)).contains(&"Sourdough"));
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{BRIDGE, Notes, skip};
+use super::{BRIDGE, Notes, init, skip};
 
 /// Returns the folder of all-MiniLM-L6-v2.
 pub fn english() -> Option<PathBuf> {
@@ -19,6 +19,10 @@ pub fn multilingual() -> Option<PathBuf> {
 /// Returns the folder that `variable` names. If it is not set, this says that the test is skipped
 /// and returns `None`. In CI it fails instead.
 fn folder(variable: &str) -> Option<PathBuf> {
+    if init::is_heavy() {
+        skip("the user's packages do not reach the model");
+        return None;
+    }
     let folder = std::env::var_os(variable).filter(|folder| !folder.is_empty());
     if folder.is_none() {
         assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "{variable} is not set");
