@@ -21,6 +21,7 @@ use self::language::Languages;
 use self::postings::Postings;
 use self::score::Scorer;
 pub use self::score::{Candidate, Subject};
+pub(super) use self::snippet::prose;
 use self::terms::{Kind, Stemming, Term};
 use super::index::{Occurrence, searched_text};
 use crate::document::loose_title;

@@ -1,8 +1,10 @@
 //! These tests check grep, queries and links.
 
+mod embedder;
 mod fold;
 mod freshness;
 mod large_input;
+mod meaning;
 mod modified;
 mod queries;
 mod recent_activity;
