@@ -64,12 +64,17 @@
     (and (eq view 'folded) depth)))
 
 (defun org-mcp--folded-lines ()
-  "Return the first line of each folded drawer, block or item in this entry."
+  "Return (LINE . NTH) for each folded drawer, block or item in this entry.
+LINE is its first line, and is the NTH line of the entry with that text."
   (save-excursion
-    (let ((end (save-excursion (outline-next-heading) (point))) lines)
+    (let ((end (save-excursion (outline-next-heading) (point)))
+          (counts (make-hash-table :test #'equal))
+          lines)
       (while (and (zerop (forward-line)) (< (point) end))
-        (when (and (invisible-p (line-end-position)) (not (invisible-p (1- (point)))))
-          (push (string-trim (buffer-substring-no-properties (point) (line-end-position))) lines)))
+        (let* ((line (string-trim (buffer-substring-no-properties (point) (line-end-position))))
+               (nth (cl-incf (gethash line counts 0))))
+          (when (and (invisible-p (line-end-position)) (not (invisible-p (1- (point)))))
+            (push (cons line nth) lines))))
       (nreverse lines))))
 
 ;;;; Planning
@@ -172,9 +177,10 @@ PLANNED is as for `org-mcp--fold-new-text'."
           ((not (org-at-heading-p)))
           (kind (org-mcp--fold-entry kind))
           (t (let ((end (save-excursion (outline-next-heading) (point))))
-               (dolist (line lines)
-                 (when (re-search-forward (concat "^[ \t]*" (regexp-quote line) "[ \t]*$") end t)
-                   (org-mcp--fold-line))))))))
+               (pcase-dolist (`(,line . ,nth) lines)
+                 (save-excursion
+                   (when (re-search-forward (concat "^[ \t]*" (regexp-quote line) "[ \t]*$") end t nth)
+                     (org-mcp--fold-line)))))))))
 
 (defun org-mcp--make-folds (folds)
   "Make FOLDS, each (HOW . MARKER), and free their markers."

@@ -8,7 +8,7 @@ use crate::error::{Result, invalid};
 const FIND_AND_READ: &str = "\
 The user's Org and Markdown notes, served by their Emacs.
 1. Find: org-search for a question or topic, org-query to filter by state, tag or date, \
-org-grep for exact text, org-get-agenda for what is due.
+org-grep for exact text, org-get-agenda for what is due. Unless its by_meaning is ready, org-search may miss synonyms.
 2. Read: pass the results' uris, unchanged, to org-read. org-read-outline gives a file's headings. \
 A reply with next_cursor has more: repeat the call with it as cursor.";
 

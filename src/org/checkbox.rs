@@ -98,9 +98,11 @@ pub fn outdated(before: &str, after: &str) -> Outdated {
     old.iter()
         .for_each(|item| by_label.entry((item.indent, item.label)).or_default().push_back(item));
     let is_restricted = RESTRICTION.is_match(after);
+    let mut reworded = Vec::new();
     for item in &new {
         let Some(was) = by_label.get_mut(&(item.indent, item.label)).and_then(VecDeque::pop_front)
         else {
+            reworded.push(item);
             continue;
         };
         if was.state != item.state {
@@ -111,5 +113,17 @@ pub fn outdated(before: &str, after: &str) -> Outdated {
             outdated.parents.push(item.offset);
         }
     }
+    // An item with a new label is taken for one of the same depth whose label has gone.
+    let mut gone = Vec::from_iter(by_label.into_values().flatten());
+    gone.sort_by_key(|item| item.offset);
+    let mut by_depth: HashMap<_, VecDeque<&Item>> = HashMap::new();
+    gone.into_iter().for_each(|item| by_depth.entry(item.indent).or_default().push_back(item));
+    for item in reworded {
+        let was = by_depth.get_mut(&item.indent).and_then(VecDeque::pop_front);
+        if was.is_some_and(|was| was.state == item.state && was.children != item.children) {
+            outdated.parents.push(item.offset);
+        }
+    }
+    outdated.parents.sort_unstable();
     outdated
 }

@@ -9,16 +9,14 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use super::fold::Folded;
-use super::index::{Occurrence, searched_text};
+use super::index::{LENGTH_BIAS, Occurrence, SATURATION, searched_text};
 use crate::document::{EXCERPT_BYTES, NODES_PER_TASK};
 use crate::error::{Code, Result, invalid};
 use crate::org::blocks::{drawer_name, is_drawer_end};
 use crate::text::{NodeIndex, NodeRange, lines, range_in, words_or_quotes};
 use crate::workspace::{Node, Note};
 
-/// BM25's usual constants, and how many words of text a word of a title is worth.
-const SATURATION: f32 = 1.2;
-const LENGTH_BIAS: f32 = 0.75;
+/// How many words of text a word of a title is worth.
 const TITLE_WEIGHT: f32 = 5.0;
 const MOST_TERMS: usize = 32;
 /// How far into a node a snippet is looked for.

@@ -3,12 +3,12 @@
 //! The best hits of each kind get scores from 0 to 1, and a section's two scores are averaged. That
 //! ranks better than combining the places alone, which forgets how far ahead a hit was.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::meaning::Meaning;
 use super::relevance::{self, Candidate, Hit, MOST_HITS, Subject, TitleMatch};
-use crate::workspace::Note;
+use crate::workspace::{Node, Note};
 
 /// Unrelated texts are less similar than this, so they are no hits even among few notes.
 const LEAST_SIMILARITY: f32 = 0.1;
@@ -23,7 +23,7 @@ pub fn fuse(
     subject: &Subject,
 ) -> Vec<Hit> {
     if !meaning.has_similarities() {
-        return by_words.to_vec();
+        return without_twins(by_words.to_vec(), candidates);
     }
     let mut rest = notes.iter().enumerate();
     let place = |it: &Candidate| rest.find(|(_, note)| Arc::ptr_eq(note, &it.note));
@@ -43,6 +43,17 @@ pub fn fuse(
     let mut hits: Vec<Hit> = fused.into_values().collect();
     hits.sort_unstable_by(Hit::order);
     hits.truncate(MOST_HITS);
+    without_twins(hits, candidates)
+}
+
+/// A note and a first heading that repeats its name look like one hit, so only the better one is kept.
+fn without_twins(mut hits: Vec<Hit>, candidates: &[Candidate]) -> Vec<Hit> {
+    let mut seen = HashSet::new();
+    hits.retain(|hit| {
+        let node = Node::new(&candidates[hit.note].note, hit.node);
+        let stands_for_note = !hit.node.is_heading() || node.repeats_note_name();
+        !stands_for_note || seen.insert(hit.note)
+    });
     hits
 }
 

@@ -4,6 +4,10 @@ use crate::org::keywords::split_keyword;
 use crate::text::{NodeIndex, lines};
 use crate::workspace::Note;
 
+/// BM25's usual constants.
+pub(super) const SATURATION: f32 = 1.2;
+pub(super) const LENGTH_BIAS: f32 = 0.75;
+
 /// How often one node has a word or a term, in its titles and in its text.
 #[derive(Clone, Copy, Debug)]
 pub struct Occurrence {

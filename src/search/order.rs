@@ -13,7 +13,7 @@ use crate::workspace::inheritance::Inheritance;
 use crate::workspace::{Note, Workspace};
 
 /// A node that passed, with the index of its note among those searched.
-pub type Hit = (usize, NodeIndex);
+pub type Selected = (usize, NodeIndex);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Sort {
@@ -50,7 +50,7 @@ impl Order {
         workspace: &Workspace,
         inheritance: &Inheritance,
         notes: &[Arc<Note>],
-        hits: &mut Vec<Hit>,
+        hits: &mut Vec<Selected>,
     ) -> Option<String> {
         let document = |at: usize| &notes[at].document;
         let with_key = match &self.sort {
@@ -84,8 +84,8 @@ impl Order {
     /// The others come last, in either direction.
     pub(super) fn by_key<K: Ord>(
         &self,
-        hits: &mut Vec<Hit>,
-        mut key: impl FnMut(Hit) -> Option<K>,
+        hits: &mut Vec<Selected>,
+        mut key: impl FnMut(Selected) -> Option<K>,
     ) -> usize {
         let mut keyed = Vec::from_iter(hits.drain(..).map(|hit| (key(hit), hit)));
         keyed.sort_by(|(one, _), (other, _)| (one.is_none(), one).cmp(&(other.is_none(), other)));
@@ -107,14 +107,14 @@ impl Order {
         inheritance: &Inheritance,
         note: &Note,
         key: &str,
-        hits: &[Hit],
+        hits: &[Selected],
     ) -> Vec<Option<SortValue>> {
         let all = properties::values(inheritance, note, key);
         // A whole note sorts by its first value, and so does a section of Markdown, which has none.
         if self.notes_only || note.document.markdown().is_some() {
             return vec![all.first().map(|(_, value)| SortValue::of(value)); hits.len()];
         }
-        let own = |(_, node): &Hit| {
+        let own = |(_, node): &Selected| {
             let at = all.binary_search_by_key(node, |(node, _)| *node).ok()?;
             Some(SortValue::of(&all[at].1))
         };

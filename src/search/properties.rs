@@ -95,7 +95,7 @@ impl Wanted {
         marks
     }
 
-    /// A warning if this is a range, and some of `notes` have a value that cannot be compared with it.
+    /// A warning if this is a range, and `notes` have no value or one that cannot be compared with it.
     pub(super) fn warning(
         &self,
         inheritance: &Inheritance,
@@ -103,6 +103,9 @@ impl Wanted {
         key: &str,
     ) -> Option<String> {
         let Self::Within(bounds) = self else { return None };
+        if !notes.is_empty() && notes.par_iter().all(|it| values(inheritance, it, key).is_empty()) {
+            return Some(format!("None of these notes has the property {key}"));
+        }
         let odd_value = |note: &Arc<Note>| {
             let mut values = values(inheritance, note, key).into_iter();
             let (_, value) = values.find(|(_, value)| bounds.hold(value).is_none())?;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::full_text::{Matches, Terms};
-use super::order::{Hit, Order, Sort};
+use super::order::{Order, Selected, Sort};
 use super::properties::Wanted;
 use super::stuck::Stuck;
 use crate::error::Result;
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
     }
 
     /// The nodes of `notes` that pass, in order, and warnings about values that could not be compared.
-    pub fn run(&self, workspace: &Workspace, notes: &[Arc<Note>]) -> (Vec<Hit>, Vec<String>) {
+    pub fn run(&self, workspace: &Workspace, notes: &[Arc<Note>]) -> (Vec<Selected>, Vec<String>) {
         let (query, order) = (self.query, &self.query.order);
         // A state or a date is one headline's, so the other filters must hold for that headline too.
         let is_whole = order.notes_only && !query.is_about_tasks() && query.stuck.is_none();
@@ -118,7 +118,7 @@ impl<'a> Search<'a> {
             |note: &Arc<Note>| if is_whole { self.select_whole(note) } else { self.select(note) };
         let selections: Vec<_> = notes.par_iter().map(select).collect();
         let selected = selections.iter().enumerate();
-        let mut hits: Vec<Hit> = selected
+        let mut hits: Vec<Selected> = selected
             .flat_map(|(at, (nodes, _))| nodes.iter().map(move |&node| (at, node)))
             .collect();
         let warning =

@@ -1,13 +1,16 @@
 //! Narrowing a search to the notes in some folders, or to those that were changed on some days.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, ensure_at_most};
 use crate::org::timestamp::Day;
+use crate::workspace::allowed::true_name;
 use crate::workspace::{Collection, Workspace};
 
 const MOST_EXCLUDED: usize = 64;
+pub const NOTHING_SEARCHED: &str = "No note passes the filters, so nothing was searched";
 
 #[derive(Debug, Default, Hash)]
 pub struct Scope {
@@ -45,23 +48,36 @@ impl Scope {
 
     /// Whether the file with the true name `path` is in the wanted folders.
     pub fn covers(&self, path: &Path) -> bool {
-        let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
-        (self.folders.is_empty() || is_in(&self.folders)) && !is_in(&self.excluded)
+        (self.folders.is_empty() || is_in(path, &self.folders)) && !is_in(path, &self.excluded)
     }
 
-    /// Those of `all` notes that are in this scope, with its warnings.
+    /// Those of `all` notes that are in this scope, with its warnings. A note is also in each folder
+    /// that has a symbolic link to it.
     pub fn narrow(&self, workspace: &Workspace, mut all: Collection) -> Collection {
+        let had_notes = !all.notes.is_empty();
         all.warnings.splice(..0, self.warnings.iter().cloned());
-        all.notes.retain(|note| self.covers(&note.path));
-        let Some(days) = &self.modified else { return all };
-        let mut times = workspace.modified(&all.notes).into_iter();
-        all.notes.retain(|note| match times.next().flatten() {
-            Some(time) => days.contains(&Day::of(time.date())),
-            None => {
-                all.warnings.push(format!("It is not known when {} was modified", note.file()));
-                false
-            }
-        });
+        let links =
+            all.symlinks.iter().filter(|link| is_in(link, &self.folders) && self.covers(link));
+        let mut linked: HashSet<PathBuf> = links.filter_map(|link| true_name(link)).collect();
+        linked.retain(|path| !is_in(path, &self.excluded));
+        all.notes.retain(|note| self.covers(&note.path) || linked.contains(&note.path));
+        if let Some(days) = &self.modified {
+            let mut times = workspace.modified(&all.notes).into_iter();
+            all.notes.retain(|note| match times.next().flatten() {
+                Some(time) => days.contains(&Day::of(time.date())),
+                None => {
+                    all.warnings.push(format!("It is not known when {} was modified", note.file()));
+                    false
+                }
+            });
+        }
+        if had_notes && all.notes.is_empty() {
+            all.warnings.insert(0, NOTHING_SEARCHED.into());
+        }
         all
     }
+}
+
+fn is_in(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
 }

@@ -98,7 +98,7 @@ impl Source {
                 block: block.clone(),
                 neighbour: *neighbour,
                 content: String::new(),
-                rev: node.document().rev(node.index),
+                rev: node.document().subtree_rev(node.index),
                 shortened: false,
             }),
             Self::Missing(uri, error) => {

@@ -114,6 +114,15 @@ pub struct Item {
 
 impl Item {
     pub fn new(workspace: &Workspace, node: &Node, include: &[Include]) -> Self {
+        Self::with_body(workspace, node, include, node.document().body(node.index))
+    }
+
+    /// The item of a whole note, whose body has all its sections.
+    pub fn of_note(workspace: &Workspace, file: &Node, include: &[Include]) -> Self {
+        Self::with_body(workspace, file, include, &file.document().text[file.heading().body..])
+    }
+
+    fn with_body(workspace: &Workspace, node: &Node, include: &[Include], body: &str) -> Self {
         let (document, mut summary) = (node.document(), Summary::new(workspace, node));
         if document.markdown().is_some() {
             let tags =
@@ -124,7 +133,7 @@ impl Item {
             .contains(&Include::Properties)
             .then(|| properties(node, INCLUDED_BYTES, VALUE_BYTES));
         let fields = include.contains(&Include::Fields).then(|| fields(workspace, node)).flatten();
-        let body = include.contains(&Include::Body).then(|| document.body(node.index).trim_end());
+        let body = include.contains(&Include::Body).then(|| body.trim_end());
         Self {
             summary,
             file: node.note.file().into(),

@@ -78,8 +78,9 @@ impl Patcher {
         level: Option<usize>,
         (position, content): (Placement, &str),
     ) -> Result<Plan> {
-        if self.if_rev.is_some() {
-            // A caller who gives a rev believes that the heading exists, so report it as missing.
+        let is_of_note = |rev: &String| *rev == self.note.document.subtree_rev(NodeIndex::FILE);
+        if self.if_rev.as_ref().is_some_and(|rev| !is_of_note(rev)) {
+            // A caller who gives a heading's rev believes that the heading exists, so report it as missing.
             self.choose(path, &[], None)?;
         }
         let (length, found) = target::existing_part(&self.note.document, path, nesting)?;

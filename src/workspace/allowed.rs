@@ -165,8 +165,13 @@ impl Allowed {
         }
         let mut seen = HashSet::new();
         names.retain(|name| self.admits(name) && seen.insert(name.clone()));
-        if names.len() > 1 && names.iter().any(|name| name.exists()) {
-            names.retain(|name| name.exists());
+        // Of several places, the one that has the file is meant, or else the one that has its folder.
+        let tests: [fn(&PathBuf) -> bool; 2] =
+            [|name| name.exists(), |name| name.parent().is_some_and(Path::is_dir)];
+        for test in tests {
+            if names.len() > 1 && names.iter().any(test) {
+                names.retain(test);
+            }
         }
         match names.as_slice() {
             [name] => Ok(name.clone()),

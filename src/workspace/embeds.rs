@@ -7,7 +7,7 @@ use super::passage::Passage;
 use super::resolver::{Resolution, Resolver};
 use crate::document::Document;
 use crate::text::link::Link;
-use crate::text::{BLANKS, clip, line_end};
+use crate::text::{BLANKS, clip, is_blank, line_end};
 
 /// How deep embeds nest, and how many one request follows.
 const MOST_NESTED: usize = 8;
@@ -37,7 +37,7 @@ pub struct Expander<'a> {
     /// A text may be left unfinished once it is longer than this.
     most_bytes: usize,
     followed: usize,
-    /// Why each embed that is still only a link was not expanded.
+    /// One for each embed that is not shown as its author meant it.
     pub warnings: Vec<String>,
 }
 
@@ -69,8 +69,12 @@ impl<'a> Expander<'a> {
             if out.len() > self.most_bytes {
                 break;
             }
+            let shown = clip(&document.text[start..link.span.end], 100);
             match self.follow(passage, link, outer) {
                 Ok(Some(inner)) => {
+                    if document.org().is_some() && !is_blank(&document.text[link.span.end..after]) {
+                        self.warn(format!("{shown} is shown whole, because options are ignored"));
+                    }
                     out.push_str("\n<embed>\n");
                     self.write(&inner, outer, out);
                     out.push_str("\n</embed>");
@@ -79,17 +83,17 @@ impl<'a> Expander<'a> {
                     }
                 }
                 Ok(None) => {}
-                Err(reason) => {
-                    let shown = clip(&document.text[start..link.span.end], 100);
-                    let warning = format!("{shown} is not expanded, because {reason}");
-                    if !self.warnings.contains(&warning) {
-                        self.warnings.push(warning);
-                    }
-                }
+                Err(reason) => self.warn(format!("{shown} is not expanded, because {reason}")),
             }
         }
         self.push(out, &document.text[done..end]);
         outer.pop();
+    }
+
+    fn warn(&mut self, warning: String) {
+        if self.warnings.len() <= MOST_EMBEDS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     /// Adds `text` to `out`, or enough of it to make `out` too long.
@@ -105,6 +109,10 @@ impl<'a> Expander<'a> {
         link: &Link,
         outer: &[Passage],
     ) -> Result<Option<Passage>, String> {
+        self.followed += 1;
+        if self.followed > MOST_EMBEDS {
+            return Err(format!("a call follows up to {MOST_EMBEDS} embeds"));
+        }
         let node = match self.resolver.resolve(&source.node.note, link) {
             Resolution::Found(node) => node,
             Resolution::Attachment => return Ok(None),
@@ -113,10 +121,6 @@ impl<'a> Expander<'a> {
                 return Err("it may lead to what is encrypted or not allowed".into());
             }
         };
-        self.followed += 1;
-        if self.followed > MOST_EMBEDS {
-            return Err(format!("a call follows up to {MOST_EMBEDS} embeds"));
-        }
         let mut passage = Passage::anchored(node, &link.anchor);
         let is_same = |other: &Passage| {
             passage.holds(other)

@@ -10,7 +10,8 @@ use crate::text::{clip, near};
 
 impl Allowed {
     /// The true names of the folders that a caller means by `name`. A relative name means that
-    /// folder in each allowed directory that has one.
+    /// folder in each allowed directory that has one. If none has, it may begin with such a
+    /// directory's own name.
     pub fn resolve_folder(&self, name: &str) -> Result<Vec<PathBuf>> {
         if name.is_empty() || name.contains('\0') || name.len() > libc::PATH_MAX as usize {
             return Err(invalid(format!("`{}` is no folder's name", clip(name, 80))));
@@ -18,7 +19,7 @@ impl Allowed {
         let candidates = match (Path::new(name).strip_prefix("~"), Path::new(name)) {
             (Ok(rest), _) => vec![self.home.join(rest)],
             (_, path) if path.is_absolute() => vec![path.into()],
-            (_, path) => self.directories.iter().map(|directory| directory.join(path)).collect(),
+            (_, path) => self.relative_folders(path),
         };
         let on_disk = |path: &PathBuf| true_name(&Spellings::default().as_on_disk(path));
         let mut folders = BTreeSet::from_iter(candidates.iter().filter_map(on_disk));
@@ -40,6 +41,15 @@ impl Allowed {
                 .suggest(["Give one of its notes as `file`"]));
         }
         Ok(folders.into_iter().collect())
+    }
+
+    fn relative_folders(&self, path: &Path) -> Vec<PathBuf> {
+        let mut inside = Vec::from_iter(self.directories.iter().map(|top| top.join(path)));
+        if !inside.iter().any(|folder| folder.is_dir()) {
+            let named = |top: &PathBuf| Some(top.join(path.strip_prefix(top.file_name()?).ok()?));
+            inside.extend(self.directories.iter().filter_map(named));
+        }
+        inside
     }
 
     /// Each folder that holds any of `files`, with how many are in it and below it. The list goes

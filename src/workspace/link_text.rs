@@ -6,6 +6,7 @@ use super::address::Address;
 use super::anchors::Anchors;
 use super::{Node, Workspace, allowed, vault};
 use crate::document::without_link_markup;
+use crate::org::checkbox::COOKIE;
 use crate::text::link::Anchor;
 use crate::text::{NodeIndex, single_spaced};
 
@@ -19,7 +20,7 @@ impl Workspace<'_> {
         // Without its extension, `a.md.md` would be the name of another note.
         let short = Some(path.with_extension("")).filter(|short| !allowed::is_note(short));
         let name = short.as_ref().unwrap_or(&path).to_string_lossy();
-        let heading = markdown_heading(node);
+        let heading = if node.repeats_note_name() { String::new() } else { markdown_heading(node) };
         if !name.contains(is_wikilink_syntax) && name.trim() == name {
             return format!("[[{name}{heading}]]");
         }
@@ -47,9 +48,15 @@ impl Workspace<'_> {
             }
         };
         // A zero-width space is how Org keeps a bracket in a description from closing the link.
-        let title = without_link_markup(&node.title()).replace(']', "]\u{200b}");
-        format!("[[{}][{title}]]", target.replace('[', "\\[").replace(']', "\\]"))
+        let title = without_link_markup(&without_cookies(node)).replace(']', "]\u{200b}");
+        let target = target.replace('[', "\\[").replace(']', "\\]");
+        if title.is_empty() { format!("[[{target}]]") } else { format!("[[{target}][{title}]]") }
     }
+}
+
+/// The title as Org's links spell it. A statistics cookie would soon be out of date.
+fn without_cookies(node: &Node) -> String {
+    single_spaced(&COOKIE.replace_all(&node.title(), " "))
 }
 
 fn is_wikilink_syntax(c: char) -> bool {
@@ -65,11 +72,12 @@ fn org_search(node: &Node) -> String {
     if !node.index.is_heading() {
         return String::new();
     }
-    let (document, title) = (node.document(), node.title());
+    let (document, title) = (node.document(), without_cookies(node));
     let anchors = Anchors::of(document);
     match document.property(node.index, "CUSTOM_ID") {
         Some(id) if leads_to(&anchors, &Anchor::Label((*id).into()), node) => format!("::#{id}"),
-        _ if !title.contains(['[', ']', '\\'])
+        _ if !title.is_empty()
+            && !title.contains('\\')
             && leads_to(&anchors, &Anchor::Heading((*title).into()), node) =>
         {
             format!("::*{title}")

@@ -1,12 +1,13 @@
 //! One node of one note, and finding it by the titles that lead to it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::Note;
 use super::address::Address;
-use crate::document::{Document, Nesting};
+use crate::document::{Document, Nesting, loose_title};
 use crate::editor::commands::Location;
 use crate::error::{Code, Error, Result};
 use crate::text::{Heading, NodeIndex, Position};
@@ -82,11 +83,20 @@ impl Node {
         Address::Path { file: self.note.file().into(), path: self.titles(), occurrence }
     }
 
-    /// Fails with `STALE` unless `if_rev` is absent, or is this node's `rev` or `subtree_rev`.
+    /// Whether it is a note's first heading, and only repeats the name of the note.
+    pub fn repeats_note_name(&self) -> bool {
+        let is_name = |name: &Cow<str>| loose_title(name) == loose_title(&self.title());
+        self.index == NodeIndex(1)
+            && self.document().names(NodeIndex::FILE, &self.note.stem()).iter().any(is_name)
+    }
+
+    /// Fails with `STALE` unless `if_rev` is absent, is this node's `rev`, or is the `subtree_rev`
+    /// of this node or of one above it.
     pub fn ensure_rev(&self, if_rev: Option<&str>) -> Result<()> {
         let Some(expected) = if_rev else { return Ok(()) };
-        let rev = self.document().rev(self.index);
-        if rev == expected || self.document().subtree_rev(self.index) == expected {
+        let (document, rev) = (self.document(), self.document().rev(self.index));
+        let mut holders = document.outline.lineage(self.index).chain([NodeIndex::FILE]);
+        if rev == expected || holders.any(|holder| document.subtree_rev(holder) == expected) {
             return Ok(());
         }
         Err(Code::Stale

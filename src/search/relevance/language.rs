@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::BitOr;
+use std::panic::catch_unwind;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -28,6 +29,8 @@ const ALL: [(&str, Algorithm); 18] = [
     ("ta", Algorithm::Tamil),
 ];
 const OWN_SCRIPT: usize = 14;
+/// One stop word does not tell a language: "war" and "hat" are German ones.
+const FEWEST_STOP_WORDS: usize = 2;
 
 static STOP_WORDS: LazyLock<HashMap<&str, Languages>> = LazyLock::new(|| {
     let mut all: HashMap<&str, Languages> = HashMap::new();
@@ -58,12 +61,13 @@ impl Languages {
     pub const WITH_OWN_SCRIPT: Self = Self(Self::EVERY.0 >> OWN_SCRIPT << OWN_SCRIPT);
 
     /// The languages in which the lower-case `word` is a stop word.
-    pub fn stopping(word: &str) -> Self {
+    pub fn with_stop_word(word: &str) -> Self {
         STOP_WORDS.get(word).copied().unwrap_or_default()
     }
 
-    /// The one of these languages that stops the most `words`, each given by [`Self::stopping`].
-    pub fn likeliest(self, words: impl Iterator<Item = Self>) -> Self {
+    /// The one of these languages that has the most stop words among `words`, if it has enough to
+    /// tell. Each word is given as the result of [`Self::with_stop_word`].
+    pub fn likeliest(self, words: impl Iterator<Item = Self>) -> Option<Self> {
         let mut counts = [0_usize; OWN_SCRIPT];
         for word in words.filter(|word| word.0 != 0) {
             counts
@@ -71,16 +75,24 @@ impl Languages {
                 .enumerate()
                 .for_each(|(nth, count)| *count += usize::from(word.0 & self.0 & 1 << nth != 0));
         }
-        Self(1 << (0..OWN_SCRIPT).rev().max_by_key(|&nth| counts[nth]).unwrap_or(0))
+        let best = (0..OWN_SCRIPT).rev().max_by_key(|&nth| counts[nth])?;
+        (counts[best] >= FEWEST_STOP_WORDS).then_some(Self(1 << best))
     }
 
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    /// Each language by itself, with its stemmer.
-    pub fn stemmers(self) -> impl Iterator<Item = (Self, Stemmer)> {
+    /// Each language by itself, with the function that gives the stem of a lower-case word in it.
+    pub fn stemmers(self) -> impl Iterator<Item = (Self, impl Fn(&str) -> String)> {
         let all = ALL.iter().enumerate().filter(move |(nth, _)| self.0 & 1 << nth != 0);
-        all.map(|(nth, (_, algorithm))| (Self(1 << nth), Stemmer::create(*algorithm)))
+        all.map(|(nth, (_, algorithm))| (Self(1 << nth), |word: &str| stem(*algorithm, word)))
     }
+}
+
+fn stem(algorithm: Algorithm, word: &str) -> String {
+    // Russian's stemmer expects е for ё, as most people write it.
+    let word = word.replace('ё', "е");
+    // The Greek stemmer panics on a few words, such as "αντίθετε".
+    catch_unwind(|| Stemmer::create(algorithm).stem(&word).into_owned()).unwrap_or(word)
 }

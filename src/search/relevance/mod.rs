@@ -13,6 +13,7 @@ mod vocabulary;
 mod words;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -26,7 +27,7 @@ use self::terms::{Kind, Stemming, Term};
 use super::index::{Occurrence, searched_text};
 use crate::document::loose_title;
 use crate::error::{Code, Result, invalid};
-use crate::workspace::Node;
+use crate::workspace::{Node, Note};
 
 /// A corrected word may be a wrong guess.
 const CORRECTED_WEIGHT: f32 = 0.7;
@@ -40,7 +41,7 @@ pub struct Ranking {
     pub hits: Vec<Hit>,
     /// Each typo, with the word that was searched for in its place.
     pub corrected: BTreeMap<String, String>,
-    /// The words that no note has.
+    /// The words that none of the searched notes has.
     pub unmatched: Vec<String>,
     /// Each term, with what a match of it is worth.
     terms: Vec<(Term, f32)>,
@@ -108,12 +109,13 @@ fn example_text(node: &Node) -> String {
     text
 }
 
-pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
+/// Ranks the sections of `candidates`. A word that any of `all` notes has is not taken for a typo.
+pub fn rank(candidates: &[Candidate], all: &[Arc<Note>], subject: &Subject) -> Ranking {
     let corpus = Corpus(
         candidates.par_iter().with_min_len(8).map(|it| (it, Postings::of(&it.note))).collect(),
     );
-    let languages =
-        corpus.0.iter().fold(Languages::ENGLISH, |all, (_, postings)| all | postings.language);
+    let languages = corpus.0.iter().filter_map(|(_, postings)| postings.language);
+    let languages = languages.fold(Languages::ENGLISH, |all, language| all | language);
     let (text, question) = match subject {
         Subject::Question(question) => (String::from(*question), Some(*question)),
         Subject::Like(node) => (example_text(node), None),
@@ -126,24 +128,32 @@ pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
     };
     let (mut found, mut counts) = corpus.find(&terms);
 
-    let mut corrected = BTreeMap::new();
+    let (mut corrected, mut is_changed) = (BTreeMap::new(), false);
+    let is_unknown = |term: &Term| {
+        all.par_iter().with_min_len(32).all(|note| term.find(note, Postings::of(note)).is_empty())
+    };
     for (term, _) in
         terms.iter_mut().zip(&counts).filter(|(_, count)| **count == 0 && question.is_some())
     {
-        if let Some(word) =
-            matches!(term.kind, Kind::Word(_)).then(|| corpus.correction(&term.source)).flatten()
+        if let Some(other) = term.in_other_kana() {
+            (*term, is_changed) = (other, true);
+        } else if matches!(term.kind, Kind::Word(_))
+            && is_unknown(term)
+            && let Some(word) = corpus.correction(&term.source)
         {
             let typo = std::mem::replace(term, Term::word(&word, CORRECTED_WEIGHT, stemming));
             corrected.insert(typo.source, word);
+            is_changed = true;
         }
     }
-    if !corrected.is_empty() {
+    if is_changed {
         (found, counts) = corpus.find(&terms);
     }
     let is_matched = |source: &str| {
         terms.iter().zip(&counts).any(|(term, count)| *count > 0 && term.source == source)
     };
-    let sources = terms.iter().filter(|_| question.is_some()).map(|term| term.source.clone());
+    let was_asked = question.is_some() && !candidates.is_empty();
+    let sources = terms.iter().filter(|_| was_asked).map(|term| term.source.clone());
     let mut unmatched: Vec<String> = sources.filter(|source| !is_matched(source)).collect();
     unmatched.dedup();
 
@@ -172,6 +182,11 @@ pub fn rank(candidates: &[Candidate], subject: &Subject) -> Ranking {
 }
 
 impl Ranking {
+    /// Whether there were any words to search for.
+    pub fn has_terms(&self) -> bool {
+        !self.terms.is_empty()
+    }
+
     /// The prose of `node` around the words that were searched for.
     pub fn snippet(&self, node: &Node) -> String {
         snippet::of(node, &Vec::from_iter(self.terms.iter().map(|(term, worth)| (term, *worth))))

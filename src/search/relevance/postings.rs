@@ -21,7 +21,8 @@ pub struct Postings {
     blocks: Box<[Block]>,
     /// How many words each node has below its heading.
     pub lengths: Box<[u32]>,
-    pub language: Languages,
+    /// Absent if the note has too few stop words to tell.
+    pub language: Option<Languages>,
     /// Some of the text is in a script that does not space its words, and so is not in the blocks.
     pub has_unspaced: bool,
 }
@@ -67,7 +68,7 @@ impl Postings {
     }
 }
 
-/// The block of `nodes`, their lengths, and the languages that stop each of their distinct words.
+/// The block of `nodes`, their lengths, and for each distinct word the languages in which it is a stop word.
 fn block(note: &Note, nodes: NodeRange) -> (Block, Vec<u32>, Vec<Languages>) {
     let stem = note.stem();
     let is_open = |node: &NodeIndex| !note.document.is_encrypted(*node);
@@ -108,5 +109,5 @@ fn block(note: &Note, nodes: NodeRange) -> (Block, Vec<u32>, Vec<Languages>) {
     };
     // A single letter is a stop word in too many languages to say anything.
     let longer = distinct.iter().filter(|word| word.len() > 1);
-    (block, lengths, longer.map(|word| Languages::stopping(word)).collect())
+    (block, lengths, longer.map(|word| Languages::with_stop_word(word)).collect())
 }

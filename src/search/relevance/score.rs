@@ -10,13 +10,10 @@ use super::postings::Postings;
 use super::terms::{Stemming, Term};
 use super::words;
 use crate::document::loose_title;
-use crate::search::index::Occurrence;
+use crate::search::index::{LENGTH_BIAS, Occurrence, SATURATION};
 use crate::text::NodeIndex;
 use crate::workspace::{Node, Note};
 
-/// BM25's usual constants.
-const SATURATION: f32 = 1.2;
-const LENGTH_BIAS: f32 = 0.75;
 /// How many words of text a word is worth in a section's own title, and in a title above it.
 const TITLE_WEIGHT: f32 = 2.5;
 const CONTEXT_WEIGHT: f32 = 1.5;

@@ -9,7 +9,7 @@ use super::terms::{Kind, Term};
 use super::words;
 use crate::document::Document;
 use crate::org::blocks::{drawer_name, is_drawer_end};
-use crate::text::{LazyRegex, lazy_regex, lines, range_in};
+use crate::text::{LazyRegex, lazy_regex, range_in};
 use crate::workspace::Node;
 
 const SNIPPET_BYTES: usize = 220;
@@ -20,25 +20,34 @@ const REACH_BYTES: usize = 1 << 17;
 
 /// The text of a link is in whichever group matches.
 static LINK: LazyRegex = lazy_regex!(
-    r"\[\[[^\]\[]*\]\[([^\]\[]*)\]\]|!?\[\[(?:[^\]\[|]*\|)?([^\]\[]*)\]\]|!?\[([^\]\[]*)\]\([^()\s]*\)"
+    r"\[\[(?:[^\]\[\\]|\\.)*\]\[((?:[^\]]|\]\x{200b})*)\]\]|!?\[\[(?:[^\]\[|]*\|)?([^\]\[]*)\]\]|!?\[([^\]\[]*)\]\([^()\s]*\)"
 );
+/// Obsidian's comments, and the ID at the end of a line.
+static MARKDOWN_ASIDE: LazyRegex = lazy_regex!(r"(?s:%%.*?%%)|(?m:(?:^| )\^[-a-zA-Z0-9]+$)");
+/// How the lines of Org's keywords, planning and clocks begin.
+const ORG_ASIDES: [&str; 5] = ["#+", "SCHEDULED:", "DEADLINE:", "CLOSED:", "CLOCK:"];
 /// The marks of headings, quotes, items and callouts with which a line may begin.
 static LINE_MARKS: LazyRegex =
     lazy_regex!(r"^(?:[ \t>]+|(?:\*+|#+|[-+]|[0-9]+[.)]) |\[![-a-zA-Z]+\][-+]?)+");
 
 /// The lines in `range` of `document`, on one line and with links shown by their descriptions.
-/// Drawers, keywords, fences and rules are left out, unless `with_asides`.
+/// Fences and rules are left out. So are drawers, keywords, planning and comments, unless `with_asides`.
 pub fn prose(document: &Document, range: Range<usize>, with_asides: bool) -> String {
     let (text, is_org) = (&document.text, document.org().is_some());
     let end = text.floor_char_boundary(range.end.min(range.start + REACH_BYTES));
     let (mut kept, mut in_drawer) = (String::new(), false);
-    for (_, line) in lines(text, range.start..end) {
+    let text = match is_org || with_asides {
+        true => text[range.start..end].into(),
+        false => MARKDOWN_ASIDE.replace_all(&text[range.start..end], ""),
+    };
+    for line in text.lines() {
         if is_org && drawer_name(line).is_some() {
             in_drawer = !is_drawer_end(line);
             continue;
         }
         let line = line.trim();
-        let is_aside = in_drawer || (is_org && line.starts_with("#+"));
+        let is_aside =
+            in_drawer || (is_org && ORG_ASIDES.iter().any(|mark| line.starts_with(mark)));
         let is_markup = !line.contains(char::is_alphanumeric)
             || ["```", "~~~", ":ID:"].iter().any(|mark| line.starts_with(mark));
         if !is_markup && (with_asides || !is_aside) {
@@ -119,13 +128,11 @@ pub fn of(node: &Node, terms: &[(&Term, f32)]) -> String {
     if let Some(at) = best_match(&body, terms) {
         return around(&body, at);
     }
-    // A note's name is in its first lines, and showing that again would say nothing.
-    let asides = if node.index.is_heading() {
-        prose(node.document(), heading.section(), true)
-    } else {
-        String::new()
-    };
-    match best_match(&asides, terms) {
+    // A note's names are among its asides, and showing one of them again would say nothing.
+    let in_names = matches(&node.document().names(node.index, &node.note.stem()).join(" "), terms);
+    let others = (0..terms.len()).filter(|nth| in_names.iter().all(|(_, found)| found != nth));
+    let asides = prose(node.document(), heading.section(), true);
+    match best_match(&asides, &Vec::from_iter(others.map(|nth| terms[nth]))) {
         Some(at) => around(&asides, at),
         None if body.is_empty() => {
             let end = heading.end.min(heading.own_end + 20 * SNIPPET_BYTES);

@@ -19,6 +19,8 @@ const HIRAGANA_WEIGHT: f32 = 0.25;
 /// How many of its most frequent words, and pairs of characters, stand for a text.
 const LIKE_WORDS: usize = 80;
 const LIKE_PAIRS: usize = 30;
+/// How far each katakana is from its hiragana in Unicode.
+const KANA_DISTANCE: u32 = 0x60;
 
 pub struct Term {
     /// The word or the run of characters that it comes from.
@@ -47,9 +49,9 @@ pub struct Stemming {
 impl Stemming {
     pub fn new(text: &str, of_notes: Languages) -> Self {
         let mut stopped = Vec::new();
-        words::each(text, |word| stopped.push(Languages::stopping(&words::lower(word))));
-        let stopping = (of_notes | Languages::ENGLISH).likeliest(stopped.into_iter())
-            | Languages::WITH_OWN_SCRIPT;
+        words::each(text, |word| stopped.push(Languages::with_stop_word(&words::lower(word))));
+        let language = (of_notes | Languages::ENGLISH).likeliest(stopped.into_iter());
+        let stopping = language.unwrap_or(Languages::ENGLISH) | Languages::WITH_OWN_SCRIPT;
         let everywhere = stopping | Languages::ENGLISH;
         Self { all: of_notes | everywhere, everywhere, stopping }
     }
@@ -57,7 +59,7 @@ impl Stemming {
     /// Whether `word` says nothing of a topic. One in capitals, such as IT or US, does.
     pub fn stops(&self, word: &str) -> bool {
         let is_acronym = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase());
-        !is_acronym && Languages::stopping(&words::lower(word)).meets(self.stopping)
+        !is_acronym && Languages::with_stop_word(&words::lower(word)).meets(self.stopping)
     }
 }
 
@@ -75,6 +77,20 @@ impl Term {
         Self { source: run.into(), weight, kind: Kind::Characters(finder.into()) }
     }
 
+    /// If this term is all kana, the same sounds with hiragana and katakana swapped.
+    pub fn in_other_kana(&self) -> Option<Self> {
+        let Kind::Characters(finder) = &self.kind else { return None };
+        let other = |c: char| match c {
+            ' ' | 'ー' => Some(c),
+            '\u{3041}'..='\u{3096}' => char::from_u32(u32::from(c) + KANA_DISTANCE),
+            '\u{30a1}'..='\u{30f6}' => char::from_u32(u32::from(c) - KANA_DISTANCE),
+            _ => None,
+        };
+        let characters = str::from_utf8(finder.needle()).ok()?.trim().chars();
+        let folded: String = characters.map(other).collect::<Option<_>>()?;
+        Some(Self::characters(&self.source, &folded, self.weight))
+    }
+
     /// Whether the folded `word` is one of its forms.
     pub fn has_form(&self, word: &str) -> bool {
         matches!(&self.kind, Kind::Word(forms) if forms.iter().any(|form| form.folded == word))
@@ -86,7 +102,8 @@ impl Term {
             Kind::Characters(_) if !postings.has_unspaced => return Vec::new(),
             Kind::Characters(finder) => return FoldedText::of(note).occurrences(finder),
             Kind::Word(forms) => {
-                let forms = forms.iter().filter(|form| form.languages.meets(postings.language));
+                let language = postings.language.unwrap_or(Languages::EVERY);
+                let forms = forms.iter().filter(|form| form.languages.meets(language));
                 forms.flat_map(|form| postings.find(form.id)).collect()
             }
         };

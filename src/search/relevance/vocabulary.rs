@@ -107,8 +107,7 @@ pub fn forms(word: &str, languages: Languages) -> Vec<Form> {
             if plain.is_ascii() && language.meets(Languages::WITH_OWN_SCRIPT) {
                 continue;
             }
-            // Russian's stemmer expects е for ё, as most people write it.
-            let stem = |word: &str| words::folded(&stemmer.stem(&word.replace('ё', "е")));
+            let stem = |word: &str| words::folded(&stemmer(word));
             let mut stems: Vec<String> = spellings.iter().map(|word| stem(word)).collect();
             stems.dedup();
             for wanted in stems {
@@ -125,7 +124,8 @@ pub fn forms(word: &str, languages: Languages) -> Vec<Form> {
     found.into_values().collect()
 }
 
-/// The words for which `word` may be a typo, each with the number of slips that it would take.
+/// The words for which `word` may be a typo, each with how unlikely that is. Fewer slips are
+/// likelier, and so are swapped letters.
 /// A short word is too close to other real words, so fewer kinds of slip count there.
 pub fn near(word: &str) -> Vec<(usize, String, WordId)> {
     let plain = words::folded(word);
@@ -151,7 +151,7 @@ pub fn near(word: &str) -> Vec<(usize, String, WordId)> {
                 _ => true,
             };
             if (1..=most_slips).contains(&slips) && is_likely() {
-                found.push((slips, word.into(), id));
+                found.push((2 * slips - usize::from(is_swap()), word.into(), id));
             }
         });
     }

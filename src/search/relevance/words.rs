@@ -14,7 +14,12 @@ fn is_letter(c: char) -> bool {
     if c.is_ascii() {
         return c.is_ascii_alphanumeric();
     }
-    !is_unspaced(c) && (c.is_alphanumeric() || is_combining_mark(c) || c == '\u{ad}')
+    !is_in_run(c) && (c.is_alphanumeric() || is_combining_mark(c) || c == '\u{ad}')
+}
+
+/// Whether `c` is in a script that does not space its words. Kana's voicing marks count too.
+fn is_in_run(c: char) -> bool {
+    is_unspaced(c) || matches!(c, '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}')
 }
 
 /// Calls `visit` with each word of `text`, except those in scripts that do not space their words.
@@ -75,7 +80,5 @@ pub fn folded(word: &str) -> String {
 
 /// The runs of `text` that are in scripts which do not space their words.
 pub fn unspaced_runs(text: &str) -> impl Iterator<Item = &str> {
-    let is_part =
-        |c: char| is_unspaced(c) || matches!(c, '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}');
-    text.split(move |c| !is_part(c)).filter(|run| !run.is_empty())
+    text.split(|c| !is_in_run(c)).filter(|run| !run.is_empty())
 }

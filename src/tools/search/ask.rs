@@ -14,6 +14,7 @@ use crate::org::matcher::NamePattern;
 use crate::search::fusion;
 use crate::search::meaning::{self, Coverage, State};
 use crate::search::relevance::{self, Candidate, Hit, MOST_HITS, Subject};
+use crate::search::scope::NOTHING_SEARCHED;
 use crate::tools::pager::{PAGE_BYTES, first_warnings, fitting, is_default};
 use crate::workspace::inheritance::Inheritance;
 use crate::workspace::{Collection, Node, Workspace};
@@ -103,10 +104,14 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
     let (every_note, symlinks) = (all.notes.clone(), all.symlinks.clone());
     let mut all = scope.narrow(workspace, all);
     let candidates = candidates(workspace, &all, &tags)?;
-    if candidates.is_empty() && !every_note.is_empty() {
-        all.warnings.insert(0, "No note passes the filters, so nothing was searched".into());
+    if candidates.is_empty() && !all.notes.is_empty() {
+        all.warnings.insert(0, NOTHING_SEARCHED.into());
     }
-    let ranking = relevance::rank(&candidates, &subject);
+    let ranking = relevance::rank(&candidates, &every_note, &subject);
+    if !ranking.has_terms() {
+        let warning = "There are no words to search by; org-grep finds IDs and other exact text";
+        all.warnings.insert(0, warning.into());
+    }
     let meaning = meaning::compare(&workspace.settings, &every_note, &subject);
     let hits = fusion::fuse(&ranking.hits, &meaning, &every_note, &candidates, &subject);
     all.warnings.splice(..0, meaning.warning);

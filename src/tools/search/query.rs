@@ -188,8 +188,9 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
         let closed = |days| moment(query::completion(&node.note, index, days));
         let shown =
             Node::new(&node.note, if arguments.notes_only { NodeIndex::FILE } else { index });
+        let item = if arguments.notes_only { Item::of_note } else { Item::new };
         Hit {
-            item: Item::new(workspace, &shown, &arguments.include),
+            item: item(workspace, &shown, &arguments.include),
             path: shown.titles(),
             snippet: search.snippet(&node),
             closed: query.closed.as_ref().map(closed),

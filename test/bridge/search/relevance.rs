@@ -14,6 +14,14 @@ fn a_question_past_the_limit_is_refused() {
 }
 
 #[test]
+fn a_folder_holds_the_notes_that_are_linked_into_it() {
+    let notes = Notes::new(&[("real/x.md", "kale\n"), ("project/y.md", "leek\n")]);
+    std::os::unix::fs::symlink(notes.path("real/x.md"), notes.path("project/x.md")).unwrap();
+    let found = notes.client().ok("org-search", json!({"query": "kale", "folder": "project"}));
+    assert_eq!(found["items"][0]["file"], "real/x.md");
+}
+
+#[test]
 fn a_section_far_into_a_long_note_is_found() {
     let text: String = (0..700).map(|nth| format!("* Entry\nmarker{nth}\n")).collect();
     let notes = Notes::new(&[("a.org", &text)]);

@@ -84,6 +84,17 @@ fn a_file_admits_only_itself_and_its_archive() {
 }
 
 #[test]
+fn a_new_note_goes_to_the_one_allowed_directory_that_has_its_folder() {
+    let notes = Notes::new(&[("org/a.org", "* A\n"), ("vault/Books/b.md", "b\n")]);
+    let mut command = notes.command(BRIDGE);
+    command.args(["--headless", "--allow", "notes/org", "--allow", "notes/vault"]);
+    let mut client = Client::start(command);
+    client.ok("org-create-note", json!({"file": "Books/New.md", "title": "New"}));
+    assert!(notes.path("vault/Books/New.md").is_file());
+    client.fails("INVALID_ARGUMENT", "org-create-note", json!({"file": "New.md", "title": "New"}));
+}
+
+#[test]
 fn what_is_no_longer_allowed_is_forgotten() {
     let notes = Notes::new(&[("n.org", PRIVATE), ("other/m.org", "* M\n")]);
     let emacs = notes.emacs("");

@@ -126,6 +126,13 @@ fn drawers_blocks_and_items_keep_their_folds() {
 }
 
 #[test]
+fn of_two_blocks_that_begin_alike_the_right_one_stays_folded() {
+    let text = PARTS.replace("- shut\n", "#+begin_src sh\npwd\n#+end_src\n- shut\n");
+    let view = "(goto-char 1) (search-forward \"#+begin_src\" nil nil 2) (org-hide-block-toggle t)";
+    assert_view_holds(&text, view, refile("a.org#B"), "");
+}
+
+#[test]
 fn an_open_drawer_stays_open() {
     assert_view_holds(PARTS, "", refile("a.org#B"), "");
 }
