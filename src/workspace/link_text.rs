@@ -48,7 +48,10 @@ impl Workspace<'_> {
             }
         };
         // A zero-width space is how Org keeps a bracket in a description from closing the link.
-        let title = without_link_markup(&without_cookies(node)).replace(']', "]\u{200b}");
+        let mut title = without_link_markup(&without_cookies(node)).to_string();
+        if title.ends_with(']') || title.contains("]]") {
+            title = title.replace(']', "]\u{200b}");
+        }
         let target = target.replace('[', "\\[").replace(']', "\\]");
         if title.is_empty() { format!("[[{target}]]") } else { format!("[[{target}][{title}]]") }
     }

@@ -130,7 +130,11 @@ pub fn rank(candidates: &[Candidate], all: &[Arc<Note>], subject: &Subject) -> R
 
     let (mut corrected, mut is_changed) = (BTreeMap::new(), false);
     let is_unknown = |term: &Term| {
-        all.par_iter().with_min_len(32).all(|note| term.find(note, Postings::of(note)).is_empty())
+        // The vocabulary has a note's words only once its postings are made.
+        let notes = || all.par_iter().with_min_len(32);
+        notes().for_each(|note| _ = Postings::of(note));
+        let term = Term::word(&term.source, term.weight, stemming);
+        notes().all(|note| term.find(note, Postings::of(note)).is_empty())
     };
     for (term, _) in
         terms.iter_mut().zip(&counts).filter(|(_, count)| **count == 0 && question.is_some())

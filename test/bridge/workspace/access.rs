@@ -90,7 +90,7 @@ fn a_new_note_goes_to_the_one_allowed_directory_that_has_its_folder() {
     command.args(["--headless", "--allow", "notes/org", "--allow", "notes/vault"]);
     let mut client = Client::start(command);
     client.ok("org-create-note", json!({"file": "Books/New.md", "title": "New"}));
-    assert!(notes.path("vault/Books/New.md").is_file());
+    assert!(notes.dir.join("vault/Books/New.md").is_file());
     client.fails("INVALID_ARGUMENT", "org-create-note", json!({"file": "New.md", "title": "New"}));
 }
 
