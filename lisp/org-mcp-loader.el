@@ -44,7 +44,9 @@
       (with-temp-buffer
         (set-buffer-multibyte nil)
         (mapc #'insert-file-contents-literally
-              (cons "Cargo.lock" (directory-files-recursively "src" "\\`[^.].*\\.rs\\'")))
+              (append (file-expand-wildcards "embedder/Cargo.lock")
+                      (file-expand-wildcards "embedder/src/[a-z]*.rs")
+                      (cons "Cargo.lock" (directory-files-recursively "src" "\\`[^.].*\\.rs\\'"))))
         (secure-hash 'sha256 (current-buffer))))))
 
 (defun org-mcp--module-hash (module)

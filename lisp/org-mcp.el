@@ -26,6 +26,7 @@
 (require 'org-mcp-status)
 (require 'org-mcp-tasks)
 
+(declare-function org-mcp-module-stop-embedding "ext:org-mcp-module")
 (declare-function org-mcp-module-tool-names "ext:org-mcp-module")
 (autoload 'org-mcp-setup "org-mcp-setup" nil t)
 (autoload 'org-mcp-setup-model "org-mcp-setup" nil t)
@@ -111,6 +112,16 @@ A handler is a function, or t for the module.")
   (mapcar (lambda (name) (or (assoc name org-mcp--lisp-handlers) (cons name t)))
           (org-mcp-module-tool-names)))
 
+;;;; Work in the background
+
+(defconst org-mcp--embedding-options '(org-mcp-allowed-files org-mcp-model)
+  "The options that say which text is embedded, and by which model.")
+
+(defun org-mcp--embedding-option-changed (option value &rest _)
+  "Stop embedding if VALUE is new to OPTION, so that no withdrawn file is read."
+  (unless (equal value (symbol-value option))
+    (org-mcp-module-stop-embedding)))
+
 ;;;; Commands
 
 ;;;###autoload
@@ -120,6 +131,8 @@ A handler is a function, or t for the module.")
   (let ((handlers (org-mcp--make-handlers)))
     (org-mcp--listen (expand-file-name org-mcp-socket))
     (setq org-mcp--handlers handlers))
+  (dolist (option org-mcp--embedding-options)
+    (add-variable-watcher option #'org-mcp--embedding-option-changed))
   (org-mcp--show-status)
   (when (called-interactively-p 'interactive)
     (message (if org-mcp-allowed-files
@@ -132,6 +145,10 @@ A handler is a function, or t for the module.")
   (org-mcp--stop-listening)
   (org-mcp--hide-status)
   (org-mcp--kill-parked)
+  (dolist (option org-mcp--embedding-options)
+    (remove-variable-watcher option #'org-mcp--embedding-option-changed))
+  (when org-mcp--handlers
+    (org-mcp-module-stop-embedding))
   (setq org-mcp--handlers nil))
 
 (provide 'org-mcp)

@@ -18,6 +18,7 @@ use super::options::Options;
 use crate::VERSION;
 use crate::editor::{Model, Settings};
 use crate::error::{Error, Result};
+use crate::search::meaning;
 use crate::search::meaning::embedder::{Embedder, Priority};
 use crate::workspace::allowed::{Allowed, Listing};
 
@@ -223,10 +224,7 @@ fn check_model(model: Option<&Model>) -> Result<String> {
     let folder = model.folder.display();
     match Embedder::start(model, Priority::Normal) {
         Ok((_, identity)) => Ok(format!("{folder}: {} dimensions", identity.dimensions)),
-        Err(error) => Err(problem(
-            format!("{folder} does not work. {error}"),
-            "Run `org-mcp model`, and give the folder that it prints to org-mcp-model or --model",
-        )),
+        Err(error) => Err(problem(format!("{folder} does not work. {error}"), meaning::ADVICE)),
     }
 }
 

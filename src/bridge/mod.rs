@@ -95,6 +95,7 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
     let emacs = std::sync::Arc::new(EmacsClient::new(options));
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hangup = signal(SignalKind::hangup())?;
     let work = async {
         match command {
             None => server::serve(emacs.clone()).await.map(|()| ExitCode::SUCCESS),
@@ -107,6 +108,7 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
     let outcome = tokio::select! {
         outcome = work => outcome,
         _ = terminate.recv() => Ok(ExitCode::from(143)),
+        _ = hangup.recv() => Ok(ExitCode::from(129)),
         _ = interrupt.recv() => Ok(ExitCode::from(130)),
     };
     emacs.close().await;

@@ -41,7 +41,7 @@ pub async fn set_up(name: &str) -> Result<ExitCode> {
         .map_err(|error| Error::other(format!("{error}. {}", error.suggestions.join(" "))))?;
     let model =
         Model { folder: expand(MODELS.as_ref()).join(name), program: installation.embedder() };
-    if !model.program.exists() {
+    if !runs(&model.program).await {
         build(&installation.embedder_source(), &model.program).await?;
     }
     if Embedder::start(&model, Priority::Normal).is_err() {
@@ -50,6 +50,11 @@ pub async fn set_up(name: &str) -> Result<ExitCode> {
     eprintln!("To search by meaning, set org-mcp-model to this folder, or pass it with --model:");
     writeln!(std::io::stdout(), "{}", model.folder.display())?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whether `program` is an embedder that this machine can run. Without arguments, one prints its usage.
+async fn runs(program: &Path) -> bool {
+    Command::new(program).output().await.is_ok_and(|output| output.stderr.starts_with(b"Usage:"))
 }
 
 /// Builds the package in `source`, and installs it as `program`.
@@ -101,6 +106,8 @@ async fn download(page: &str, file: &str, folder: &Path) -> Result<bool> {
     eprintln!("Fetching {url}");
     let mut curl = Command::new("curl");
     curl.args(["--location", "--progress-bar", "--create-dirs", "--write-out", "%{http_code}"]);
+    // A transfer that stalls for a minute has failed.
+    curl.args(["--speed-limit", "1", "--speed-time", "60"]);
     let output = run(curl.arg("--output").arg(folder.join(file)).arg("--url").arg(&url)).await?;
     match (output.status.success(), &*String::from_utf8_lossy(&output.stdout)) {
         (true, "200") => Ok(true),

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::editor::{self, Editor};
 use crate::error::{Code, Error, Result, invalid};
 use crate::history::listing;
+use crate::search::meaning;
 use crate::tools::dispatch::{self, Served};
 use crate::tools::edit_body::Edited;
 use crate::tools::write_result::WriteResult;
@@ -104,6 +105,13 @@ fn edit_body<'e>(node: Lisp<'e>, replacement: Lisp<'e>) -> emacs::Result<Lisp<'e
     respond(node.env, |workspace| {
         edit_body::edit_body(workspace, &read(node)?, &read(replacement)?)
     })
+}
+
+/// Stop making vectors for search by meaning, until the next search.
+#[defun]
+fn stop_embedding() -> emacs::Result<()> {
+    meaning::stop();
+    Ok(())
 }
 
 /// Return the latest MOST changes, with their diffs.

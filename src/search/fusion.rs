@@ -10,7 +10,7 @@ use super::meaning::Meaning;
 use super::relevance::{self, Candidate, Hit, MOST_HITS, Subject, TitleMatch};
 use crate::workspace::{Node, Note};
 
-/// Unrelated texts are less similar than this, so they are no hits even among few notes.
+/// A section that is less similar than this is no hit by meaning, even among few notes.
 const LEAST_SIMILARITY: f32 = 0.1;
 
 /// The best hits by words and by meaning together. `meaning` is that of `notes`, and the

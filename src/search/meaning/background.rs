@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::cache::Cache;
 use super::embedder::{Embedder, Identity, Priority};
@@ -15,9 +16,28 @@ use crate::editor::Model;
 use crate::text::{self, NodeIndex};
 use crate::workspace::Note;
 
-/// A section that lacks a vector. The workspace drops a note that has changed or is no longer
-/// allowed, and the job is then skipped.
-pub type Job = (Weak<Note>, NodeIndex);
+/// After a failure, no work is tried for this long.
+const REST: Duration = Duration::from_secs(60);
+
+/// A section that lacks a vector.
+pub struct Job {
+    pub note: Weak<Note>,
+    pub node: NodeIndex,
+    /// When the note's file was last written, as of the search that made this job.
+    pub modified: Option<SystemTime>,
+}
+
+impl Job {
+    /// The section's passages. There are none if its note has changed, since it may now be encrypted.
+    fn passages(&self) -> Vec<String> {
+        let note = self.note.upgrade().filter(|note| modified(note) == self.modified);
+        note.map_or_else(Vec::new, |note| passages::of(&note, self.node))
+    }
+}
+
+pub fn modified(note: &Note) -> Option<SystemTime> {
+    note.path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
 
 #[derive(Default)]
 enum Progress {
@@ -25,7 +45,7 @@ enum Progress {
     Idle,
     /// The thread is running, and takes its jobs from the end of this list.
     Working(Vec<Job>),
-    Failed(io::Error),
+    Failed(io::Error, Instant),
 }
 
 #[derive(Clone)]
@@ -44,17 +64,22 @@ impl Background {
         Self(Worker { model: model.clone(), identity, home: home.into(), progress: Arc::default() })
     }
 
-    /// Replaces the waiting jobs with `jobs`. Fails if earlier work has failed.
+    /// Whether the work failed so long ago that it is worth starting afresh.
+    pub fn has_rested(&self) -> bool {
+        matches!(*self.0.progress(), Progress::Failed(_, at) if at.elapsed() > REST)
+    }
+
+    /// Replaces the waiting jobs with `jobs`. Fails if there are any, and earlier work has failed.
     pub fn assign(&self, jobs: Vec<Job>) -> io::Result<()> {
         let mut progress = self.0.progress();
-        match std::mem::take(&mut *progress) {
-            Progress::Failed(error) => return Err(error),
-            Progress::Idle if jobs.is_empty() => return Ok(()),
+        match &*progress {
+            Progress::Idle | Progress::Failed(..) if jobs.is_empty() => return Ok(()),
+            Progress::Failed(error, _) => return Err(io::Error::other(error.to_string())),
             Progress::Idle => {
                 let worker = self.0.clone();
                 std::thread::Builder::new().spawn(move || {
                     if let Err(error) = worker.run() {
-                        *worker.progress() = Progress::Failed(error);
+                        *worker.progress() = Progress::Failed(error, Instant::now());
                     }
                 })?;
             }
@@ -83,12 +108,11 @@ impl Worker {
             return Err(io::Error::other("It was replaced while it was in use"));
         }
         let (mut cache, mut done) = (Cache::new(&self.home, identity), HashSet::new());
-        while let Some((note, node)) = self.next_job() {
+        while let Some(job) = self.next_job() {
             // Another org-mcp may have the same notes. With the lock, each vector is made once.
             let _lock = cache.lock()?;
             cache.read_new(|hash, _| _ = done.insert(hash))?;
-            let passages = note.upgrade().map(|note| passages::of(&note, node));
-            for passage in passages.into_iter().flatten() {
+            for passage in job.passages() {
                 let hash = text::hash(&passage);
                 if done.insert(hash) {
                     cache.append(hash, &embedder.embed(&passage)?)?;

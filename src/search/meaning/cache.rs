@@ -119,10 +119,6 @@ impl Cache {
     /// Marks the vectors that are `in_use` with today's date, and removes those that have been out
     /// of use for long, along with the files of such models. Does nothing while another process writes.
     pub fn prune(&self, in_use: impl Fn(u64) -> bool) -> io::Result<()> {
-        self.try_prune(in_use).map_err(|error| self.explain(error))
-    }
-
-    fn try_prune(&self, in_use: impl Fn(u64) -> bool) -> io::Result<()> {
         let lock = self.open_folder()?;
         if lock.try_lock().is_err() {
             return Ok(());

@@ -1,5 +1,6 @@
 //! One model at work: which passages the notes have, and the vector of each.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::Path;
@@ -9,7 +10,7 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::background::{Background, Job};
+use super::background::{self, Background, Job};
 use super::cache::{self, Cache};
 use super::embedder::{Embedder, Priority};
 use super::passages;
@@ -76,33 +77,44 @@ impl Index {
         })
     }
 
-    /// Makes this the index of `notes`, and has the vectors made that they lack.
-    pub fn update(&mut self, notes: &[Arc<Note>]) -> io::Result<Coverage> {
+    /// Whether making vectors has failed, and it is time to try again with a new index.
+    pub fn is_due_for_restart(&self) -> bool {
+        self.background.has_rested()
+    }
+
+    /// Makes this the index of `notes`, and has the vectors made that they lack. The result's second
+    /// part says why none are being made.
+    pub fn update(&mut self, notes: &[Arc<Note>]) -> io::Result<(Coverage, Option<io::Error>)> {
         self.follow(notes);
         let today = Some(cache::day(SystemTime::now()));
         if self.pruned_on != today {
             let passages = self.notes.iter().flat_map(|note| &note.passages);
             let in_use: HashSet<u64> = passages.map(|passage| passage.hash).collect();
-            self.cache.prune(|hash| in_use.contains(&hash))?;
+            // On a full disk, the vectors that are there can still be used.
+            let _ = self.cache.prune(|hash| in_use.contains(&hash));
             self.pruned_on = today;
         }
         self.cache.read_new(|hash, vector| self.vectors.insert(hash, vector))?;
 
         let (mut sections, mut jobs) = (0, Vec::<Job>::new());
-        for IndexedNote { note, passages } in &mut self.notes {
+        for (IndexedNote { note, passages }, current) in self.notes.iter_mut().zip(notes) {
+            let modified = LazyCell::new(|| background::modified(current));
             for section in passages.chunk_by_mut(|a, b| a.node == b.node) {
                 for passage in section.iter_mut().filter(|passage| passage.row.is_none()) {
                     passage.row = self.vectors.row(passage.hash);
                 }
                 if section.iter().any(|passage| passage.row.is_none()) {
-                    jobs.push((note.clone(), section[0].node));
+                    jobs.push(Job {
+                        note: note.clone(),
+                        node: section[0].node,
+                        modified: *modified,
+                    });
                 }
                 sections += 1;
             }
         }
         let coverage = Coverage { done: sections - jobs.len(), sections };
-        self.background.assign(jobs)?;
-        Ok(coverage)
+        Ok((coverage, self.background.assign(jobs).err()))
     }
 
     /// Replaces the list of notes, and reads only those that are new to it.

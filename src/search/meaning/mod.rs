@@ -24,12 +24,16 @@ use crate::editor::{Model, Settings};
 use crate::text::NodeIndex;
 use crate::workspace::Note;
 
-/// Meaning counts once this share of the sections has vectors, so that an edit does not turn it off.
+/// Meaning counts once this share of the sections has vectors, so that it outlasts small edits.
 const USABLE_SHARE: f64 = 0.9;
 /// After a failure, the model rests this many times as long as the attempt took.
 const REST_FACTOR: u32 = 10;
 const UNKNOWN_SCRIPT: &str = "The model does not know this question's language, so the search was \
-    by words alone. The user can get one that does with `org-mcp model multilingual`";
+    by words alone. For many other languages, the user can set org-mcp-model to the folder that \
+    `org-mcp model multilingual` prints";
+/// What mends a model that does not start.
+pub const ADVICE: &str = "Run M-x org-mcp-setup-model, or give the folder that `org-mcp model NAME` \
+    prints to org-mcp-model or --model";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,11 +80,13 @@ pub fn compare(settings: &Settings, notes: &[Arc<Note>], subject: &Subject) -> M
     let Some(model) = &settings.model else { return Meaning::default() };
     let began = Instant::now();
     let index = match last.filter(|(last, _)| last == model).map(|(_, session)| session) {
-        Some(Session::Running(index)) => Ok(index),
+        Some(Session::Running(index)) if !index.is_due_for_restart() => Ok(index),
         Some(Session::Failed { warning, retry_at }) if began < retry_at => {
             return failed(model, warning, retry_at);
         }
-        _ => Index::start(model, &settings.home).map(Box::new),
+        _ => Index::start(model, &settings.home)
+            .map(Box::new)
+            .map_err(|error| io::Error::other(format!("{error}. Tell the user: {ADVICE}"))),
     };
     match index.and_then(|mut index| Ok((search(&mut index, notes, subject)?, index))) {
         Ok((meaning, index)) => {
@@ -89,13 +95,17 @@ pub fn compare(settings: &Settings, notes: &[Arc<Note>], subject: &Subject) -> M
         }
         Err(error) => {
             let warning = format!(
-                "The search was by words alone, because the model in {} does not work. {error}. \
-                Ask the user to run `org-mcp model`, which sets it up",
+                "The search was by words alone, because the model in {} cannot be used. {error}",
                 model.folder.display()
             );
             failed(model, warning, Instant::now() + began.elapsed() * REST_FACTOR)
         }
     }
+}
+
+/// Ends the model's processes and drops the waiting work. The next search starts them again.
+pub fn stop() {
+    SESSION.take();
 }
 
 fn failed(model: &Model, warning: String, retry_at: Instant) -> Meaning {
@@ -104,9 +114,10 @@ fn failed(model: &Model, warning: String, retry_at: Instant) -> Meaning {
 }
 
 fn search(index: &mut Index, notes: &[Arc<Note>], subject: &Subject) -> io::Result<Meaning> {
-    let coverage = index.update(notes)?;
+    let (coverage, failure) = index.update(notes)?;
     let state = if coverage.done == coverage.sections { State::Ready } else { State::Indexing };
-    let mut meaning = Meaning { state, coverage, ..Meaning::default() };
+    let warning = failure.map(|error| format!("No more vectors are being made for now. {error}"));
+    let mut meaning = Meaning { state, coverage, warning, ..Meaning::default() };
     if (coverage.done as f64) < coverage.sections as f64 * USABLE_SHARE {
         return Ok(meaning);
     }

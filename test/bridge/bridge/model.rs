@@ -99,6 +99,16 @@ fn without_cargo_it_says_so_before_it_fetches() {
 }
 
 #[test]
+fn an_embedder_that_does_not_run_is_built_again() {
+    let notes = Notes::new(&[]);
+    model::replace(&notes.embedder_place(), "cut short");
+    let mut command = notes.with_own_module(notes.command(BRIDGE));
+    let hub = hub("some/model", &notes.dir);
+    let (_, _, error) = run(command.env("HF_ENDPOINT", hub).env("CARGO", "kargo").arg("model"));
+    assert!(error.contains("Cannot run kargo"), "{error}");
+}
+
+#[test]
 fn doctor_and_config_know_the_option() {
     let notes = Notes::new(&[("a.org", "")]);
     let (code, report, _) = run(notes.headless("").arg("doctor"));

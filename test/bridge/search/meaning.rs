@@ -21,9 +21,10 @@ const FILES: [(&str, &str); 4] = [
 ];
 
 /// This stands before the real embedder. It records process IDs and what is embedded in the
-/// background, and keeps that work waiting while `~/hold` exists.
+/// background. That work waits while `~/hold` exists, and fails if `~/fail` does.
 const WATCHER: &str = r#"#!/bin/sh
 if [ -z "$2" ]; then echo $$ >~/questions.pid; exec "$REAL" "$@"; fi
+if [ -e ~/fail ]; then echo "Out of memory" >&2; exit 1; fi
 while [ -e ~/hold ]; do sleep 0.02; done
 tee -a ~/embedded | sh -c 'echo $$ >~/background.pid; exec "$0" "$@"' "$REAL" "$@"
 "#;
@@ -217,12 +218,12 @@ fn a_file_that_is_no_longer_allowed_is_neither_embedded_nor_found() {
     notes.await_signal("background.pid");
     watched.embedded();
 
-    // Another tool's request withdraws the new file while it is waiting for its turn.
+    // The new file is waiting for its turn when the user withdraws it. An agenda still holds it.
     watched.hold();
     notes.write("e.org", "* Focaccia\n");
     assert_eq!(ask(&mut client, LOAF)["by_meaning"], "indexing");
+    client.ok("org-get-agenda", json!({"view": "day"}));
     emacs.eval(r#"(setq org-mcp-allowed-files '("~/notes/b.org" "~/notes/d.md"))"#);
-    client.ok("org-get-allowed-files", json!({}));
     watched.release();
     let background = notes.await_signal("background.pid");
     patiently("the background process has ended", || !is_running(background));
@@ -232,8 +233,45 @@ fn a_file_that_is_no_longer_allowed_is_neither_embedded_nor_found() {
 
     let questions = notes.await_signal("questions.pid");
     emacs.eval("(setq org-mcp-model nil)");
-    assert_eq!(ask(&mut client, LOAF)["by_meaning"], "off");
     assert!(!is_running(questions));
+    assert_eq!(ask(&mut client, LOAF)["by_meaning"], "off");
+
+    emacs.eval(&format!("(setq org-mcp-model {})", lisp_string(watched.model.to_str().unwrap())));
+    when_ready(&mut client, LOAF);
+    let questions = notes.await_signal("questions.pid");
+    emacs.eval("(org-mcp-disable)");
+    assert!(!is_running(questions));
+}
+
+#[test]
+fn an_entry_that_is_encrypted_while_it_waits_is_not_embedded() {
+    let Some(watched) = Watched::new(&FILES) else { return };
+    watched.hold();
+    let mut client = watched.client();
+    assert_eq!(ask(&mut client, LOAF)["by_meaning"], "indexing");
+    watched.notes.write("a.org", FILES[0].1.replace("Sourdough", "Sourdough :crypt:"));
+    watched.release();
+    let background = watched.notes.await_signal("background.pid");
+    patiently("the background process has ended", || !is_running(background));
+    let embedded = watched.embedded().join("\n");
+    assert!(embedded.contains("Volvo") && !embedded.contains("dough"), "{embedded}");
+}
+
+#[test]
+fn the_vectors_that_are_made_stay_in_use_when_making_more_fails() {
+    let Some(watched) = Watched::new(&FILES) else { return };
+    watched.notes.write("f.org", String::from_iter((0..9).map(|n| format!("* Topic {n}\n"))));
+    let mut client = watched.client();
+    when_ready(&mut client, LOAF);
+    let background = watched.notes.await_signal("background.pid");
+    patiently("the background process has ended", || !is_running(background));
+    std::fs::write(watched.notes.home.join("fail"), "").unwrap();
+    watched.notes.write("b.org", format!("{}* Wipers\n", FILES[1].1));
+    patiently("the work has failed", || !ask(&mut client, LOAF)["warnings"].is_null());
+    let result = ask(&mut client, LOAF);
+    assert_eq!(result["by_meaning"], "indexing");
+    assert!(result["warnings"][0].as_str().unwrap().contains("Out of memory"), "{result}");
+    assert!(titles(&result).contains(&"Sourdough"), "{result}");
 }
 
 #[test]
@@ -356,7 +394,9 @@ fn a_missing_broken_or_killed_model_is_a_warning_until_it_works_again() {
 fn a_cache_that_cannot_be_written_is_a_warning() {
     let Some(watched) = Watched::new(&FILES) else { return };
     model::replace(&watched.notes.home.join(".cache/org-mcp"), "");
-    assert_falls_back(&ask(&mut watched.client(), "Volvo"), "Cannot keep its vectors in");
+    let result = ask(&mut watched.client(), "Volvo");
+    assert_falls_back(&result, "Cannot keep its vectors in");
+    assert!(!result.to_string().contains("org-mcp model"), "{result}");
 }
 
 const OTHER_LANGUAGES: [(&str, &str); 3] = [
