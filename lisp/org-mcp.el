@@ -117,10 +117,16 @@ A handler is a function, or t for the module.")
 (defconst org-mcp--embedding-options '(org-mcp-allowed-files org-mcp-model)
   "The options that say which text is embedded, and by which model.")
 
+(defun org-mcp--stop-embedding ()
+  "End the embedding model's processes, and drop their waiting work."
+  ;; After an upgrade, the old module stays loaded until Emacs restarts.
+  (when (fboundp 'org-mcp-module-stop-embedding)
+    (org-mcp-module-stop-embedding)))
+
 (defun org-mcp--embedding-option-changed (option value &rest _)
   "Stop embedding if VALUE is new to OPTION, so that no withdrawn file is read."
   (unless (equal value (symbol-value option))
-    (org-mcp-module-stop-embedding)))
+    (org-mcp--stop-embedding)))
 
 ;;;; Commands
 
@@ -147,8 +153,7 @@ A handler is a function, or t for the module.")
   (org-mcp--kill-parked)
   (dolist (option org-mcp--embedding-options)
     (remove-variable-watcher option #'org-mcp--embedding-option-changed))
-  (when org-mcp--handlers
-    (org-mcp-module-stop-embedding))
+  (org-mcp--stop-embedding)
   (setq org-mcp--handlers nil))
 
 (provide 'org-mcp)

@@ -28,8 +28,8 @@ use crate::workspace::Note;
 const USABLE_SHARE: f64 = 0.9;
 /// After a failure, the model rests this many times as long as the attempt took.
 const REST_FACTOR: u32 = 10;
-const UNKNOWN_SCRIPT: &str = "The model does not know this question's language, so the search was \
-    by words alone. For many other languages, the user can set org-mcp-model to the folder that \
+const UNKNOWN_SCRIPT: &str = "The model finds no text here in a language that it knows, so the \
+    search was by words alone. For many other languages, the user can set org-mcp-model to the folder that \
     `org-mcp model multilingual` prints";
 /// What mends a model that does not start.
 pub const ADVICE: &str = "Run M-x org-mcp-setup-model, or give the folder that `org-mcp model NAME` \
@@ -127,8 +127,9 @@ fn search(index: &mut Index, notes: &[Arc<Note>], subject: &Subject) -> io::Resu
     };
     match (target, subject) {
         (Some(target), _) => meaning.similarities = index.similarities(&target),
-        (None, Subject::Question(_)) => meaning.warning = Some(UNKNOWN_SCRIPT.into()),
-        (None, Subject::Like(_)) => {}
+        // The example's vectors may still be to come.
+        (None, Subject::Like(_)) if state == State::Indexing => {}
+        (None, _) => meaning.warning = Some(UNKNOWN_SCRIPT.into()),
     }
     Ok(meaning)
 }

@@ -14,7 +14,7 @@ const TITLE_BYTES: usize = 200;
 const MOST_PASSAGES: usize = 100;
 const SENTENCE_ENDS: [&str; 6] = [". ", "? ", "! ", "。", "？", "！"];
 
-/// The passages of `node`. An encrypted entry has none.
+/// The passages of `node`. An encrypted entry has none, nor has a file without text of its own.
 pub fn of(note: &Note, node: NodeIndex) -> Vec<String> {
     let document = &note.document;
     if document.is_encrypted(node) {
@@ -31,7 +31,8 @@ pub fn of(note: &Note, node: NodeIndex) -> Vec<String> {
     }
     let prose = text::single_spaced(&parts.join(" "));
     if prose.is_empty() {
-        return vec![titles];
+        // A file's bare name is near to any short question, and its sections carry that name anyway.
+        return Vec::from_iter(node.is_heading().then_some(titles));
     }
     pieces(&prose).take(MOST_PASSAGES).map(|piece| format!("{titles}. {piece}")).collect()
 }

@@ -90,7 +90,12 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
             relevance::check(question).map(|()| Subject::Question(question))?
         }
         (None, Some(node)) => Subject::Like(node),
-        _ => {
+        (Some(_), Some(_)) => {
+            return Err(
+                invalid("Give either `query` or `like`").suggest(["Make one search with each"])
+            );
+        }
+        (None, None) => {
             return Err(invalid("Give either `query` or `like`")
                 .suggest(["To list notes by tags or dates alone, use org-query"]));
         }

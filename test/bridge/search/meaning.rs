@@ -108,7 +108,7 @@ fn it_answers_by_words_at_first_and_then_by_meaning() {
     let mut client = watched.client();
     let early = ask(&mut client, "Volvo");
     assert_eq!((&early["by_meaning"], titles(&early)), (&json!("indexing"), vec!["Insurance"]));
-    assert_eq!(early["indexed"], json!({"done": 0, "sections": 9}));
+    assert_eq!(early["indexed"], json!({"done": 0, "sections": 5}));
 
     watched.release();
     let result = when_ready(&mut client, "my back hurts");
@@ -129,6 +129,16 @@ fn like_and_filters_apply_to_meaning_too() {
     assert!(titles(&like).contains(&"Brioche") && !titles(&like).contains(&"Sourdough"), "{like}");
     let tagged = client.ok("org-search", json!({"query": LOAF, "tags": ["italy"]}));
     assert_eq!(titles(&tagged), ["Pizza"]);
+}
+
+#[test]
+fn a_file_without_text_of_its_own_is_no_hit_by_meaning() {
+    let Some(watched) = Watched::new(&FILES) else { return };
+    watched.notes.write("empty.org", "");
+    watched.notes.write("health.org", "#+title: Health\n* Flu\nA fever and a cough.\n");
+    let result = when_ready(&mut watched.client(), "illness");
+    assert_eq!(titles(&result)[0], "Flu", "{result}");
+    assert!(!titles(&result).iter().any(|title| ["empty", "Health"].contains(title)), "{result}");
 }
 
 #[test]
@@ -293,7 +303,7 @@ fn the_cache_is_private_and_may_be_damaged_or_deleted() {
     std::fs::remove_dir_all(watched.notes.home.join(".cache")).unwrap();
     watched.notes.write("e.org", "* Bus\n");
     when_ready(&mut client, LOAF);
-    assert_eq!(watched.embedded(), ["e", "e: Bus"]);
+    assert_eq!(watched.embedded(), ["e: Bus"]);
     std::fs::remove_file(watched.notes.path("e.org")).unwrap();
     assert_eq!(when_ready(&mut watched.client(), LOAF), expected);
     assert_eq!(watched.embedded(), all);
@@ -319,7 +329,7 @@ fn vectors_go_when_they_have_been_unused_for_a_month() {
     let other_model = std::fs::File::create(file.with_file_name("0123")).unwrap();
     other_model.set_modified(SystemTime::now() - Duration::from_secs(31 * 86_400)).unwrap();
     assert_eq!(ask(&mut watched.client(), LOAF)["by_meaning"], "ready");
-    assert_eq!(watched.cache_file().metadata().unwrap().len(), bytes.len() as u64 - 3 * 400);
+    assert_eq!(watched.cache_file().metadata().unwrap().len(), bytes.len() as u64 - 2 * 400);
 }
 
 #[test]
@@ -332,7 +342,7 @@ fn two_processes_make_each_vector_once() {
     let [first, second] = clients.each_mut().map(|client| when_ready(client, LOAF));
     assert_eq!(first, second);
     let embedded = watched.embedded();
-    assert!(embedded.len() > 5 && embedded.is_sorted_by(|a, b| a < b), "{embedded:?}");
+    assert!(embedded.len() == 5 && embedded.is_sorted_by(|a, b| a < b), "{embedded:?}");
 }
 
 #[test]
@@ -408,9 +418,12 @@ const OTHER_LANGUAGES: [(&str, &str); 3] = [
 #[test]
 fn a_language_that_the_model_does_not_know_is_searched_by_words() {
     let Some(watched) = Watched::new(&OTHER_LANGUAGES) else { return };
-    let result = when_ready(&mut watched.client(), "как печь хлеб");
-    assert_eq!(titles(&result), ["Закваска"]);
-    assert!(result["warnings"][0].as_str().unwrap().contains("org-mcp model multilingual"));
+    let mut client = watched.client();
+    let asked = when_ready(&mut client, "как печь хлеб");
+    assert_eq!(titles(&asked), ["Закваска"]);
+    for result in [asked, client.ok("org-search", json!({"like": "ru.org"}))] {
+        assert!(result["warnings"][0].as_str().unwrap().contains("org-mcp model multilingual"));
+    }
 }
 
 #[test]
