@@ -168,7 +168,7 @@ PLANNED maps the headlines that have folds of their own to those."
       (org-mcp--fold-entry kind))))
 
 (defun org-mcp--fold (how planned)
-  "Fold the text at point as the plist HOW says.
+  "Fold the text at point according to the plist HOW.
 It has the :length of new text, or the :lines that begin folds in an
 entry, and a :kind for `org-mcp--fold-entry'.
 PLANNED is as for `org-mcp--fold-new-text'."
