@@ -120,5 +120,19 @@
       (should (string-search "No model was fetched" (with-current-buffer (messages-buffer) (buffer-string))))
       (should-not org-mcp-model))))
 
+(ert-deftest org-mcp-setup-test-a-fetched-model-is-saved ()
+  (org-mcp-setup-test--as-package nil
+    (set-file-modes (org-mcp-test--write "prefix/bin/org-mcp" "#!/bin/sh\necho 100%; echo \"/models/$2\"") #o700)
+    (push "CARGO=true" process-environment)
+    (let* ((org-mcp-model nil)
+           (user-init-file (org-mcp-test--write "init.el" ""))
+           (buffer (org-mcp-setup-model "english")))
+      (while (memq (get-buffer-process buffer) compilation-in-progress)
+        (accept-process-output nil 0.02))
+      (should (equal org-mcp-model "/models/english"))
+      (with-temp-buffer
+        (insert-file-contents user-init-file)
+        (should (search-forward "'(org-mcp-model \"/models/english\")" nil t))))))
+
 (provide 'org-mcp-setup-test)
 ;;; org-mcp-setup-test.el ends here
