@@ -8,7 +8,6 @@
 
 ;;; Code:
 
-(declare-function emacsql-process "ext:emacsql")
 (defvar native-comp-deferred-compilation)
 (defvar native-comp-jit-compilation)
 (defvar org-roam-db-location)
@@ -42,12 +41,13 @@ Debian's Org is left out, so that Emacs's own is tested.")
       org-roam-db-location (expand-file-name (format "~/org-roam-%d.db" (emacs-pid)))
       undo-tree-history-directory-alist `(("." . ,(expand-file-name "~/undo-tree"))))
 
-;; EmacSQL 3.1 writes to its process as `utf-8-auto'.  Emacs 30 then sends a
-;; byte order mark first, at which the process exits.
-(with-eval-after-load 'emacsql-sqlite
-  (advice-add 'emacsql-send-message :before
-              (lambda (connection _message)
-                (set-process-coding-system (emacsql-process connection) 'utf-8-unix 'utf-8-unix))))
+;; EmacSQL 3.1 writes to its process as `utf-8-auto'.  Emacs 30 then puts a
+;; byte order mark before its arguments and input, at which the process exits.
+(advice-add 'start-process :around
+            (lambda (start name &rest arguments)
+              (let ((coding-system-for-write
+                     (if (equal name "emacsql-sqlite") 'utf-8-unix coding-system-for-write)))
+                (apply start name arguments))))
 
 ;; Org keeps its table of IDs there.
 (make-directory user-emacs-directory t)

@@ -65,10 +65,9 @@ fn one_undo_takes_an_edit_back() {
     client.ok("org-edit-body", json!({"resourceUri": "org-headline://n.org#B", "oldBody": "two", "newBody": "2", "dry_run": true}));
     assert_eq!(client.edit("org-headline://n.org#A", "one\n- [ ]", "1\n- [X]")["saved"], true);
     assert!(notes.read("n.org").starts_with("* A [1/1]\n1\n- [X] box\n"));
-    assert_eq!(
-        emacs.eval_in("n.org", "(let (last-command) (undo)) (buffer-string)"),
-        format!("{NOTE}typed\n")
-    );
+    // undo-tree, if it is loaded, puts its own command on the key.
+    let undo = r#"(let (last-command) (funcall (key-binding (kbd "C-/")))) (buffer-string)"#;
+    assert_eq!(emacs.eval_in("n.org", undo), format!("{NOTE}typed\n"));
 }
 
 #[test]

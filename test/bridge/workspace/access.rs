@@ -20,7 +20,7 @@ fn no_path_link_or_id_leads_outside() {
     symlink("../notes-old", notes.path("folder-link")).unwrap();
     symlink("../notes-old/new.org", notes.path("dangling.org")).unwrap();
     let mut client = notes
-        .client_with("(require 'org-id) (make-directory \"~/.emacs.d\") (org-id-update-id-locations '(\"~/notes-old/x.org\"))");
+        .client_with("(require 'org-id) (make-directory \"~/.emacs.d\" t) (org-id-update-id-locations '(\"~/notes-old/x.org\"))");
     let outside = format!("{}-old/x.org", notes.dir.display());
     let names = [
         &outside,
