@@ -115,11 +115,13 @@ impl Session<'_> {
         let name = FILES[file].0;
         let (start, end) = word.split_at(3);
         let timer = activity == Activity::TypeAndAwaitTimer || self.draw(2) == 0;
-        self.user.eval(&format!("(setq test-saving-timer-on {})", if timer { "t" } else { "nil" }));
+        // The timer starts after the first keys. If it saved a capture's bare `TODO `, ws-butler
+        // would trim the space under the user's hands.
+        self.user.eval("(setq test-saving-timer-on nil)");
         match activity {
             Activity::Type | Activity::TypeAndSave | Activity::TypeAndAwaitTimer => {
                 self.user.press(&format!("C-x C-f ~/notes/{name} RET M-> {start}"));
-                self.make_calls(activity, None);
+                self.make_calls(activity, timer, None);
                 self.user.press(&format!("{end} RET"));
                 if activity == Activity::TypeAndSave {
                     self.user.press("C-x C-s");
@@ -131,7 +133,7 @@ impl Session<'_> {
             }
             Activity::Capture | Activity::AbortedCapture => {
                 self.user.press(&format!("C-c c {} {start}", ["t", "l"][file]));
-                self.make_calls(activity, Some(file));
+                self.make_calls(activity, timer, Some(file));
                 if self.finish(end, activity == Activity::Capture) {
                     self.tasks.push(Task { word, file, done: false });
                 }
@@ -139,7 +141,7 @@ impl Session<'_> {
             Activity::LogNote | Activity::AbortedLogNote => {
                 self.user.go_to(name, "Anchor");
                 self.user.press(&format!("C-c C-z {start}"));
-                self.make_calls(activity, Some(file));
+                self.make_calls(activity, timer, Some(file));
                 if self.finish(end, activity == Activity::LogNote) {
                     self.lines.push(format!("  {word}"));
                 }
@@ -149,7 +151,7 @@ impl Session<'_> {
                     (0..self.tasks.len()).filter(|&task| !self.tasks[task].done).collect();
                 let task = open[self.draw(open.len())];
                 self.user.press("C-c a t");
-                self.make_calls(activity, None);
+                self.make_calls(activity, timer, None);
                 self.user.press(&format!("M-< C-s {} RET t q", self.tasks[task].word));
                 self.tasks[task].done = true;
             }
@@ -163,8 +165,11 @@ impl Session<'_> {
     }
 
     /// Makes four calls during the user's `activity`. `held` is the file that it keeps busy, if
-    /// any.
-    fn make_calls(&mut self, activity: Activity, held: Option<usize>) {
+    /// any. With `timer`, the saving timer runs from now until the next activity.
+    fn make_calls(&mut self, activity: Activity, timer: bool, held: Option<usize>) {
+        if timer {
+            self.user.eval("(setq test-saving-timer-on t)");
+        }
         for wanted in
             self.shuffled(&[Outcome::Written, Outcome::Written, Outcome::DryRun, Outcome::Failed])
         {
