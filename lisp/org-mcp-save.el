@@ -12,6 +12,8 @@
 
 (require 'org-mcp-request)
 
+(declare-function org-roam-db-clear-file "ext:org-roam-db")
+
 ;;;; Encodings
 
 (defun org-mcp--coding (&optional coding)
@@ -98,6 +100,15 @@ into code, or an encrypted entry into text that is shown."
   (unless (= (position-bytes (1+ (buffer-size))) (1+ (buffer-size)))
     (setq buffer-file-coding-system (org-mcp--coding)))
   (org-mcp--mark-saved))
+
+(defun org-mcp--forget-roam-nodes ()
+  "Take the current buffer out of org-roam's database, if its hook puts it back.
+org-roam would otherwise refuse the ID of an entry that has moved from
+here to a file whose `after-save-hook' runs first."
+  (when (and (bound-and-true-p org-roam-db-update-on-save)
+             (memq 'org-roam-db-autosync--try-update-on-save-h (ensure-list after-save-hook)))
+    (with-demoted-errors "org-mcp: %S"
+      (org-roam-db-clear-file))))
 
 (defun org-mcp--after-write (file)
   "Run the hooks that follow the saving or removing of FILE, the current buffer's."

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{A, Call, edit, two_files, undo};
+use super::{A, Call, batch, edit, refile, two_files, undo};
 use crate::support::{Notes, code, init, signal_file};
 
 fn assert_undo_history_survives(still_visited: bool) {
@@ -117,4 +117,28 @@ fn a_write_to_an_unvisited_note_updates_org_roam() {
     assert_eq!(emacs.eval(ROAM_TITLES), json!(["Waves"]));
     undo(&result).ok(&mut client);
     assert_eq!(emacs.eval(ROAM_TITLES), json!(["Tides"]));
+}
+
+/// org-roam refuses an ID that it still has in another file, and does not try again.
+#[test]
+fn nodes_that_move_to_another_file_stay_in_org_roam() {
+    let Some(package) = init::package("org-roam") else { return };
+    let notes = Notes::new(&[
+        ("a.org", &format!("* A\n{ROAM_NOTE}")),
+        ("b.org", "* B\n* Moon\n:PROPERTIES:\n:ID: moon\n:END:\n"),
+    ]);
+    let emacs = notes.emacs(&format!("{package} {ROAM_SYNC} (org-roam-db-sync)"));
+    let files = "(vconcat (mapcar (lambda (row) (concat (car row) \" in \" (file-name-base (cadr row))))
+                                  (org-roam-db-query [:select [id file] :from nodes :order-by id])))";
+    let mut client = notes.socket_client();
+    let (tides, moon) = (refile("a.org#Tides", "b.org#B"), refile("b.org#Moon", "a.org#A"));
+    for (call, moved) in [
+        (tides.clone(), ["moon in b", "tides in b"]),
+        (batch([tides, moon]), ["moon in a", "tides in b"]),
+    ] {
+        let result = call.ok(&mut client);
+        assert_eq!(emacs.eval(files), json!(moved));
+        undo(&result).ok(&mut client);
+        assert_eq!(emacs.eval(files), json!(["moon in b", "tides in a"]));
+    }
 }
