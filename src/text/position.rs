@@ -45,8 +45,10 @@ fn starts_char(byte: u8) -> bool {
 }
 
 fn count_chars(bytes: &[u8]) -> usize {
-    // The compiler vectorises a sum of `u8`, and 128 ones cannot overflow it.
-    let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(starts_char(byte))).sum::<u8>();
+    // The compiler vectorises a sum of `u8` only if it has no overflow check. 128 ones need none.
+    let count = |chunk: &[u8]| {
+        chunk.iter().map(|&byte| u8::from(starts_char(byte))).fold(0, u8::wrapping_add)
+    };
     bytes.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
 }
 

@@ -32,5 +32,7 @@ pub fn values<'a>(text: &'a str, name: &str) -> Vec<&'a str> {
 pub fn names_an_encoding(text: &str) -> bool {
     let is_markup =
         ["<?xml", "<html", "<!doctype"].iter().any(|tag| begins_with(text.trim_ascii_start(), tag));
-    is_markup || text.contains('\x1b') || !values(text, "coding").is_empty()
+    is_markup
+        || memchr::memchr(0x1b, text.as_bytes()).is_some()
+        || !values(text, "coding").is_empty()
 }
