@@ -52,6 +52,8 @@
                                         (vector (format "%s" key) (if (stringp replacement) replacement "%(")))
                                       org-link-abbrev-alist)))
           :attach-directory (or (bound-and-true-p org-attach-id-dir) "data/")
+          :journal-directory (when-let* ((directory (bound-and-true-p org-journal-dir)))
+                               (org-mcp--module-name (expand-file-name directory)))
           :crypt-matcher (org-mcp--crypt-matcher)
           :tag-groups (list :enabled (and org-group-tags t)
                             :global (org-mcp--tag-groups org-tag-alist)

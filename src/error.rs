@@ -33,6 +33,8 @@ pub enum Code {
     Encrypted,
     UnsafeContent,
     ReadOnly,
+    AwaitingApproval,
+    NotConfigured,
     NeedsInput,
     LimitExceeded,
     WriteFailed,

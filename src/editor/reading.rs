@@ -40,6 +40,8 @@ pub struct Settings {
     pub org: org::Config,
     /// `org-attach-id-dir`.
     pub attach_directory: String,
+    /// `org-journal-dir`, whose notes have no extension.
+    pub journal_directory: Option<PathBuf>,
     /// `org-crypt-tag-matcher`.
     #[serde(default)]
     pub crypt_matcher: String,

@@ -24,6 +24,8 @@ pub struct Allowed {
     pub directories: Vec<PathBuf>,
     /// The files among the entries, and their archives.
     pub(super) files: HashSet<PathBuf>,
+    /// The true name of the folder of org-journal.
+    journal: Option<PathBuf>,
 }
 
 /// `path` with every link resolved. Its last parts need not exist yet.
@@ -82,7 +84,8 @@ pub struct Listing {
 
 impl Allowed {
     pub fn new(settings: &Settings) -> Self {
-        let mut allowed = Self { home: settings.home.clone(), ..Self::default() };
+        let journal = settings.journal_directory.as_deref().and_then(true_name);
+        let mut allowed = Self { home: settings.home.clone(), journal, ..Self::default() };
         for entry in settings.allowed_files.iter().filter_map(|entry| true_name(entry)) {
             if entry.is_dir() {
                 allowed.directories.push(entry.clone());
@@ -96,6 +99,17 @@ impl Allowed {
         allowed
     }
 
+    /// Whether `path` has the name of a note. Those of org-journal are dates, with no extension.
+    pub fn is_note(&self, path: &Path) -> bool {
+        let is_date = |name: &OsStr| {
+            let name = name.as_encoded_bytes();
+            name.first().is_some_and(u8::is_ascii_digit)
+                && name.iter().all(|byte| byte.is_ascii_digit() || b"-_W".contains(byte))
+        };
+        let is_in_journal = self.journal.as_ref().is_some_and(|folder| path.starts_with(folder));
+        is_note(path) || (is_in_journal && path.file_name().is_some_and(is_date))
+    }
+
     /// Whether `path` is in an allowed directory, and in no hidden folder there.
     pub fn covers(&self, path: &Path) -> bool {
         let below = |directory: &PathBuf| {
@@ -107,7 +121,8 @@ impl Allowed {
 
     /// Whether the file with this true name may be read and written.
     pub fn admits(&self, path: &Path) -> bool {
-        !is_encrypted(path) && (self.files.contains(path) || (is_note(path) && self.covers(path)))
+        !is_encrypted(path)
+            && (self.files.contains(path) || (self.is_note(path) && self.covers(path)))
     }
 
     /// Whether searches see the file with this true name. A leftover can only be read by name.
@@ -116,8 +131,9 @@ impl Allowed {
             let mut folders = path.ancestors().skip(1).take_while(|folder| folder != directory);
             path.starts_with(directory) && !folders.any(is_skipped)
         };
-        let is_listed =
-            is_note(path) && !self.is_conflict_copy(path) && self.directories.iter().any(is_walked);
+        let is_listed = self.is_note(path)
+            && !self.is_conflict_copy(path)
+            && self.directories.iter().any(is_walked);
         is_listed || (self.files.contains(path) && !is_encrypted(path))
     }
 
@@ -232,7 +248,7 @@ impl Allowed {
         let files = self.walk().flatten().filter(|entry| !entry.file_type().is_dir());
         files
             .map(DirEntry::into_path)
-            .filter(|path| !is_note(path) && !is_encrypted(path))
+            .filter(|path| !self.is_note(path) && !is_encrypted(path))
             .collect()
     }
 
@@ -245,7 +261,7 @@ impl Allowed {
         let (mut symlinks, mut conflicts, mut warnings) = (Vec::new(), BTreeSet::new(), Vec::new());
         for entry in self.walk() {
             match entry {
-                Ok(entry) if !is_note(entry.path()) => {}
+                Ok(entry) if !self.is_note(entry.path()) => {}
                 Ok(entry) if entry.path_is_symlink() => symlinks.push(entry.into_path()),
                 Ok(entry) if !entry.file_type().is_file() || self.files.contains(entry.path()) => {}
                 Ok(entry) if entry.path().to_str().is_none() => {

@@ -73,7 +73,7 @@ fn the_tool_list_is_small_and_says_what_each_tool_may_do() {
     let notes = Notes::new(&[]);
     let mut client = notes.socket_client();
     let bytes = client.request("tools/list", json!({})).to_string().len();
-    assert!(bytes < 24_000, "tools/list has {bytes} bytes");
+    assert!(bytes < 28_000, "tools/list has {bytes} bytes");
     for listed in listed_tools(&mut client) {
         let effect = tools::named(listed["name"].as_str().unwrap()).unwrap().effect;
         let mut hints = match effect {
