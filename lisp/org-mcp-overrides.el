@@ -65,6 +65,9 @@
     (pop-to-buffer "The selected window may be one that cannot be split or switched.")
     (switch-to-buffer-other-window "As for `pop-to-buffer'.")
     (delete-other-windows "As for `pop-to-buffer'.")
+    ;; While another package names or makes a note.
+    (make-directory "Only the commit makes folders.  A read or a dry run makes none.")
+    (directory-files-recursively "Denote lists a folder that it believes it has just made.")
     ;; In an agenda that Org makes.
     (org-agenda-files "Org may see only the notes that the module gives it.")
     (org-get-agenda-file-buffer "Org reads copies of the notes, without their encrypted entries.")

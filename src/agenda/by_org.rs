@@ -85,13 +85,13 @@ pub(super) fn run_block(
         let times = line.time.as_deref().and_then(|time| Time::parse(time.trim_start()));
         let end = times.and_then(|(_, rest)| Time::parse(rest.strip_prefix('-')?.trim_start()));
         (!node.is_encrypted()).then(|| Item {
-            node,
             day: line.day,
             kind: line.kind.unwrap_or_default().into(),
             leader: single_spaced(&line.leader.unwrap_or_default()).into(),
             time: times.map(|(time, _)| time),
             end_time: end.map(|(time, _)| time),
             text: line.text.filter(|_| !is_headline),
+            ..Item::of(node)
         })
     };
     let items = answer.lines.into_iter().filter_map(item).collect();

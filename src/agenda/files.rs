@@ -15,14 +15,13 @@ pub(super) fn choose(
 ) -> Vec<Arc<Note>> {
     let chosen = named(workspace, files, all, warnings);
     if chosen.is_empty() {
-        warnings.push(
-            "No Org file is both allowed and on the agenda, which does not cover Markdown".into(),
-        );
+        warnings.push("No Org file is both allowed and on the agenda".into());
     }
     chosen
 }
 
-fn named(
+/// As [`choose`], but with no warning if there is none.
+pub(super) fn named(
     workspace: &Workspace,
     files: &Files,
     all: &Collection,

@@ -22,6 +22,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// An item that only names `node`.
+    pub fn of(node: Node) -> Self {
+        let (day, kind, leader, time, end_time, text) = Default::default();
+        Self { node, day, kind, leader, time, end_time, text }
+    }
+
     /// Its time of day, or its span.
     pub fn times(&self) -> Option<String> {
         let start = self.time?;

@@ -191,7 +191,7 @@ fn is_tag_char(c: char) -> bool {
 }
 
 /// The tag that begins with a `#` at `at`, if there is one.
-fn tag(text: &str, at: usize) -> Option<&str> {
+pub(super) fn tag(text: &str, at: usize) -> Option<&str> {
     let rest = text[at..text.floor_char_boundary(at + LINK_BYTES)].strip_prefix('#')?;
     let name = rest.split(|c| !is_tag_char(c)).next()?;
     name.contains(|c: char| !c.is_numeric()).then_some(name)

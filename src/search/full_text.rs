@@ -144,6 +144,13 @@ impl Terms {
         Ok(Self(terms))
     }
 
+    pub fn are_all_in(&self, text: &str) -> bool {
+        let mut folded = Folded::with_capacity(text.len());
+        folded.push(text);
+        folded.push_joined_parts(text);
+        self.0.iter().all(|term| term.find(&folded.0).is_some())
+    }
+
     pub fn find(&self, note: &Note) -> Matches {
         let index = FoldedText::of(note);
         let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());

@@ -23,6 +23,14 @@ pub fn same(one: &str, other: &str) -> bool {
     folded(one) == folded(other)
 }
 
+/// Whether the Markdown `tag` counts as the tag `name`. Case does not matter, and `a/b` is a kind of `a`.
+pub fn is_kind_of(tag: &str, name: &str) -> bool {
+    // An emoji is the same with or without its variation selector.
+    let [tag, name] =
+        [tag, name.trim_start_matches('#')].map(|tag| folded(tag).replace('\u{fe0f}', ""));
+    tag.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 fn straight(c: char) -> char {
     match c {
         '‘' | '’' | '‚' | '‛' | 'ʼ' => '\'',

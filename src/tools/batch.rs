@@ -1,5 +1,7 @@
 //! `org-batch`: several writes in one transaction.
 
+use std::collections::VecDeque;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -83,8 +85,14 @@ fn run(
         prepared.push(prepare(transaction, call, named).map_err(failed_at(index))?);
     }
     let mut done: Vec<CallOutcome> = Vec::new();
-    for (index, call) in prepared.into_iter().enumerate() {
-        done.push(perform(transaction, call, &done).map_err(failed_at(index))?);
+    let mut waiting = VecDeque::from(prepared);
+    while let Some(call) = waiting.pop_front() {
+        let (index, uri) = (done.len(), call.arguments["uri"].clone());
+        let outcome = perform(transaction, call, &done).map_err(failed_at(index))?;
+        if outcome.0["checkbox"] == true && uri.is_string() {
+            follow_task(&uri, &outcome.0["uri"], &mut waiting, &mut done);
+        }
+        done.push(outcome);
     }
     for (result, heading) in &mut done {
         if let Some(heading) = heading {
@@ -92,6 +100,29 @@ fn run(
         }
     }
     Ok(summary(done.into_iter().map(|(result, _)| result).collect()))
+}
+
+/// A checkbox task's address changes with its line. This gives the `new` one to the other calls.
+fn follow_task(
+    old: &Value,
+    new: &Value,
+    waiting: &mut VecDeque<Prepared>,
+    done: &mut [CallOutcome],
+) {
+    for Prepared { tool, arguments, .. } in waiting.iter_mut().filter(|_| new.is_string()) {
+        for (nth, &key) in tool.addresses.iter().enumerate() {
+            if arguments[key] == *old {
+                arguments[key] = new.clone();
+                // The old address has shown that the line was as the caller read it.
+                if let Some(arguments) = arguments.as_object_mut().filter(|_| nth == 0) {
+                    arguments.shift_remove("if_rev");
+                }
+            }
+        }
+    }
+    for (result, _) in done.iter_mut().filter(|(result, _)| result["uri"] == *old) {
+        result["uri"] = new.clone();
+    }
 }
 
 fn no_write(tool: &Tool) -> Error {

@@ -65,15 +65,8 @@ impl Inheritance {
     pub fn tagged(&self, note: &Note, tag: &NamePattern) -> Vec<bool> {
         let names = self.members(note, tag);
         let is_markdown = note.document.org().is_none();
-        // An emoji is the same with or without its variation selector.
-        let folded = |tag: &str| names::folded(tag).replace('\u{fe0f}', "");
-        // In Markdown tags have no case, and `a/b` is a kind of `a`.
         let fits = |tag: &str, name: &NamePattern| match name {
-            NamePattern::Exact(name) if is_markdown => {
-                let tag = folded(tag);
-                let rest = tag.strip_prefix(&folded(name.trim_start_matches('#')));
-                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            }
+            NamePattern::Exact(name) if is_markdown => names::is_kind_of(tag, name),
             NamePattern::Exact(name) => names::plain(name) == names::plain(tag),
             pattern => pattern.matches(tag),
         };

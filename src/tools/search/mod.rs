@@ -20,7 +20,7 @@ pub(super) fn tools() -> Vec<Tool> {
         .always_brief(&["file", "snippet"]),
         Tool::reading(
             "org-query",
-            "Filter headings and notes by exact words, state, tags and dates; all filters must hold. \
+            "Filter headings, notes and checkbox tasks by exact words, state, tags and dates; all filters must hold. \
              Dates are YYYY-MM-DD, today, fri, -7d or +2w, and ranges are inclusive.",
             query::run,
         ),
@@ -31,12 +31,12 @@ pub(super) fn tools() -> Vec<Tool> {
         ),
         Tool::reading(
             "org-get-agenda",
-            "The user's Org agenda: scheduled tasks, deadlines, appointments and overdue items.",
+            "What is scheduled, due or overdue: Org's agenda, with Markdown's dated checkbox tasks.",
             agenda::run,
         ),
         Tool::reading(
             "org-get-agenda-config",
-            "The user's custom agenda commands.",
+            "The user's custom agenda commands. Org only.",
             agenda::commands,
         ),
         Tool::reading(
