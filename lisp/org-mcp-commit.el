@@ -11,8 +11,8 @@
 
 ;;; Code:
 
+(require 'org-mcp-files)
 (require 'org-mcp-folds)
-(require 'org-mcp-transaction)
 
 (defvar org-mcp--confirm-function #'ignore
   "Called just before a change is kept; it fails if nobody wants it any more.")
@@ -24,7 +24,7 @@
 
 (defun org-mcp--ensure-unchanged (file)
   "Fail if the user's text of FILE has changed since it was opened."
-  (let ((name (org-mcp--file-name file))
+  (let ((name (org-mcp--file-origin file))
         (buffer (org-mcp--file-buffer file)))
     (unless (if buffer
                 (and (buffer-live-p buffer)
@@ -63,7 +63,7 @@ become SETTINGS.  Return what `org-mcp--plan-marker-moves' does."
           (org-mcp--make-edits preparations)
         (org-mcp--reverting
           (org-mcp--make-edits preparations)
-          (setq buffer-file-coding-system (org-mcp--file-coding (org-mcp--file-name file) utf-8))
+          (setq buffer-file-coding-system (org-mcp--file-coding (org-mcp--file-origin file) utf-8))
           (org-mcp--mark-saved)))
       (setq moves (nconc (org-mcp--plan-marker-moves departures edits shifts-before) moves)
             points (org-mcp--plan-point-moves departures shifts-before))
@@ -124,14 +124,17 @@ UPDATES are as for `org-mcp--apply-updates', and have all been made."
         updates)))
     (`(,marker . ,place) (lambda () (set-marker marker (marker-position place) (marker-buffer place))))))
 
-(defun org-mcp--prepare-save (update save)
-  "If SAVE, run `before-save-hook' for the file of UPDATE; describe the result."
+(defun org-mcp--prepare-save (update)
+  "Run `before-save-hook' if UPDATE asks for that, and describe its buffer."
   (let* ((name (plist-get update :file))
+         (hooks (plist-get update :hooks))
          (file (org-mcp--find-file name)))
     (with-current-buffer (org-mcp--file-target file)
       (let ((log (org-mcp--start-log))
             (differs (plist-get (plist-get update :buffer) :shifts-after)))
-        (when save
+        (when (org-mcp--file-new-coding file)
+          (setq buffer-file-coding-system (org-mcp--file-new-coding file)))
+        (when hooks
           (org-mcp--run-save-hook name 'before-save-hook))
         (org-mcp--stop-log)
         (setf (org-mcp--file-version file) (org-mcp--buffer-version))
@@ -139,13 +142,13 @@ UPDATES are as for `org-mcp--apply-updates', and have all been made."
         (list :version (and (org-mcp--file-buffer file) (not differs) (org-mcp--file-version file))
               :utf-8 (org-mcp--utf-8-p)
               :changes (and (not differs) (org-mcp--logged-changes log))
-              :contents (and differs save (org-mcp--buffer-contents)))))))
+              :contents (and differs hooks (org-mcp--buffer-contents)))))))
 
-(defun org-mcp--apply-updates (updates save)
+(defun org-mcp--apply-updates (updates)
   "Change the buffers as the module has planned.
 Each of UPDATES is a plist of the :file, whether it has :changed, and
-the arguments for its private :copy and for the user's :buffer.  If
-SAVE, prepare the changed files to be saved."
+the arguments for its private :copy and for the user's :buffer.  With
+:hooks, a changed file is prepared to be saved."
   (dolist (update updates)
     (when-let* ((copy (plist-get update :copy)))
       (apply #'org-mcp--update-copy copy)))
@@ -159,47 +162,74 @@ SAVE, prepare the changed files to be saved."
     (cl-callf append (org-mcp--write-on-keep org-mcp--write)
       (mapcar (lambda (move) (org-mcp--marker-mover move updates)) moves)))
   (org-mcp--refold updates)
-  (vconcat (mapcar (lambda (update) (org-mcp--prepare-save update save))
+  (vconcat (mapcar (lambda (update) (org-mcp--prepare-save update))
                    (seq-filter (lambda (update) (plist-get update :changed)) updates))))
 
 (defun org-mcp--confirm-write ()
   "Fail if nobody is waiting for the open write any more."
   (ignore (funcall org-mcp--confirm-function)))
 
-(defun org-mcp--encode (file text)
-  "Return the bytes of TEXT in the encoding of FILE."
-  (with-current-buffer (org-mcp--file-target (org-mcp--find-file file))
-    (encode-coding-string text (org-mcp--coding))))
+(defun org-mcp--encode (name text)
+  "Return the bytes of TEXT in the encoding of the file NAME."
+  (let ((file (org-mcp--find-file name)))
+    (encode-coding-string text (if (org-mcp--file-target file)
+                                   (with-current-buffer (org-mcp--file-target file) (org-mcp--coding))
+                                 (org-mcp--save-coding file)))))
 
 ;;;; Keeping and rolling back
 
-(defun org-mcp--finish-save (file)
-  "Run `after-save-hook' if FILE was saved; return any new name that it gives FILE."
-  (when (org-mcp--file-saved file)
-    (with-current-buffer (org-mcp--file-target file)
-      (let ((name buffer-file-name))
-        (org-mcp--after-write (org-mcp--file-name file))
-        (and (not (equal name buffer-file-name)) (org-mcp--true-name (current-buffer)))))))
+(defun org-mcp--run-after-save (file)
+  "Run `after-save-hook' for FILE; return any new name that it gives FILE."
+  (with-current-buffer (org-mcp--file-target file)
+    (let ((name buffer-file-name))
+      (org-mcp--after-write (org-mcp--file-name file))
+      (and (not (equal name buffer-file-name)) (org-mcp--true-name (current-buffer))))))
 
-(defun org-mcp--keep (tool changed)
+(cl-defun org-mcp--finish-save (&key file saved org utf-8 &allow-other-keys)
+  "Run `after-save-hook' if FILE was SAVED; return any new name that it gives FILE.
+If FILE has no buffer, it is visited for that moment only, since there
+may be thousands.  ORG and UTF-8 are as for `org-mcp--make-copy'."
+  (let ((file (org-mcp--find-file file)))
+    (cond ((not saved) nil)
+          ((org-mcp--file-target file) (org-mcp--run-after-save file))
+          (t (unwind-protect
+                 (progn (org-mcp--make-copy file :org org :utf-8 utf-8)
+                        (org-mcp--run-after-save file))
+               (org-mcp--kill-private (org-mcp--file-copy file))
+               (setf (org-mcp--file-copy file) nil
+                     (org-mcp--file-checkpoint file) nil))))))
+
+(cl-defun org-mcp--note-change (&key file edited saved hash gained-ids lost-ids &allow-other-keys)
+  "Record whether FILE was EDITED, and SAVED with a text that has HASH.
+GAINED-IDS and LOST-IDS are as for `org-mcp--track-ids'."
+  (when (or gained-ids lost-ids)
+    (org-mcp--on-keep (lambda () (org-mcp--track-ids file gained-ids lost-ids))))
+  (let ((file (org-mcp--find-file file)))
+    (org-mcp--forget-old-name file)
+    (setf (org-mcp--file-edited file) edited)
+    (when (and saved (org-mcp--file-target file))
+      (setf (org-mcp--file-saved file) hash)
+      (with-current-buffer (org-mcp--file-target file)
+        (org-mcp--record-write)))))
+
+(defun org-mcp--keep (tool changed moves)
   "Run `after-save-hook', and then count the change by TOOL as made.
-CHANGED has a plist for each :file, with whether it was :saved and the
-:hash of its text.  Return a vector of the name to which a hook has
-renamed each, or nil."
+CHANGED has a plist for each :file, with the arguments of
+`org-mcp--note-change' and `org-mcp--finish-save'.  First the buffers
+follow the MOVES.  Return a vector of the name to which a hook has
+renamed each file, or nil."
   (setf (org-mcp--write-written org-mcp--write) t)
+  (org-mcp--follow-moves moves)
   ;; All are marked first, or one file's hook could have Emacs save the next again.
   (dolist (change changed)
-    (cl-destructuring-bind (&key file saved hash) change
-      (when saved
-        (setf (org-mcp--file-saved (org-mcp--find-file file)) hash)
-        (with-current-buffer (org-mcp--file-target (org-mcp--find-file file))
-          (org-mcp--record-write)))))
+    (apply #'org-mcp--note-change change))
+  ;; The hook of the first file runs before any other, so its old nodes are in nobody's way.
   (dolist (change (cdr changed))
-    (when (plist-get change :saved)
-      (with-current-buffer (org-mcp--file-target (org-mcp--find-file (plist-get change :file)))
-        (org-mcp--forget-roam-nodes))))
-  (prog1 (vconcat (mapcar (lambda (change) (org-mcp--finish-save (org-mcp--find-file (plist-get change :file))))
-                          changed))
+    (let ((file (org-mcp--find-file (plist-get change :file))))
+      (when (org-mcp--file-saved file)
+        (with-current-buffer (org-mcp--file-target file)
+          (org-mcp--forget-roam-nodes)))))
+  (prog1 (vconcat (mapcar (lambda (change) (apply #'org-mcp--finish-save change)) changed))
     (setf (org-mcp--write-kept org-mcp--write)
           (cons tool (mapcar (lambda (change) (plist-get change :file)) changed)))))
 
@@ -217,6 +247,9 @@ RESTORED says that the file was saved and has been put back."
   "Reverse what the commit did to the user's buffers.
 ORIGINALS has a plist for each :file, with the :text of its buffer and
 whether it was :restored on disk."
+  (pcase-dolist (`(,buffer . ,name) (cl-shiftf (org-mcp--write-old-names org-mcp--write) nil))
+    (with-demoted-errors "org-mcp: %S"
+      (org-mcp--visit-name buffer name)))
   (dolist (original originals)
     (cl-destructuring-bind (&key file text restored) original
       (with-demoted-errors "org-mcp: %S"
@@ -230,14 +263,14 @@ whether it was :restored on disk."
 A private buffer is handed to the user, parked, or left to be killed."
   (let ((name (org-mcp--file-name file))
         (saved (org-mcp--file-saved file))
-        (changed (member (org-mcp--file-name file) (cdr (org-mcp--write-kept org-mcp--write)))))
+        (changed (org-mcp--file-edited file)))
     (with-current-buffer (org-mcp--file-target file)
       (org-mcp--end-undo-step (org-mcp--file-checkpoint file))
       (cond (saved (when (file-exists-p buffer-file-name) (org-mcp--announce-save))
                    (org-mcp--refresh-file-buffers name (current-buffer)))
             ((not (org-mcp--file-buffer file)) (set-buffer-modified-p changed)))
       (cond
-       ;; An undo has removed the file.
+       ;; The file has been removed.
        ((and saved (not (file-exists-p buffer-file-name)) (zerop (buffer-size)))
         (org-mcp--kill-private (current-buffer)))
        ((org-mcp--file-buffer file))

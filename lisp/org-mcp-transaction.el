@@ -25,23 +25,28 @@
   "Lisp's side of a transaction on FILES, which may be a DRY-RUN.
 WRITTEN says that the module has saved them, and KEPT that the change
 is final.  ON-KEEP holds functions for that case, latest first.
-RESTORE-CLOCK is a function for the other case."
-  files dry-run written kept on-keep restore-clock)
+RESTORE-CLOCK is a function for the other case.
+NAMES is a table of the files by each name that they have had.
+OLD-NAMES is an alist of the renamed buffers and the files they visited."
+  files dry-run written kept on-keep restore-clock (names (make-hash-table :test #'equal :size 4)) old-names)
 
 (cl-defstruct (org-mcp--file (:constructor org-mcp--make-file) (:copier nil))
   "A file of a write, with the NAME that the module has for it.
+ORIGIN is its name on disk, which differs while it is yet to be renamed.
+NEW-CODING is the coding system of a removed file that is brought back.
 BUFFER is the user's buffer, and COPY the private one.
 NEEDED means that a marker will point into COPY, which must then stay.
 VERSION is that of the buffer's text when the module last saw it.
 CHECKPOINT is the state to which a rollback returns.
+EDITED means that its text has changed.
 SAVED is the hash of the text, once that is on disk.
 FOLDS are those to make again, from `org-mcp--plan-folds'.
 AUTO-SAVE names a file from which the user can recover unsaved text."
-  name buffer version copy needed checkpoint saved folds auto-save)
+  name origin new-coding buffer version copy needed checkpoint edited saved folds auto-save)
 
 (defun org-mcp--find-file (name)
   "Return the file of the open write that has the true name NAME."
-  (cl-find name (org-mcp--write-files org-mcp--write) :key #'org-mcp--file-name :test #'equal))
+  (gethash name (org-mcp--write-names org-mcp--write)))
 
 (defun org-mcp--file-target (file)
   "Return the buffer in which the commit is to change FILE."
@@ -105,17 +110,24 @@ user's buffer is left out if its version is KNOWN."
                  :auto-saved (and auto-save t))
       (setf (org-mcp--write-dry-run org-mcp--write) dry-run)
       (unless (org-mcp--find-file file)
-        (push (org-mcp--make-file :name file :buffer buffer :auto-save auto-save
-                                  :version (and buffer (with-current-buffer buffer (org-mcp--buffer-version))))
+        (push (puthash file
+                       (org-mcp--make-file :name file :origin file :buffer buffer :auto-save auto-save
+                                           :version (and buffer (with-current-buffer buffer (org-mcp--buffer-version))))
+                       (org-mcp--write-names org-mcp--write))
               (org-mcp--write-files org-mcp--write))))))
+
+(defun org-mcp--save-coding (file)
+  "Return the coding system in which FILE is to be saved."
+  (let ((buffer (org-mcp--file-buffer file))
+        (origin (org-mcp--file-origin file)))
+    (org-mcp--coding (cond ((org-mcp--file-new-coding file))
+                           (buffer (or (buffer-local-value 'buffer-file-coding-system buffer) 'undecided))
+                           (t (org-mcp--file-coding origin (not (file-exists-p (org-mcp--local-name origin)))))))))
 
 (defun org-mcp--check-file-encodable (file text reread)
   "Fail if the encoding of FILE cannot hold TEXT.
 If REREAD, fail too if a visit would decode it as another text."
-  (let* ((buffer (org-mcp--file-buffer (org-mcp--find-file file)))
-         (coding (org-mcp--coding (if buffer
-                                      (buffer-local-value 'buffer-file-coding-system buffer)
-                                    (org-mcp--file-coding file (not (file-exists-p (org-mcp--local-name file))))))))
+  (let ((coding (org-mcp--save-coding (org-mcp--find-file file))))
     (with-temp-buffer
       (insert text)
       (org-mcp--check-encodable file coding)
@@ -133,7 +145,7 @@ If REREAD, fail too if a visit would decode it as another text."
   "Give FILE a private buffer with its text as the module found it.
 ORG, UTF-8, HASH and SETTINGS describe that text.  EDITS make it from
 the text of the user's buffer."
-  (let ((name (org-mcp--file-name file))
+  (let ((name (org-mcp--file-origin file))
         (buffer (org-mcp--file-buffer file)))
     (cond
      (buffer

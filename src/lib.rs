@@ -8,6 +8,7 @@ mod module;
 
 pub mod tools;
 
+mod reorganise;
 mod tasks;
 
 pub mod history;

@@ -7,7 +7,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileExt as _, MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::{FileExt as _, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -41,18 +41,26 @@ pub fn ensure_writable(path: &Path) -> Result<()> {
     text::ensure_size(metadata.len() as usize)
 }
 
+/// Fails with `CONFLICT` if the stat of `path` is no longer `expected`.
+pub fn ensure_unchanged(path: &Path, expected: Option<FileStat>) -> Result<()> {
+    if FileStat::of(path) == expected {
+        return Ok(());
+    }
+    Err(Code::Conflict
+        .error(format!("{} changed on disk during the edit", path.display()))
+        .suggest(["Read it again, then retry"]))
+}
+
 /// Writes `bytes` to `path`, or removes the file if there are none. `path` must not be a symbolic
-/// link. Fails with `CONFLICT` if the file's stat is no longer `expected`.
-pub fn replace(path: &Path, expected: Option<FileStat>, bytes: Option<&[u8]>) -> Result<Replaced> {
-    let ensure_unchanged = || {
-        if FileStat::of(path) == expected {
-            return Ok(());
-        }
-        Err(Code::Conflict
-            .error(format!("{} changed on disk during the edit", path.display()))
-            .suggest(["Read it again, then retry"]))
-    };
-    let previous = save(path, bytes, None, &ensure_unchanged)?;
+/// link. Fails with `CONFLICT` if the file's stat is no longer `expected`. A new file gets the
+/// permissions `mode`, if they are given. The caller flushes the folder, once for all its saves.
+pub fn replace(
+    path: &Path,
+    expected: Option<FileStat>,
+    bytes: Option<&[u8]>,
+    mode: Option<u32>,
+) -> Result<Replaced> {
+    let previous = save(path, bytes, (None, mode), &|| ensure_unchanged(path, expected))?;
     Ok(Replaced { path: path.into(), previous, saved: bytes.map(xxh3_128) })
 }
 
@@ -72,6 +80,15 @@ enum Previous {
 }
 
 impl Replaced {
+    /// Keeps the old bytes in memory and closes the old file, for a change to very many files.
+    pub fn close(&mut self) {
+        if let (Some(Previous::Unlinked(file)), Some(_)) = (&self.previous, self.saved)
+            && let Ok(bytes) = contents(file)
+        {
+            self.previous = Some(Previous::Overwritten(bytes));
+        }
+    }
+
     /// Puts back what the file held. If someone else has changed the file since the save,
     /// this leaves it alone and fails with `CONFLICT`.
     pub fn restore(self) -> Result<()> {
@@ -98,16 +115,18 @@ impl Replaced {
             Some(Previous::Overwritten(bytes)) => (Some(bytes), None),
             None => (None, None),
         };
-        save(path, bytes.as_deref(), original.as_ref(), &ensure_unchanged).map(drop)
+        save(path, bytes.as_deref(), (original.as_ref(), None), &ensure_unchanged)?;
+        sync_folder(path.parent().unwrap_or(path));
+        Ok(())
     }
 }
 
 /// Writes or removes `path`, and returns what it held. If there is no file at `path`, the new one
-/// takes its owner and attributes from `original`.
+/// takes its owner and attributes from `original`, or else its permissions from `mode`.
 fn save(
     path: &Path,
     bytes: Option<&[u8]>,
-    original: Option<&File>,
+    (original, mode): (Option<&File>, Option<u32>),
     ensure_unchanged: &dyn Fn() -> Result<()>,
 ) -> Result<Option<Previous>> {
     let failed = |error: io::Error| failure(path, error);
@@ -133,7 +152,7 @@ fn save(
         (Some(bytes), _) => {
             fs::create_dir_all(folder).map_err(failed)?;
             let temporary = temporary_path(folder).map_err(failed)?;
-            let written = write_new(&temporary, bytes, old.as_ref().or(original));
+            let written = write_new(&temporary, bytes, old.as_ref().or(original), mode);
             ensure_unchanged()?;
             match (written.and_then(|()| fs::rename(&temporary, path)), &old) {
                 (Err(error), Some(old)) if is_refusal(&error) => return in_place(old, bytes),
@@ -141,8 +160,6 @@ fn save(
             }
         }
     }
-    // The file is already saved, and some file systems cannot sync a folder, so ignore errors.
-    let _ = File::open(folder).and_then(|folder| sync(&folder));
     Ok(old.map(Previous::Unlinked))
 }
 
@@ -169,17 +186,20 @@ fn temporary_path(folder: &Path) -> io::Result<TempPath> {
     })
 }
 
-/// Writes `bytes` to a new file at `path`, which gets the owner and attributes of `model`.
-fn write_new(path: &Path, bytes: &[u8], model: Option<&File>) -> io::Result<()> {
+/// Writes `bytes` to a new file at `path`, which gets the owner and attributes of `model`, or
+/// else the permissions `mode`.
+fn write_new(path: &Path, bytes: &[u8], model: Option<&File>, mode: Option<u32>) -> io::Result<()> {
     let _ = fs::remove_file(path);
-    let mode = if model.is_some() { 0o600 } else { 0o666 };
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+    let first = if model.is_some() || mode.is_some() { 0o600 } else { 0o666 };
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(first).open(path)?;
     file.write_all(bytes)?;
     if let Some(model) = model {
         let metadata = model.metadata()?;
         fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
         copy_attributes(model, &file)?;
         file.set_permissions(metadata.permissions())?;
+    } else if let Some(mode) = mode {
+        file.set_permissions(fs::Permissions::from_mode(mode))?;
     }
     sync(&file)
 }
@@ -230,6 +250,11 @@ fn overwrite(file: &File, bytes: &[u8]) -> io::Result<Vec<u8>> {
     };
     write(bytes).inspect_err(|_| drop(write(&previous)))?;
     Ok(previous)
+}
+
+/// Flushes the names in `folder` to the disk. Some file systems cannot, so errors are ignored.
+pub fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| sync(&folder));
 }
 
 /// Flushes `file` to the disk, with the strongest guarantee that its file system offers.

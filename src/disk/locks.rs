@@ -2,12 +2,15 @@
 //! at once.
 
 use std::fs::{File, TryLockError};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::error::{Code, Result};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
+/// Each lock is an open file, and Emacs may have only about a thousand of those.
+const MOST_HELD: usize = 128;
 
 /// The locks that a write holds from when it opens a file until it has saved it. Folders are
 /// locked, because a save replaces the file itself, and lock files would clutter the notes.
@@ -16,6 +19,7 @@ pub struct Locks(Vec<(PathBuf, File)>);
 
 impl Locks {
     /// Locks the nearest existing folder above `path`, unless it is held already.
+    /// With too many held, the oldest is released. So take the lock again just before a save.
     pub fn take(&mut self, path: &Path) -> Result<()> {
         let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else {
             return Ok(());
@@ -26,10 +30,18 @@ impl Locks {
         // A folder that may not be listed cannot be locked, though its files may be writable.
         // The save still checks that the file has not changed.
         let Ok(handle) = File::open(folder) else { return Ok(()) };
+        // A folder that has been renamed is still held under its old name.
+        let identity = |file: &File| file.metadata().ok().map(|it| (it.dev(), it.ino()));
+        if self.0.iter().any(|(_, held)| identity(held) == identity(&handle)) {
+            return Ok(());
+        }
         if !lock(&handle) {
             return Err(Code::FileLocked
                 .error(format!("Another org-mcp is writing next to {}", path.display()))
                 .suggest(["Try again in a moment"]));
+        }
+        if self.0.len() == MOST_HELD {
+            self.0.remove(0);
         }
         self.0.push((folder.into(), handle));
         Ok(())

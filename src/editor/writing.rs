@@ -13,13 +13,21 @@ functions! {
     fn open_file(file: &Path, known: Option<Version>, dry_run: bool) -> OpenedFile = "org-mcp--open-file";
     /// Fails if the encoding of `file` cannot hold `text`, or with `reread`, if a visit would read it otherwise.
     fn check_encodable(file: &Path, text: &str, reread: bool) -> () = "org-mcp--check-file-encodable";
-    /// Makes the change in the buffers and, if they are to be saved, runs `before-save-hook` there.
-    fn apply_updates(updates: &[Update], save: bool) -> Vec<Updated> = "org-mcp--apply-updates";
+    /// Has Lisp know opened files by their new names from now on. Gives warnings.
+    fn rename_files(moves: &[impl Serialize]) -> Vec<String> = "org-mcp--rename-files";
+    /// The name of the coding system of `file`. Fails unless that turns `text` into the file's bytes.
+    fn restorable_coding(file: &Path, text: &str) -> String = "org-mcp--restorable-coding";
+    /// Has the opened `file`, which is new, saved in the coding system named `coding`.
+    fn set_coding(file: &Path, coding: &str) -> () = "org-mcp--set-coding";
+    /// `title` and `tags` as the user's Denote spells them in a file name, if Denote is loaded.
+    fn denote_slugs(title: &str, tags: &[&str]) -> Option<(String, Vec<String>)> = "org-mcp--denote-slugs";
+    /// Makes the change in the buffers, and runs `before-save-hook` in those that ask for it.
+    fn apply_updates(updates: &[Update]) -> Vec<Updated> = "org-mcp--apply-updates";
     /// Fails if the client has stopped waiting.
     fn confirm() -> () = "org-mcp--confirm-write";
-    /// Runs `after-save-hook` for the files that were saved, and then counts the change as made.
-    /// Gives the new name of each file that a hook has renamed.
-    fn keep(tool: &str, changed: &[ChangedFile]) -> Vec<Option<std::path::PathBuf>> = "org-mcp--keep";
+    /// Has buffers follow the `moves`, runs `after-save-hook` for the files that were saved, and then
+    /// counts the change as made. Gives the new name of each file that a hook has renamed.
+    fn keep(tool: &str, changed: &[ChangedFile], moves: &[impl Serialize]) -> Vec<Option<std::path::PathBuf>> = "org-mcp--keep";
     /// Restores the user's buffers after a failure.
     fn roll_back(originals: &[Original]) -> () = "org-mcp--roll-back";
 }
@@ -82,6 +90,8 @@ pub struct CopyUpdate<'a> {
 pub struct Update<'a> {
     pub file: &'a Path,
     pub changed: bool,
+    /// Whether to run `before-save-hook`.
+    pub hooks: bool,
     pub copy: Option<CopyUpdate<'a>>,
     pub buffer: Option<BufferUpdate<'a>>,
 }
@@ -143,9 +153,16 @@ pub struct TextChanges {
 #[derive(Serialize)]
 pub struct ChangedFile<'a> {
     pub file: &'a Path,
+    /// Its text has changed. Otherwise it has only been renamed.
+    pub edited: bool,
     pub saved: bool,
     /// As in [`Source`].
     pub hash: String,
+    pub org: bool,
+    pub utf_8: bool,
+    /// The IDs that Org's table is to find in this file from now on, and those that it no longer is.
+    pub gained_ids: Vec<String>,
+    pub lost_ids: Vec<String>,
 }
 
 /// A buffer's text before the commit, in case a hook has changed it without a record in the undo list.

@@ -18,8 +18,9 @@ use crate::disk::{atomic_write, locks};
 use crate::document::Document;
 use crate::error::{Code, Result, ensure_at_most};
 use crate::text;
+use crate::workspace::moves::Move;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// The size limit of each of the two files, which also limits a single record.
 const FILE_BYTES: usize = 32 << 20;
 const NEWER: &str = "journal.jsonl";
@@ -35,6 +36,12 @@ pub struct Change {
     /// The IDs of the changes that this one undid.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<String>,
+    /// The files and folders that it renamed, which it did before it saved any file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<Move>,
+    /// The folders that it made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<PathBuf>,
     pub files: Vec<FileChange>,
     /// Hashes of the executable Lisp that the change removed, which its undo may restore. Version 1
     /// records lack this.
@@ -44,6 +51,7 @@ pub struct Change {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileChange {
+    /// The file's name after the change's moves.
     pub path: PathBuf,
     pub existed: bool,
     /// The file was not an allowed one, but the user's global archive setting named it.
@@ -52,6 +60,41 @@ pub struct FileChange {
     /// What the user's save hooks changed after the tool's `edits`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hooks: Option<ReversePatch>,
+    /// No text moved between this file and another, so it can be saved without the others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub alone: bool,
+    /// Present if the change removed the file. Records before version 3 lack this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed: Option<RemovedFile>,
+}
+
+/// What it takes to bring a removed file back, besides its text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RemovedFile {
+    /// Its permissions.
+    pub mode: u32,
+    /// Emacs's name for its encoding and line ends, unless those were UTF-8 and LF.
+    pub coding: Option<String>,
+}
+
+impl Change {
+    /// Gives its files the names that they have after the later move `step`.
+    fn follow(&mut self, step: &Move) {
+        // A name that the change left vacant, or that it moved to, follows only its folder.
+        let follow = |path: &mut PathBuf, is_own: bool| {
+            if let Some(new) = step.apply(path).filter(|_| is_own || *path != step.from) {
+                *path = new;
+            }
+        };
+        for file in &mut self.files {
+            let is_own = file.removed.is_none() && self.moves.iter().all(|own| own.to != step.from);
+            follow(&mut file.path, is_own);
+        }
+        for own in &mut self.moves {
+            follow(&mut own.from, false);
+            follow(&mut own.to, false);
+        }
+    }
 }
 
 impl FileChange {
@@ -205,9 +248,11 @@ impl Journal {
     }
 
     /// Calls `visit` with each change that was not rolled back, newest first, until it returns
-    /// false. Lines that are incomplete or of a later version are skipped.
+    /// false. Its files have the names to which later changes have moved them. Lines that are
+    /// incomplete or of a later version are skipped.
     pub fn visit(&self, mut visit: impl FnMut(Record) -> bool) {
         let (mut kept, mut skipped, mut undone) = (HashSet::new(), HashSet::new(), HashMap::new());
+        let mut later_moves: Vec<Move> = Vec::new();
         for name in [NEWER, OLDER] {
             let bytes = fs::read(self.folder.join(name)).unwrap_or_default();
             let lines = bytes
@@ -219,13 +264,16 @@ impl Journal {
                     Event::Dropped(id) => _ = skipped.insert(id),
                     // A change is read twice if a save hook renamed its file, or if another
                     // process rotates the journal between our two reads. The newest line counts.
-                    Event::Change(change) if skipped.insert(change.id.clone()) => {
+                    Event::Change(mut change) if skipped.insert(change.id.clone()) => {
                         let (finished, undone_by) =
                             (kept.contains(&change.id), undone.remove(&change.id));
                         if finished && undone_by.is_none() {
                             let ids = change.undoes.iter().cloned();
                             undone.extend(ids.map(|id| (id, change.id.clone())));
                         }
+                        let own_moves = if finished { change.moves.clone() } else { Vec::new() };
+                        later_moves.iter().rev().for_each(|step| change.follow(step));
+                        later_moves.extend(own_moves.into_iter().rev());
                         if !visit(Record { change, finished, undone_by }) {
                             return;
                         }

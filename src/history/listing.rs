@@ -96,7 +96,7 @@ pub fn log(workspace: &Workspace, most: usize) -> Value {
     };
     let record = |Record { change, undone_by, .. }| {
         let files: Vec<Value> = change.files.iter().map(file).collect();
-        json!({"change": change.id, "time": change.time, "tool": change.tool,
+        json!({"change": change.id, "time": change.time, "tool": change.tool, "moves": change.moves,
                "undone": undone_by.is_some(), "files": files})
     };
     recent(workspace, most).into_iter().map(record).collect()

@@ -354,7 +354,7 @@ impl ReversePatch {
 
     /// Adds this patch to the summary of the edits that came after an earlier one.
     pub(super) fn add_to(&self, later: &mut LaterEdits, by_undo: bool) {
-        later.changed_file = true;
+        later.changed_file |= self.before != self.after;
         for &(old, new) in &self.titles {
             later.titles.removed.insert(old);
             later.titles.add(new, by_undo && old == 0);

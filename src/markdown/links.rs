@@ -11,7 +11,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use super::Details;
 use super::commonmark::{PIECE_BYTES, blanked};
 use crate::text::link::{Anchor, Destination, Link, is_address, percent_decode};
-use crate::text::{NodeIndex, Outline, names, range_at};
+use crate::text::{NodeIndex, Outline, names, range_at, range_in};
 
 /// A wikilink or tag is assumed to be no longer than this, which keeps unclosed links cheap.
 const LINK_BYTES: usize = 1_000;
@@ -24,10 +24,32 @@ pub struct Inline {
 }
 
 pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
+    let (links, spans) = links_and_tags(text, outline, details);
+    let fields = details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag));
+    let inline = spans.into_iter().map(|span| (outline.node_at(span.start), text[span].to_owned()));
+    let (mut tags, mut seen) = (Vec::from_iter(fields.chain(inline)), HashSet::new());
+    tags.retain(|tag| seen.insert(tag.clone()));
+    Inline { links, tags }
+}
+
+/// Where each tag in the text is, without its `#`.
+pub fn tag_spans(text: &str, outline: &Outline, details: &Details) -> Vec<Range<usize>> {
+    links_and_tags(text, outline, details).1
+}
+
+/// Whether Obsidian would read all of `name` as a tag.
+pub fn is_tag(name: &str) -> bool {
+    tag(&format!("#{name}"), 0) == Some(name)
+}
+
+fn links_and_tags(
+    text: &str,
+    outline: &Outline,
+    details: &Details,
+) -> (Vec<Link>, Vec<Range<usize>>) {
     let CommonMark { mut links, literals, untagged, text_starts, .. } =
         CommonMark::of(text, outline, details);
-    let mut tags = Vec::from_iter(details.tags(text).into_iter().map(|tag| (NodeIndex::FILE, tag)));
-    let mut done = 0;
+    let (mut tags, mut done) = (Vec::new(), 0);
     // The scan includes the front matter, because wikilinks count there too.
     for at in memchr::memchr2_iter(b'[', b'#', text.as_bytes()) {
         let is_hidden = || details.opaque_at(at).or(range_at(&literals, at)).is_some();
@@ -42,15 +64,13 @@ pub fn scan(text: &str, outline: &Outline, details: &Details) -> Inline {
             let begins_word = text[..start].chars().next_back().is_none_or(char::is_whitespace)
                 || text_starts.binary_search(&start).is_ok();
             if begins_word {
-                tags.extend(tag(text, at).map(|tag| (outline.node_at(at), tag.to_owned())));
+                tags.extend(tag(text, at).map(|tag| range_in(text, tag)));
             }
         }
     }
     links.sort_by_key(|link| link.span.start);
     links.shrink_to_fit();
-    let mut seen = HashSet::new();
-    tags.retain(|tag| seen.insert(tag.clone()));
-    Inline { links, tags }
+    (links, tags)
 }
 
 /// What pulldown-cmark finds inside the blocks of a note.

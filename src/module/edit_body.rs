@@ -95,5 +95,5 @@ pub fn edit_body(
         let Replacement { old, new, all, if_rev, .. } = replacement;
         replace(transaction, &node, [old, new], *all, if_rev.as_deref())
     })?;
-    Ok(write_result::new(own, outcome, replacement.dry_run))
+    write_result::new(own, outcome, replacement.dry_run, None)
 }

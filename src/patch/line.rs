@@ -70,7 +70,7 @@ fn belongs_to_heading() -> Error {
 }
 
 /// Fails if a line break at `offset` would part a headline from its planning line or drawers.
-pub(super) fn ensure_drawers_stay(document: &Document, offset: usize) -> Result<()> {
+pub fn ensure_drawers_stay(document: &Document, offset: usize) -> Result<()> {
     let heading = document.outline.heading_at(offset);
     let splits_line = heading.start < offset && offset < heading.line_end;
     if splits_line && heading.line_end < heading.meta_end {

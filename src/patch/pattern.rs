@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use regex::{Captures, Regex};
 
 use crate::document::Document;
-use crate::error::{Code, Error, Result, invalid};
+use crate::error::{Code, Error, Result, ensure_at_most, invalid};
 use crate::text::{self, Edit, RegexCompiler, clip, near};
 
 const TIMEOUT: Duration = Duration::from_millis(700);
@@ -106,19 +106,62 @@ impl Pattern {
             return search
                 .collect(text, memchr::memmem::find_iter(text.as_bytes(), &wanted).map(edit));
         }
+        let text = text.to_owned();
+        Self { text: wanted, ..*self }
+            .in_time(move |pattern, regex| pattern.run(regex, &text, &search))
+    }
+
+    /// The matches in each of `notes`, with their replacements.
+    pub fn search_all<N: Send + Sync + 'static>(
+        &self,
+        notes: Vec<N>,
+        document: fn(&N) -> &Document,
+        replacement: &str,
+    ) -> Result<Vec<Vec<Edit>>> {
+        if self.text.is_empty() {
+            return Err(invalid("The pattern is empty"));
+        }
+        let [text, replacement] = [&self.text, replacement].map(|text| text.replace("\r\n", "\n"));
+        Self { text, ..*self }.in_time(move |pattern, regex| {
+            let (deadline, mut count, mut bytes) = (Instant::now() + TIMEOUT, 0, 0);
+            let mut search = SearchOptions {
+                scope: 0..0,
+                protected: Vec::new(),
+                most: MOST_MATCHES + 1,
+                replacement,
+            };
+            let mut in_note = |note: &N| {
+                let text = &document(note).text;
+                search.scope = 0..text.len();
+                let matches = pattern.run(regex, text, &search)?.matches;
+                count += matches.len();
+                bytes += matches.iter().map(|edit| edit.text.len()).sum::<usize>();
+                text::ensure_size(bytes)?;
+                ensure_at_most(count, "One call may replace", MOST_MATCHES, "matches")
+                    .map_err(|error| error.suggest(["Work on one `folder` at a time"]))?;
+                if Instant::now() < deadline { Ok(matches) } else { Err(too_slow()) }
+            };
+            notes.iter().map(&mut in_note).collect()
+        })
+    }
+
+    /// Compiles this pattern and does `work` with it, on a thread for which the editor waits only so long.
+    fn in_time<T: Send + 'static>(
+        self,
+        work: impl FnOnce(&Self, &Regex) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         if ABANDONED.load(Ordering::Relaxed) >= MOST_ABANDONED {
             return Err(Code::LimitExceeded
                 .error("Earlier patterns that were too slow are still being searched for")
                 .suggest(["Search for literal, case-sensitive text, or try again later"]));
         }
-        let (pattern, text) = (Self { text: wanted, ..*self }, text.to_owned());
         let (sender, receiver) = mpsc::sync_channel(0);
         let compiled = Arc::new(AtomicBool::new(false));
         let set_compiled = compiled.clone();
         std::thread::spawn(move || {
-            let found = pattern.compile().and_then(|regex| {
+            let found = self.compile().and_then(|regex| {
                 set_compiled.store(true, Ordering::Relaxed);
-                pattern.run(&regex, &text, &search)
+                work(&self, &regex)
             });
             if sender.send(found).is_err() {
                 ABANDONED.fetch_sub(1, Ordering::Relaxed);

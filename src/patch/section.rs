@@ -49,6 +49,16 @@ pub fn plan(
     Ok(insert_lines(document, at, content).with_headings())
 }
 
+/// Puts `entries`, which are whole headings with their text, in front of the heading at `at` or at
+/// the end. If `spaced`, a blank line parts them from their neighbours.
+pub fn insert_entries(document: &Document, at: usize, entries: &str, spaced: bool) -> Result<Plan> {
+    ensure_outside_fence(document, at)?;
+    let gap = |is_needed: bool| if spaced && is_needed { "\n" } else { "" };
+    let above = gap(!is_blank(line_above(&document.text, at)));
+    let content = [above, entries, gap(at < document.text.len())].concat();
+    Ok(insert_lines(document, at, &content).with_headings())
+}
+
 /// Headings to be made, each inside the one before.
 pub struct Missing<'a> {
     /// The heading or file at whose end they go.

@@ -101,7 +101,7 @@ pub fn outgoing_in(
             Resolution::Found(to) if seen.insert((Arc::as_ptr(&to.note), to.index)) => {
                 links.push(Outgoing { span, target: Some(to) });
             }
-            Resolution::Found(_) | Resolution::Attachment => {}
+            Resolution::Found(_) | Resolution::Attachment(_) => {}
             Resolution::OutOfReach => unchecked.push(span),
             Resolution::MissingAnchor(_) | Resolution::Broken => {
                 links.push(Outgoing { span, target: None })

@@ -9,6 +9,8 @@ mod full_text;
 pub mod fusion;
 pub mod grep;
 mod index;
+pub mod link_changes;
+pub mod link_report;
 pub mod links;
 pub mod meaning;
 pub mod neighbours;

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use super::{running_clock, validate};
 use crate::editor::commands::{self, Location};
 use crate::error::{Code, Result, invalid};
-use crate::search::links::{self, Backlink};
 use crate::text::Position;
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::{Node, Note};
@@ -79,10 +78,8 @@ pub fn archive(transaction: &mut Transaction, node: &Node) -> Result<(PathBuf, L
     Ok((archive.path.clone(), location))
 }
 
-/// Deletes `node`. Gives the links that this breaks, and whether it cancelled the running clock.
-pub fn delete(transaction: &mut Transaction, node: &Node) -> Result<(Vec<Backlink>, bool)> {
-    let mut broken = links::backlinks(transaction, &transaction.all_notes()?, node);
-    broken.retain(|backlink| !node.holds(&backlink.source));
+/// Deletes `node`. Gives whether that cancelled the running clock.
+pub fn delete(transaction: &mut Transaction, node: &Node) -> Result<bool> {
     running_clock::resume_if_within(transaction, node)?;
-    Ok((broken, transaction.command(commands::delete(&node.location()))?.is_some()))
+    Ok(transaction.command(commands::delete(&node.location()))?.is_some())
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::validate;
-use crate::document::verify::Headings;
+use crate::document::verify::{self, Headings};
 use crate::document::{Document, Format};
-use crate::editor::commands;
+use crate::editor::commands::{self, DrawerEdit};
 use crate::error::{Code, Result, invalid};
 use crate::patch::front_matter::{self, Changes};
 use crate::patch::line;
@@ -67,16 +67,60 @@ fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
     transaction.command(commands::give_ids(path, &copied))
 }
 
-/// Creates `file` from a copy of `template_file`, followed by `content`.
+/// The note `file`, if there is one. `if_rev` must show that the caller has seen all of it as it is.
+pub fn to_overwrite(
+    transaction: &mut Transaction,
+    file: &str,
+    if_rev: Option<&str>,
+) -> Result<Option<Node>> {
+    let path = transaction.file_to_write(file)?;
+    if transaction.note(&path).is_err() && if_rev.is_none() {
+        return Ok(None);
+    }
+    let node = Node::new(&transaction.open(&path, OpenOptions::default())?, NodeIndex::FILE);
+    let (document, advice) =
+        (node.document(), ["Read the note with org-read, and give its `rev` as `if_rev`"]);
+    if if_rev.is_none() {
+        return Err(invalid("`overwrite` needs `if_rev`").suggest(advice));
+    }
+    node.ensure_rev(if_rev)?;
+    if !document.outline.headings().is_empty() && if_rev != Some(&document.subtree_rev(node.index))
+    {
+        return Err(Code::Stale
+            .error("That rev covers only the text above the first heading")
+            .suggest(advice));
+    }
+    Ok(Some(node))
+}
+
+/// Puts `text` in place of all of the note `old`. An Org note keeps its ID, so that links to it hold.
+fn overwrite(transaction: &mut Transaction, old: &Node, text: String) -> Result<()> {
+    let (document, path) = (old.document(), &old.note.path);
+    let note =
+        transaction.replace_exactly(&old.note, &[Edit::replace(0..document.text.len(), text)])?;
+    let [old_ends, new_ends] =
+        [document, &note.document].map(|it| verify::loose_ends(it, it.outline.nodes()));
+    verify::ensure_paired(&old_ends, &new_ends)?;
+    if let Some(id) = document.id(old.index).filter(|_| note.document.id(old.index).is_none()) {
+        let drawer =
+            DrawerEdit { properties: vec![("ID".into(), Some(id.into()))], ensure_id: false };
+        transaction.command(commands::edit_file_properties(path, &drawer))?;
+    }
+    Ok(())
+}
+
+/// Creates `file` from a copy of `template_file`, followed by `content`. That takes the place of
+/// the note `old`, if it is given.
 pub fn create(
     transaction: &mut Transaction,
     file: &str,
     (title, tags): (&str, &[String]),
     template_file: Option<String>,
     content: Option<String>,
+    old: Option<Node>,
 ) -> Result<Node> {
     let path = transaction.file_to_write(file)?;
-    if path.exists() || transaction.note(&path).is_ok() {
+    if old.is_none() && (path.exists() || transaction.note(&path).is_ok()) {
         return Err(Code::Conflict
             .error(format!("{} exists already", path.display()))
             .suggest(["Choose another name, or add to it with patch_content"]));
@@ -94,8 +138,13 @@ pub fn create(
     }
     let title = validate::line("A title", title)?;
     let text = with_fields(text, format, title, tags)?;
-    let empty = transaction.open(&path, OpenOptions { create: true, ..OpenOptions::default() })?;
-    transaction.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
+    if let Some(old) = old {
+        overwrite(transaction, &old, text)?;
+    } else {
+        let options = OpenOptions { create: true, ..OpenOptions::default() };
+        let empty = transaction.open(&path, options)?;
+        transaction.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
+    }
     if format == Format::Org {
         give_ids(transaction, &path)?;
     }

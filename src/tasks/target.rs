@@ -19,7 +19,11 @@ pub fn node(transaction: &mut Transaction, uri: &str, if_rev: Option<&str>) -> R
 
 /// Like [`node`], but it must be a headline.
 pub fn headline(transaction: &mut Transaction, uri: &str, if_rev: Option<&str>) -> Result<Node> {
-    let node = node(transaction, uri, if_rev)?;
+    heading(node(transaction, uri, if_rev)?, uri)
+}
+
+/// `node`, if it is a heading. `uri` is its address.
+fn heading(node: Node, uri: &str) -> Result<Node> {
     if !node.index.is_heading() {
         return Err(invalid(format!("{uri} is a whole file, and this needs a headline"))
             .suggest(["List its headlines with org-read-outline"]));
@@ -34,7 +38,19 @@ pub fn subtree(
     title: Option<&str>,
     if_rev: Option<&str>,
 ) -> Result<Node> {
-    let node = headline(transaction, uri, if_rev)?;
+    let node = section(transaction, uri, title, if_rev)?;
+    node.note.org()?;
+    Ok(node)
+}
+
+/// Like [`subtree`], but it may be in Markdown.
+pub fn section(
+    transaction: &mut Transaction,
+    uri: &str,
+    title: Option<&str>,
+    if_rev: Option<&str>,
+) -> Result<Node> {
+    let node = heading(transaction.target(uri, if_rev)?, uri)?;
     ensure_title(&node, title)?;
     node.document().ensure_clear(node.heading().start..node.heading().end)?;
     Ok(node)
@@ -91,7 +107,7 @@ pub fn insertion_point(
     if position.is_some() {
         return Err(invalid("Give `position` or `after_uri`, not both"));
     }
-    let sibling = headline(transaction, uri, None)?;
+    let sibling = heading(transaction.target(uri, None)?, uri)?;
     if sibling.note.path != parent.note.path || sibling.heading().parent != parent.index {
         let actual = transaction.uri(&Node::new(&sibling.note, sibling.heading().parent));
         let message = format!("`{}` is not a child of `{}`", sibling.title(), parent.title());

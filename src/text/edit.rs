@@ -41,6 +41,16 @@ pub fn apply(before: &str, edits: &[Edit]) -> String {
     after
 }
 
+/// The `range` of `text` after `edits`, which lie within it and may be in any order.
+pub fn edited_part(text: &str, range: &Range<usize>, edits: &[Edit]) -> String {
+    let shifted = |it: &Edit| {
+        Edit::replace(it.range.start - range.start..it.range.end - range.start, &it.text)
+    };
+    let mut edits: Vec<Edit> = edits.iter().map(shifted).collect();
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    apply(&text[range.clone()], &edits)
+}
+
 /// The lengths in bytes of the common prefix and the common suffix of two texts. The two do not
 /// overlap, and neither splits a character.
 pub fn shared_ends(old: &str, new: &str) -> (usize, usize) {

@@ -15,7 +15,7 @@ mod position;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use edit::{Edit, apply, shared_ends};
+pub use edit::{Edit, apply, edited_part, shared_ends};
 pub use outline::{Heading, NodeIndex, NodeRange, Outline};
 pub(crate) use pattern::lazy_regex;
 pub use pattern::{LazyRegex, RegexCompiler};

@@ -131,6 +131,10 @@ fn no_write(tool: &Tool) -> Error {
 
 /// The heading at `uri`, if that is a path of titles or a link. An ID or a file means the same node throughout.
 fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<HeadingId>> {
+    // A folder has no address.
+    if Address::parse(uri).is_err() && transaction.allowed.resolve_folder(uri).is_ok() {
+        return Ok(None);
+    }
     match Address::parse(uri)? {
         Address::Id { .. } => return Ok(None),
         Address::Path { path, .. } if path.is_empty() => return Ok(None),

@@ -82,17 +82,21 @@ fn answer(workspace: &Workspace, request: &[u8]) -> Result<Served> {
     if request.read_only {
         return Err(Code::ReadOnly.error("This server was started with --read-only"));
     }
-    if tool.name == edit_body::NAME {
+    let (dry_run, cursor) =
+        (is_dry_run(&arguments), arguments["cursor"].as_str().map(String::from));
+    if cursor.is_some() && !dry_run {
+        return Err(invalid("`cursor` continues the diff of a dry run, and this call is none"));
+    }
+    if tool.name == edit_body::NAME && cursor.is_none() {
         return Ok(Served::ForLisp { tool: tool.name, arguments: edit_body::for_lisp(arguments)? });
     }
-    let dry_run = is_dry_run(&arguments);
     let (own, outcome) = transaction::run(workspace, tool.name, dry_run, |transaction| {
         if let Some(file) = &request.awaited_file {
             transaction.ensure_free(file)?;
         }
         write(transaction, arguments)
     })?;
-    Ok(Served::Reply(Reply::Json(write_result::new(own, outcome, dry_run))))
+    Ok(Served::Reply(Reply::Json(write_result::new(own, outcome, dry_run, cursor.as_deref())?)))
 }
 
 /// The reply to send, in the form that the client wants, with the warnings about its addresses and their notes.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::tool::{is_dry_run, typed};
 use super::{Effect, Tool};
 use crate::document::verify::Headings;
-use crate::error::{Result, invalid};
+use crate::error::Result;
 use crate::patch::body;
 use crate::transaction::Transaction;
 use crate::workspace::Node;
@@ -16,8 +16,8 @@ use crate::workspace::Node;
 pub const NAME: &str = "org-edit-body";
 
 pub(super) fn tools() -> Vec<Tool> {
-    let description = "Replace literal, case-sensitive text in one Org node's body: the text after its planning \
-        and drawers, up to its first child. Cannot add headlines. To add text use patch_content; for Markdown, patch_content_v2.";
+    let description = "Replace literal, case-sensitive text in one Org or Markdown node's body: the text after its planning \
+        and drawers, up to its first child. Cannot add headlines. To add text use patch_content.";
     vec![
         Tool::writing(NAME, Effect::Changes, description, in_batch)
             .with_addresses(&["resourceUri"]),
@@ -58,12 +58,8 @@ fn in_batch(transaction: &mut Transaction, arguments: Arguments) -> Result<Edite
     replace(transaction, &node, [&old_body, &new_body], replace_all, if_rev.as_deref())
 }
 
-/// The body of `node`, if it is in an Org file and still has the rev `if_rev`.
+/// The body of `node`, if it still has the rev `if_rev`.
 pub fn body_of<'a>(node: &'a Node, if_rev: Option<&str>) -> Result<&'a str> {
-    if node.document().org().is_none() {
-        let message = format!("{NAME} edits Org files, and {} is Markdown", node.note.file());
-        return Err(invalid(message).suggest(["Use patch_content_v2 with a replace operation"]));
-    }
     node.ensure_rev(if_rev)?;
     Ok(node.document().body(node.index))
 }

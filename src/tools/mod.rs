@@ -14,6 +14,7 @@ mod pager;
 mod patch;
 mod read;
 mod read_many;
+mod reorganise;
 pub mod reply;
 mod schema;
 mod search;
@@ -33,7 +34,14 @@ use crate::error::{Result, invalid};
 use crate::text::near;
 
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-    let families = [search::tools, read::tools, edit_body::tools, patch::tools, tasks::tools];
+    let families = [
+        search::tools,
+        read::tools,
+        edit_body::tools,
+        patch::tools,
+        tasks::tools,
+        reorganise::tools,
+    ];
     let tools = families.into_iter().flat_map(|family| family());
     tools.chain([batch::tool(named), undo::tool()]).collect()
 });

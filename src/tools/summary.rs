@@ -23,6 +23,8 @@ const MOST_TAGS: usize = 100;
 const INCLUDED_BYTES: usize = 2_000;
 pub const VALUE_BYTES: usize = 500;
 const MOST_FIELDS: usize = 100;
+/// The most bytes of a deletion's reply that list the links it breaks.
+const BACKLINKS_BYTES: usize = 12_000;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -196,5 +198,23 @@ impl BacklinkSummary {
             line: source.document().line(*offset),
             target: workspace.uri(target),
         }
+    }
+}
+
+/// The links that a deletion has broken, as far as they fit in a reply.
+#[derive(Serialize)]
+pub struct Backlinks {
+    backlinks: Vec<BacklinkSummary>,
+    #[serde(skip_serializing_if = "is_default")]
+    warnings: Vec<String>,
+}
+
+impl Backlinks {
+    pub fn new(all: &[Backlink], describe: impl Fn(&Backlink) -> BacklinkSummary) -> Self {
+        let backlinks = fitting(all.iter().map(describe), BACKLINKS_BYTES);
+        let (listed, all) = (backlinks.len(), all.len());
+        let warning =
+            (listed < all).then(|| format!("Only {listed} of {all} backlinks are listed"));
+        Self { backlinks, warnings: Vec::from_iter(warning) }
     }
 }

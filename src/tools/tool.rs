@@ -89,7 +89,8 @@ impl Tool {
         Self { read: Some(read), ..Self::new(name, Effect::Reads, description, schema::of::<A>()) }
     }
 
-    /// A tool that writes. It also takes `dry_run`, and the transaction adds its own keys to the result.
+    /// A tool that writes. It also takes `dry_run`, and a `cursor` for the diff of one. The
+    /// transaction adds its own keys to the result.
     pub(super) fn writing<A: Arguments, R: Serialize>(
         name: &'static str,
         effect: Effect,
@@ -98,6 +99,10 @@ impl Tool {
     ) -> Self {
         let mut schema = schema::of::<A>();
         schema["properties"]["dry_run"] = json!({"type": "boolean"});
+        // A tool that also reads may have a cursor of its own.
+        if schema["properties"].get("cursor").is_none() {
+            schema["properties"]["cursor"] = json!({"type": "string"});
+        }
         let write: Write = Box::new(move |transaction, arguments| {
             Ok(json!(write(transaction, typed(arguments)?)?))
         });

@@ -1,60 +1,27 @@
 //! Ending a transaction: verify, hooks, confirm, journal, save, hooks.
 //!
-//! This is the only code that changes a file or a buffer of the user's. If any step fails,
+//! Only this code, with `saving`, changes a file or a buffer of the user's. If any step fails,
 //! it puts both back.
 
 use std::collections::{HashMap, HashSet};
-use std::iter::zip;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::buffer::{self, Merged};
 use super::draft::{Draft, UserBuffer};
 use super::editing::changed_text;
 use super::headings::HeadingId;
-use super::{Transaction, protection, unsafe_content, with_awaited_file};
-use crate::disk::atomic_write;
+use super::saving::{Progress, ReadyFile};
+use super::{Outcome, Transaction, protection, unsafe_content, with_awaited_file};
+use crate::disk::rename;
 use crate::document::Document;
-use crate::editor::writing::{
-    BufferUpdate, ChangedFile, Departure, Original, Section, Update, Updated,
-};
+use crate::editor::writing::{BufferUpdate, Departure, Original, Section, Update, Updated};
 use crate::error::{Code, Error, Result};
 use crate::history::journal::{Change, FileChange, Journal};
 use crate::history::reverse_patch::ReversePatch;
-use crate::text::diff::Diff;
-use crate::text::{self, NodeIndex, line_start};
+use crate::text::{self, NodeIndex};
 use crate::workspace::local_variables::names_an_encoding;
+use crate::workspace::moves::{self, Move};
 use crate::workspace::{Note, Workspace};
-
-/// A longer diff is shortened.
-pub const DIFF_BYTES: usize = 4_000;
-
-/// What every write's reply tells.
-#[derive(Default)]
-pub struct Outcome {
-    pub diff: String,
-    pub saved: bool,
-    /// Its ID in the journal. A dry run has none, nor has a write that changed nothing.
-    pub change: Option<String>,
-    /// The old and the new name of each file that a save hook has renamed.
-    pub renamed: Vec<(PathBuf, PathBuf)>,
-    pub warnings: Vec<String>,
-}
-
-/// A changed draft, and its text once `before-save-hook` has run.
-struct ReadyFile<'a> {
-    draft: &'a Draft,
-    note: Arc<Note>,
-    /// The file is saved as plain UTF-8, so Emacs need not encode it.
-    utf_8: bool,
-}
-
-/// What a commit has done so far, and so what a rollback must reverse.
-#[derive(Default)]
-struct Progress {
-    recorded: Option<String>,
-    saved: Vec<(PathBuf, atomic_write::Replaced)>,
-}
 
 /// Runs `write` as one change by `tool`, and commits it unless it fails.
 pub fn run<T>(
@@ -71,28 +38,36 @@ pub fn run<T>(
         tool,
         dry_run,
         drafts: Vec::new(),
+        indices: HashMap::new(),
         headings: Default::default(),
         locks: Default::default(),
         undoes: Vec::new(),
         restorable: Vec::new(),
+        spare_folders: Vec::new(),
         warnings: Vec::new(),
     };
     let value = write(&mut transaction)?;
     transaction.end_call();
-    Ok((value, transaction.commit()?))
+    Ok((value, transaction.commit(workspace)?))
 }
 
-impl Transaction<'_> {
-    fn commit(self) -> Result<Outcome> {
+impl<'a> Transaction<'a> {
+    /// `original` is the view from before the transaction.
+    fn commit(mut self, original: &Workspace<'a>) -> Result<Outcome> {
+        let removed_code = self.verify(&self.changed_drafts())?;
+        let broken_links = self.check_links(original)?;
+        let locks = std::mem::take(&mut self.locks);
         let changed = self.changed_drafts();
-        let removed_code = self.verify(&changed)?;
-        if self.dry_run {
+        let outcome = if self.dry_run {
             let diff = self.diff(changed.iter().map(|draft| (*draft, &draft.now.note)));
-            return Ok(Outcome { diff, warnings: self.warnings.clone(), ..Outcome::default() });
-        }
-        let mut progress = Progress::default();
-        self.write(&changed, removed_code, &mut progress)
-            .map_err(|error| self.roll_back(&changed, progress, error))
+            Outcome { diff, ..Outcome::default() }
+        } else {
+            let mut progress = Progress::new(locks);
+            self.write(&changed, removed_code, &mut progress)
+                .map_err(|error| self.roll_back(&changed, progress, error))?
+        };
+        let renamed = [self.moves(), &outcome.renamed].concat();
+        Ok(Outcome { broken_links, renamed, warnings: self.warnings.clone(), ..outcome })
     }
 
     /// The steps of a real commit, in order. `progress` records them for a rollback.
@@ -102,29 +77,26 @@ impl Transaction<'_> {
         removed_code: Vec<u64>,
         progress: &mut Progress,
     ) -> Result<Outcome> {
-        // Saving one file of a move without the other could lose the text that moved.
-        let save =
-            !changed.iter().any(|draft| draft.buffer.as_ref().is_some_and(|buffer| buffer.unsaved));
-        let files = self.update_buffers(changed, save)?;
+        let files = self.update_buffers(changed)?;
+        let mut record = self.record(&files, removed_code)?;
         self.editor.confirm()?;
 
         let journal = Journal::new(&self.settings.home);
-        let mut record = self.record(&files, removed_code);
         if let Some(change) = &record {
-            progress.recorded = Some(change.id.clone());
+            (progress.recorded, progress.folders) =
+                (Some(change.id.clone()), change.folders.clone());
             journal.record(change)?;
         }
-        for file in files.iter().filter(|_| save) {
-            progress.saved.push((file.draft.path().into(), self.save(file)?));
-        }
-        let hash = |file: &ReadyFile| text::short_hash(&file.note.document.real_text());
-        let kept = files.iter().map(|file| (file.draft.path(), hash(file)));
-        let kept = Vec::from_iter(kept.map(|(file, hash)| ChangedFile { file, saved: save, hash }));
-        let new_names = self.editor.keep(self.tool, &kept)?;
+        self.save(&files, progress)?;
+        let kept = Vec::from_iter(files.iter().map(ReadyFile::describe));
+        let new_names = self.editor.keep(self.tool, &kept, self.moves())?;
 
         // The change is made, so nothing below may fail.
+        rename::remove_empty(&self.spare_folders);
         let names = kept.iter().zip(new_names);
-        let renamed = Vec::from_iter(names.filter_map(|(old, new)| Some((old.file.into(), new?))));
+        let by_hooks =
+            names.filter_map(|(old, new)| Some(Move { from: old.file.into(), to: new? }));
+        let renamed = Vec::from_iter(by_hooks);
         if let Some(change) = &mut record {
             if !renamed.is_empty() {
                 follow_renames(&journal, change, &renamed);
@@ -132,15 +104,16 @@ impl Transaction<'_> {
             journal.mark_kept(change.id.clone());
         }
         let diff = self.diff(files.iter().map(|file| (file.draft, &file.note)));
+        let saved = files.iter().all(|file| file.save || !file.edited);
         let change = record.map(|change| change.id);
-        Ok(Outcome { diff, saved: save, change, renamed, warnings: self.warnings.clone() })
+        Ok(Outcome { diff, saved, change, renamed, ..Outcome::default() })
     }
 
     /// The drafts that differ from their files, in the order in which to save them. The destination
     /// of a move comes before its source, so that a crash between the two loses no text.
     fn changed_drafts(&self) -> Vec<&Draft> {
         let mut pending: Vec<&Draft> =
-            self.drafts.iter().filter(|draft| draft.is_changed_by(&draft.now.note)).collect();
+            self.drafts.iter().filter(|draft| draft.is_renamed() || draft.is_edited()).collect();
         if pending.len() < 2 {
             return pending;
         }
@@ -193,45 +166,66 @@ impl Transaction<'_> {
         let notes: Vec<_> = changed.iter().map(|draft| draft.notes()).collect();
         protection::check(self, &notes)?;
         let removed_code = unsafe_content::check(self, &notes, &self.restorable)?;
-        for draft in changed {
+        for draft in changed.iter().filter(|draft| draft.is_edited()) {
             let is_utf_8 = draft.buffer.as_ref().map_or(draft.utf_8, |buffer| buffer.utf_8);
             let text = draft.now.note.document.real_text();
             // Emacs would take a text whose only line ends are CRs for a classic Mac file.
             let may_be_misread =
                 names_an_encoding(&text) || (text.contains('\r') && !text.contains('\n'));
             // A real write checks the encoding later, after the hooks have run.
-            if may_be_misread || (self.dry_run && !is_utf_8) {
+            if may_be_misread || (!is_utf_8 && (self.dry_run || draft.alone)) {
                 self.editor.check_encodable(draft.path(), &text, may_be_misread)?;
             }
         }
         Ok(removed_code)
     }
 
-    /// Makes the change in Emacs's buffers and, if they are to be saved, runs `before-save-hook` there.
-    fn update_buffers<'d>(&self, changed: &[&'d Draft], save: bool) -> Result<Vec<ReadyFile<'d>>> {
+    /// Makes the change in Emacs's buffers, and runs `before-save-hook` in those that are to be saved.
+    fn update_buffers<'d>(&self, changed: &[&'d Draft]) -> Result<Vec<ReadyFile<'d>>> {
+        // Saving one file of a move without the other could lose the text that moved.
+        let unsaved = changed.iter().find(|draft| draft.is_unsaved() && !draft.alone);
+        let is_saved = |draft: &Draft| !draft.is_unsaved() && (draft.alone || unsaved.is_none());
+        if let Some(removed) = changed.iter().find(|draft| draft.removed && !is_saved(draft)) {
+            let [unsaved, removed] =
+                [unsaved.unwrap_or(removed), removed].map(|it| it.path().display());
+            return Err(Code::Conflict
+                .error(format!("{removed} stays, because {unsaved} has unsaved changes in Emacs"))
+                .suggest(["Ask the user to save it"]));
+        }
         let arrivals = self.arrivals();
-        let is_changed = |draft: &Draft| changed.iter().any(|other| std::ptr::eq(*other, draft));
+        let needs_buffer =
+            |draft: &Draft| draft.is_edited() && (!draft.alone || draft.buffer.is_some());
         // Org's clock may have moved into the copy of a file that did not change.
-        let others = self.drafts.iter().filter(|draft| draft.copy.is_some() && !is_changed(draft));
+        let others = self.drafts.iter().filter(|draft| draft.copy.is_some() && !draft.is_edited());
         let mut updates = Vec::new();
-        for draft in changed.iter().copied().chain(others) {
-            let changed = is_changed(draft);
+        for draft in changed.iter().copied().filter(|draft| needs_buffer(draft)).chain(others) {
+            let changed = draft.is_edited();
             let needs_copy = draft.copy.is_some() || draft.buffer.is_none();
             let update = |buffer| self.buffer_update(draft, buffer, changed, &arrivals);
             updates.push(Update {
                 file: draft.path(),
                 changed,
+                // A file that is removed or brought back must get no text from a hook.
+                hooks: is_saved(draft) && !draft.removed && draft.restored_mode.is_none(),
                 copy: needs_copy.then(|| draft.copy_update(&self.headings)),
                 buffer: draft.buffer.as_ref().map(update),
             });
         }
         let updated =
-            self.editor.apply_updates(&updates, save).map_err(|error| match changed.last() {
+            self.editor.apply_updates(&updates).map_err(|error| match changed.last() {
                 // The source of a move is saved last, and the user may be typing in it.
-                Some(source) => with_awaited_file(error, source.path()),
+                Some(source) => with_awaited_file(error, source.origin()),
                 None => error,
             })?;
-        zip(changed, updated).map(|(draft, updated)| self.after_hooks(draft, updated)).collect()
+        let mut updated = updated.into_iter();
+        let ready = |&draft: &&'d Draft| {
+            let (note, utf_8) = match needs_buffer(draft).then(|| updated.next()).flatten() {
+                Some(updated) => self.after_hooks(draft, updated)?,
+                None => (draft.now.note.clone(), draft.utf_8),
+            };
+            self.ready_file(draft, note, utf_8, is_saved(draft))
+        };
+        changed.iter().map(ready).collect()
     }
 
     /// The edits that bring the user's `buffer` to the draft, and the headings that leave their place in it.
@@ -272,8 +266,9 @@ impl Transaction<'_> {
         }
     }
 
-    /// The text to save for `draft`, given what the hooks made of its buffer.
-    fn after_hooks<'d>(&self, draft: &'d Draft, updated: Updated) -> Result<ReadyFile<'d>> {
+    /// The text to save for `draft`, given what the hooks made of its buffer, and whether it is
+    /// saved as plain UTF-8.
+    fn after_hooks(&self, draft: &Draft, updated: Updated) -> Result<(Arc<Note>, bool)> {
         let (before, edited) = (&draft.before.note.document, &draft.now.note);
         let text = match (updated.changes, updated.contents, &draft.buffer) {
             (Some(changes), ..) => Some(changed_text(&edited.document, &changes)),
@@ -297,49 +292,47 @@ impl Transaction<'_> {
         if let Some(version) = updated.version {
             self.remember_buffer(&note, version);
         }
-        Ok(ReadyFile { draft, note, utf_8: updated.utf_8 })
+        Ok((note, updated.utf_8))
     }
 
     /// The journal's record of the change, unless it changes no file.
-    fn record(&self, files: &[ReadyFile], removed_code: Vec<u64>) -> Option<Change> {
+    fn record(&self, files: &[ReadyFile], removed_code: Vec<u64>) -> Result<Option<Change>> {
         let file = |ReadyFile { draft, note, .. }: &ReadyFile| {
             let (before, edited) = (&draft.before.note.document, &draft.now.note.document);
             let unmoved = self.headings.unmoved(&draft.before.headings, &draft.now.headings);
-            FileChange {
+            let is_removed = draft.stat.is_some() && !draft.exists_as(note);
+            Ok(FileChange {
                 path: draft.path().into(),
                 existed: draft.stat.is_some(),
                 unlisted: !self.allowed.admits(draft.path()),
                 edits: ReversePatch::between(before, edited, Some(&unmoved)),
                 hooks: (edited.text != note.document.text)
                     .then(|| ReversePatch::between(edited, &note.document, None)),
-            }
+                alone: draft.alone,
+                removed: (is_removed && !draft.is_unsaved())
+                    .then(|| self.describe_removed(draft))
+                    .transpose()?,
+            })
         };
         let now = jiff::Timestamp::now();
-        (!files.is_empty()).then(|| Change {
+        let folders = self.new_folders(&Vec::from_iter(files.iter().map(|file| file.draft)));
+        let files: Vec<FileChange> = files.iter().map(file).collect::<Result<_>>()?;
+        Ok((!files.is_empty()).then(|| Change {
             id: format!("c{}", text::short_hash(&format!("{now} {}", std::process::id()))),
             time: format!("{now:.0}"),
             tool: self.tool.into(),
             undoes: self.undoes.clone(),
-            files: files.iter().map(file).collect(),
+            moves: self.moves().to_vec(),
+            folders,
+            files,
             removed_code: Some(removed_code),
-        })
-    }
-
-    fn save(&self, ReadyFile { draft, note, utf_8 }: &ReadyFile) -> Result<atomic_write::Replaced> {
-        let text = note.document.real_text();
-        // Encoding is most of what a save costs Emacs, and for plain UTF-8 the bytes are at hand.
-        let is_plain = *utf_8 && !text::has_stand_ins(&text);
-        let encoded = (!is_plain).then(|| self.editor.encode(draft.path(), &text)).transpose()?;
-        let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
-        atomic_write::replace(draft.path(), draft.stat, draft.exists_as(note).then_some(bytes))
+        }))
     }
 
     /// Puts back the files and the buffers after `error`, and gives the error to report.
-    fn roll_back(&self, changed: &[&Draft], progress: Progress, mut error: Error) -> Error {
+    fn roll_back(&self, changed: &[&Draft], mut progress: Progress, mut error: Error) -> Error {
         let mut restored = Vec::new();
-        // Sources come first. If one cannot be put back, its destination keeps the text that moved.
-        let mut saved = progress.saved.into_iter().rev();
-        let files = saved.try_for_each(|(path, old)| old.restore().map(|()| restored.push(path)));
+        let files = progress.take_back(&mut restored);
         match (progress.recorded, files) {
             (Some(id), Ok(())) => Journal::new(&self.settings.home).mark_dropped(id),
             // The record gets no mark, as after a crash, and so it can be undone.
@@ -364,27 +357,13 @@ impl Transaction<'_> {
         let _ = self.editor.roll_back(&originals);
         error
     }
-
-    /// The unified diff of the allowed ones among `files`, shortened if it is long.
-    fn diff<'d>(&self, files: impl Iterator<Item = (&'d Draft, &'d Arc<Note>)>) -> String {
-        let mut diff = String::new();
-        for (draft, after) in files.filter(|(draft, _)| self.allowed.admits(draft.path())) {
-            let (before, file) = (&draft.before.note.document, after.file());
-            let hunks =
-                Diff::new(&before.text, &after.document.text).hunks(|offset| before.line(offset));
-            let old_file = if draft.stat.is_some() { &file } else { "/dev/null" };
-            diff += &format!("--- {old_file}\n+++ {file}\n{hunks}");
-        }
-        shortened(diff)
-    }
 }
 
 /// Records `change` again under its files' new names. The journal counts only the latest record of an ID.
-fn follow_renames(journal: &Journal, change: &mut Change, renamed: &[(PathBuf, PathBuf)]) {
-    for file in &mut change.files {
-        if let Some((_, name)) = renamed.iter().find(|(old, _)| *old == file.path) {
-            file.path.clone_from(name);
-        }
+fn follow_renames(journal: &Journal, change: &mut Change, renamed: &[Move]) {
+    let moved = change.moves.iter_mut().map(|step| &mut step.to);
+    for path in change.files.iter_mut().map(|file| &mut file.path).chain(moved) {
+        *path = moves::new_name(renamed, path);
     }
     let _ = journal.record(change);
 }
@@ -394,14 +373,4 @@ fn section(document: &Document, index: NodeIndex) -> Section {
     let [start, line_end, end] =
         [heading.start, heading.line_end, heading.own_end].map(|offset| document.position(offset));
     Section(start, line_end, end)
-}
-
-fn shortened(diff: String) -> String {
-    if diff.len() <= DIFF_BYTES {
-        return diff;
-    }
-    let cut = diff.floor_char_boundary(DIFF_BYTES);
-    let kept = Some(line_start(&diff, cut)).filter(|&start| start > DIFF_BYTES / 2).unwrap_or(cut);
-    let (shown, more) = (diff[..kept].trim_end_matches('\n'), diff.len() - kept);
-    format!("{shown}\n[… diff shortened: {more} more bytes]\n")
 }

@@ -42,6 +42,13 @@ pub(super) struct Draft {
     pub utf_8: bool,
     /// Whether the file is to exist even if it ends up with no text.
     pub keep_if_empty: bool,
+    /// A tool has removed the file.
+    pub removed: bool,
+    /// The permissions of a removed file that an undo brings back.
+    pub restored_mode: Option<u32>,
+    /// No text moves between this file and another, and none of Org's commands runs on it. So it is
+    /// saved even if others cannot be, and needs no buffer unless the user has one.
+    pub alone: bool,
     pub buffer: Option<UserBuffer>,
     /// What the private buffer holds, once there is one.
     pub copy: Option<Revision>,
@@ -94,11 +101,42 @@ impl Draft {
         drop(real);
         let before = Revision { headings: tracker.assign_ids(&note.document), note };
         let now = before.clone();
-        Ok(Self { before, now, stat, utf_8, keep_if_empty: true, buffer, copy: None })
+        let (removed, restored_mode, alone, copy) = (false, None, true, None);
+        Ok(Self {
+            before,
+            now,
+            stat,
+            utf_8,
+            keep_if_empty: true,
+            removed,
+            restored_mode,
+            alone,
+            buffer,
+            copy,
+        })
     }
 
+    /// The name that the file is to have.
     pub fn path(&self) -> &Path {
+        &self.now.note.path
+    }
+
+    /// The name under which the file was opened.
+    pub fn origin(&self) -> &Path {
         &self.before.note.path
+    }
+
+    pub fn is_renamed(&self) -> bool {
+        self.stat.is_some() && self.origin().as_os_str() != self.path().as_os_str()
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.buffer.as_ref().is_some_and(|buffer| buffer.unsaved)
+    }
+
+    /// Whether its text has changed, or it has been made or removed.
+    pub fn is_edited(&self) -> bool {
+        self.is_changed_by(&self.now.note)
     }
 
     /// The note as it was found, and as it is now.
@@ -108,7 +146,7 @@ impl Draft {
 
     /// Whether there is a file once it holds `note`.
     pub fn exists_as(&self, note: &Note) -> bool {
-        self.keep_if_empty || !note.document.text.is_empty()
+        !self.removed && (self.keep_if_empty || !note.document.text.is_empty())
     }
 
     /// Whether saving `note` would change the file, or the user's unsaved text.

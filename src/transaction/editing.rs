@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::draft::{Draft, Revision};
 use super::headings::Replacement;
-use super::{Transaction, unsafe_content};
+use super::{OpenOptions, Transaction, unsafe_content};
 use crate::document::Document;
 use crate::document::verify::{self, Headings};
 use crate::editor::commands::{self, Command, CommandOutcome};
@@ -49,7 +49,24 @@ impl Transaction<'_> {
         self.edit_draft(note, edits, true)
     }
 
-    fn edit_draft(&mut self, note: &Note, edits: &[Edit], may_retitle: bool) -> Result<Arc<Note>> {
+    /// Makes `edits`, which the caller has checked, to `note`. It is opened if it is not yet.
+    /// Org updates no cookie, so no other byte changes.
+    pub fn replace_exactly(&mut self, note: &Note, edits: &[Edit]) -> Result<Arc<Note>> {
+        let opened = self.open_alone(&note.path, OpenOptions::default())?;
+        if opened.document.text != note.document.text {
+            return Err(Code::Conflict
+                .error(format!("{} changed during the edit", note.file()))
+                .suggest(["Try again"]));
+        }
+        self.edit_draft(&opened, edits, true)
+    }
+
+    pub(super) fn edit_draft(
+        &mut self,
+        note: &Note,
+        edits: &[Edit],
+        may_retitle: bool,
+    ) -> Result<Arc<Note>> {
         let before = &note.document;
         let growth: isize =
             edits.iter().map(|edit| edit.text.len() as isize - edit.range.len() as isize).sum();
@@ -62,13 +79,13 @@ impl Transaction<'_> {
         Ok(after)
     }
 
-    fn opened(&self, path: &Path) -> Result<usize> {
+    pub(super) fn opened(&self, path: &Path) -> Result<usize> {
         self.draft_index(path)
             .ok_or_else(|| Code::InternalError.error("A file was changed before it was opened"))
     }
 
     /// Makes `note` the text of the draft at `index`.
-    fn revise(
+    pub(super) fn revise(
         &mut self,
         index: usize,
         note: &Arc<Note>,
@@ -85,7 +102,10 @@ impl Transaction<'_> {
     /// Has Org run `command` on private copies of the opened Org files, and takes what it did into their drafts.
     pub fn command<T: DeserializeOwned>(&mut self, command: Command<T>) -> Result<T> {
         self.ensure_no_new_code()?;
-        let is_org = |&index: &usize| self.drafts[index].now.note.document.org().is_some();
+        let is_org = |&index: &usize| {
+            let draft = &self.drafts[index];
+            draft.now.note.document.org().is_some() && !draft.alone && !draft.removed
+        };
         let indices: Vec<usize> = (0..self.drafts.len()).filter(is_org).collect();
         let copies: Vec<_> =
             indices.iter().map(|&index| self.drafts[index].copy_update(&self.headings)).collect();

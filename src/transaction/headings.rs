@@ -149,7 +149,9 @@ impl HeadingTracker {
     pub fn end_call(&mut self) {
         let (mut removed, mut added) =
             (std::mem::take(&mut self.removed), std::mem::take(&mut self.added));
-        added.retain(|(id, _)| !self.gone.contains(id));
+        let arrived: HashSet<HeadingId> = self.moved_to.values().copied().collect();
+        added.retain(|(id, _)| !self.gone.contains(id) && !arrived.contains(id));
+        removed.retain(|(id, _)| !self.moved_to.contains_key(id));
         for label in 0..2 {
             let mut waiting: HashMap<u64, VecDeque<HeadingId>> = HashMap::new();
             for (id, labels) in &removed {
@@ -162,6 +164,11 @@ impl HeadingTracker {
             });
             removed.retain(|(id, _)| !self.moved_to.contains_key(id));
         }
+    }
+
+    /// Records a move that the labels would not show, or would not show for certain.
+    pub fn mark_moved(&mut self, from: HeadingId, to: HeadingId) {
+        self.moved_to.insert(from, to);
     }
 
     pub fn has_left(&self, id: HeadingId) -> bool {

@@ -8,21 +8,29 @@ pub mod buffer;
 mod commit;
 mod draft;
 mod editing;
+mod files;
 pub mod headings;
+pub mod links;
+mod outcome;
 mod patcher;
 mod protection;
+mod saving;
 mod undo;
 mod unsafe_content;
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use commit::{DIFF_BYTES, Outcome, run};
+pub use commit::run;
 use draft::Draft;
 pub use editing::Applied;
+pub use files::ensure_few_files;
 pub use headings::HeadingId;
 use headings::HeadingTracker;
+pub use outcome::{DIFF_BYTES, Outcome};
 pub use patcher::{Patched, Patcher};
 pub use undo::undo_change;
 
@@ -51,12 +59,16 @@ pub struct Transaction<'a> {
     tool: &'static str,
     dry_run: bool,
     drafts: Vec<Draft>,
+    /// The index of each draft, by the name that it has now.
+    indices: HashMap<OsString, usize>,
     headings: HeadingTracker,
     locks: locks::Locks,
     /// The IDs of the changes that this transaction undoes.
     undoes: Vec<String>,
     /// The hashes of the code that those changes removed. The undo may restore that code.
     restorable: Vec<u64>,
+    /// The folders that those changes made. They go too, if they end up empty.
+    spare_folders: Vec<PathBuf>,
     warnings: Vec<String>,
 }
 
@@ -80,12 +92,23 @@ impl<'a> Deref for Transaction<'a> {
 impl<'a> Transaction<'a> {
     /// Makes `file` part of the transaction, unless it is already, and gives its draft.
     pub fn open(&mut self, file: &Path, options: OpenOptions) -> Result<Arc<Note>> {
+        let note = self.open_alone(file, options)?;
+        let index = self.opened(&note.path)?;
+        self.drafts[index].alone = false;
+        Ok(note)
+    }
+
+    /// Like [`Self::open`], for a file that is only renamed or gets [`Self::replace_exactly`].
+    /// Thousands of files can be opened in this way.
+    pub fn open_alone(&mut self, file: &Path, options: OpenOptions) -> Result<Arc<Note>> {
         if self.draft_index(file).is_some() {
             return self.note(file);
         }
-        let path = self.writable_name(file, options)?;
+        let path = self.new_name(&self.writable_name(file, options)?);
         if self.draft_index(&path).is_none() {
+            ensure_few_files(self.drafts.len() + 1)?;
             let draft = self.new_draft(&path, options)?;
+            self.indices.insert(path.clone().into(), self.drafts.len());
             self.workspace.set_draft(&draft.now.note);
             self.drafts.push(draft);
         }
@@ -134,7 +157,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn draft_index(&self, path: &Path) -> Option<usize> {
-        self.drafts.iter().position(|draft| draft.path().as_os_str() == path.as_os_str())
+        self.indices.get(path.as_os_str()).copied()
     }
 
     /// The node at `uri`, with its file opened and its `rev` checked.
@@ -170,8 +193,12 @@ impl<'a> Transaction<'a> {
 
     /// An ID for the heading `node` of an opened file. It stays valid if later calls move or rename the heading.
     pub fn heading_id(&self, node: &Node) -> Option<HeadingId> {
-        let draft = &self.drafts[self.draft_index(&node.note.path)?];
-        draft.now.headings.get(node.index.0).copied().filter(|_| node.index.is_heading())
+        self.node_id(node).filter(|_| node.index.is_heading())
+    }
+
+    /// Like [`Self::heading_id`], but a whole file has one too.
+    pub fn node_id(&self, node: &Node) -> Option<HeadingId> {
+        self.drafts[self.draft_index(&node.note.path)?].now.headings.get(node.index.0).copied()
     }
 
     /// The heading `id` as it is now, unless it has been removed.
@@ -181,6 +208,14 @@ impl<'a> Transaction<'a> {
             let index = now.headings.iter().position(|&other| other == id)?;
             Some(Node::new(&now.note, NodeIndex(index)))
         })
+    }
+
+    /// Says that the node `from`, as it was when its ID was taken, has become the node `to`.
+    /// Either may be a whole file.
+    pub fn mark_moved(&mut self, from: HeadingId, to: &Node) {
+        if let Some(to) = self.node_id(to) {
+            self.headings.mark_moved(from, to);
+        }
     }
 
     /// Adds a warning to the write's reply.

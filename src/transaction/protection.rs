@@ -1,6 +1,9 @@
 //! The rule that a write to a setup file may not change which entries org-crypt
 //! protects in the notes that name it.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use crate::document::{Document, Format};
 use crate::error::Result;
 use crate::org::{code, keywords};
@@ -15,9 +18,11 @@ pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
     }
     let drafts: Vec<&Note> = changed.iter().map(|(_, after)| *after).collect();
     let all = workspace.all_notes()?;
-    let others = all.notes.iter().filter(|note| drafts.iter().all(|draft| draft.path != note.path));
+    let paths = changed.iter().flat_map(|(before, after)| [&before.path, &after.path]);
+    let paths: HashSet<&Path> = paths.map(|path| path.as_path()).collect();
+    let others = all.notes.iter().filter(|note| !paths.contains(note.path.as_path()));
     for (before, after) in changed.iter().copied().chain(others.map(|note| (&**note, &**note))) {
-        if drafts.iter().any(|draft| after.has_setup_file(&draft.path)) {
+        if after.setup_files().any(|file| paths.contains(file)) {
             let (text, editor) = (after.document.real_text().into_owned(), Some(workspace.editor));
             let saved = Note::parse(&after.path, text, &drafts, &workspace.settings, editor)?;
             before.document.ensure_same_secrets(&saved.document)?;
@@ -29,7 +34,7 @@ pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
 /// Whether a note that has this one as its setup file could get other tags or groups from it.
 fn changes_tag_settings(before: &Note, after: &Note) -> bool {
     let [old, new] = [before, after].map(|note| &note.document);
-    if setup::fits(old.text.len()) != setup::fits(new.text.len()) {
+    if before.path != after.path || setup::fits(old.text.len()) != setup::fits(new.text.len()) {
         return true;
     }
     if let (Some(old), Some(new)) = (old.org(), new.org()) {

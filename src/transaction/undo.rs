@@ -3,9 +3,11 @@
 //! It decides which of the change's files still hold the change, and reverts their drafts.
 //! `history::reverse_patch` finds the edits, and `history::undo_checks` checks their result.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{OpenOptions, Transaction, unsafe_content};
+use crate::disk::rename;
 use crate::document::{Document, verify};
 use crate::editor::commands;
 use crate::error::{Code, Error, Result, invalid};
@@ -16,13 +18,15 @@ use crate::history::moved_text::MovedText;
 use crate::history::reverse_patch::{Relevance, UndoEdits, changed_node};
 use crate::history::undo_checks;
 use crate::text::NodeIndex;
-use crate::workspace::{Node, Note};
+use crate::workspace::moves::{self, Move};
+use crate::workspace::{Node, Note, allowed};
 
 /// Undoes the change `id`. Returns the Org node that the undo is mainly about, and the number of
 /// headings that it removes.
 pub fn undo_change(transaction: &mut Transaction, id: &str) -> Result<(Option<Node>, usize)> {
     let found = Journal::new(&transaction.settings.home).find(id);
-    let Some((record, since)) = found.filter(|(record, _)| is_visible(transaction, record)) else {
+    let Some((mut record, since)) = found.filter(|(record, _)| is_visible(transaction, record))
+    else {
         return Err(invalid(format!("No change {id} to the allowed files is in the journal"))
             .suggest(["Call org-undo without `change` to list the recent ones"]));
     };
@@ -31,8 +35,13 @@ pub fn undo_change(transaction: &mut Transaction, id: &str) -> Result<(Option<No
             .error(format!("Change {id} has been undone already"))
             .suggest([format!("To make it again, undo {other}")]));
     }
+    if !record.finished {
+        drop_unmade_moves(&mut record.change);
+    }
     let change = &record.change;
+    ensure_in_place(transaction, change)?;
     transaction.restorable.extend(change.removed_code.iter().flatten());
+    transaction.spare_folders.extend(change.folders.iter().cloned());
     let files = files_to_revert(transaction, &record, &since)?;
     let is_partial = files.len() < change.files.len();
 
@@ -70,14 +79,50 @@ pub fn undo_change(transaction: &mut Transaction, id: &str) -> Result<(Option<No
             transaction.restorable.extend(code);
         }
     }
+    for step in change.moves.iter().rev() {
+        transaction.rename(&step.to, &step.from)?;
+    }
     transaction.undoes.push(id.into());
 
     let old: usize = documents().map(|(before, _)| before.outline.headings().len()).sum();
     let new: usize = documents().map(|(_, after)| after.outline.headings().len()).sum();
     let node = nodes.into_iter().min_by_key(|(relevance, _)| *relevance).map(|(_, node)| {
-        if node.is_encrypted() { Node::new(&node.note, NodeIndex::FILE) } else { node }
+        let note = transaction.note(&transaction.new_name(&node.note.path));
+        let index = if node.is_encrypted() { NodeIndex::FILE } else { node.index };
+        Node::new(&note.unwrap_or(node.note), index)
     });
     Ok((node, old.saturating_sub(new)))
+}
+
+/// Leaves out the moves that a crash kept `change` from making, and names its files as they are now.
+fn drop_unmade_moves(change: &mut Change) {
+    // The moves were made in order, so the last that shows on disk is the last that was made.
+    let is_made = |step: &Move| rename::is_taken(&step.to, &step.from);
+    let made = change.moves.iter().rposition(is_made).map_or(0, |last| last + 1);
+    let unmade = change.moves.split_off(made);
+    for file in &mut change.files {
+        file.path = moves::old_name(&unmade, &file.path).unwrap_or_default();
+    }
+}
+
+/// Fails unless each file and folder that `change` moved is still where the change left it.
+fn ensure_in_place(transaction: &Transaction, change: &Change) -> Result<()> {
+    for (nth, step) in change.moves.iter().enumerate() {
+        let path = moves::new_name(&change.moves[nth + 1..], &step.to);
+        let was_removed = change.files.iter().any(|it| it.path == path && it.removed.is_some());
+        if !was_removed && !transaction.exists(&path) {
+            return Err(conflict(format!("{} has been moved or removed since", path.display())));
+        }
+        // A folder on the way may have become a symbolic link.
+        if [&step.from, &path].iter().any(|path| !is_true_name(path)) {
+            return Err(conflict(format!("{} now leads somewhere else", step.from.display())));
+        }
+    }
+    Ok(())
+}
+
+fn is_true_name(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| allowed::true_name(folder).as_deref() == Some(folder))
 }
 
 fn conflict(message: impl Into<String>) -> Error {
@@ -102,8 +147,11 @@ fn files_to_revert<'a>(
     let (mut changed, mut unchanged, mut overwritten) = (Vec::new(), Vec::new(), None);
     for file in &change.files {
         let options = OpenOptions { create: true, unlisted: file.unlisted };
-        let note = transaction.open(&file.path, options)?;
-        let (document, exists) = (&note.document, note.path.exists());
+        let note = match file.alone {
+            true => transaction.open_alone(&file.path, options)?,
+            false => transaction.open(&file.path, options)?,
+        };
+        let (document, exists) = (&note.document, transaction.was_on_disk(&note.path));
         let is_missing = !exists && document.text.is_empty();
         if is_missing && file.existed && !removed_file(transaction, change, file, document) {
             return Err(Code::Conflict
@@ -111,10 +159,15 @@ fn files_to_revert<'a>(
                 .suggest(["If it was renamed or moved, put it back and undo again"]));
         }
         let later = file.later_edits(since, document);
-        if (is_missing && !file.existed) || file.edits.is_original(document) {
+        if file.removed.is_some() && !is_missing && !file.edits.is_original(document) {
+            if *finished {
+                let name = name(transaction, file);
+                return Err(conflict(format!("Another note has the name {name} now")));
+            }
+        } else if (is_missing && !file.existed) || file.edits.is_original(document) {
             // An earlier call of this batch is a later change too, but is not in the journal yet.
-            let mut drafts = transaction.drafts.iter().filter(|draft| draft.path() == note.path);
-            if later.changed_file || drafts.any(|draft| draft.is_changed_by(&note)) {
+            let draft = &transaction.drafts[transaction.opened(&note.path)?];
+            if later.changed_file || draft.is_changed_by(&note) {
                 overwritten = Some(file);
             }
         } else if *finished || !file.edits.was_never_made(document, &later) {
@@ -124,7 +177,7 @@ fn files_to_revert<'a>(
         transaction.keep_if_empty(&file.path, exists);
         unchanged.push(file);
     }
-    if changed.is_empty() {
+    if changed.is_empty() && change.moves.is_empty() {
         return Err(Code::Conflict.error(format!(
             "Change {} is not in the files: it was taken back in Emacs, or never saved",
             change.id
@@ -134,7 +187,7 @@ fn files_to_revert<'a>(
         let name = name(transaction, file);
         return Err(conflict(format!("A later change has replaced what this one did to {name}")));
     }
-    for file in unchanged {
+    for file in unchanged.into_iter().filter(|file| !file.alone) {
         if let Some(moved) = MovedText::new(changed.iter().map(|(source, _)| *source), file) {
             ensure_not_moved_on(transaction, change, file, &moved)?;
         }
@@ -142,14 +195,17 @@ fn files_to_revert<'a>(
     Ok(changed)
 }
 
-/// Returns whether `change` removed `file`, whose text is now `empty`. The record does not say
-/// so itself, but only the undo of the change that created a file can remove it.
+/// Returns whether `change` removed `file`, whose text is now `empty`. A record before version 3
+/// does not say so itself, but then only the undo of a file's creation could remove it.
 fn removed_file(
     transaction: &Transaction,
     change: &Change,
     file: &FileChange,
     empty: &Document,
 ) -> bool {
+    if file.removed.is_some() {
+        return true;
+    }
     let journal = Journal::new(&transaction.settings.home);
     let undone = change.undoes.iter().filter_map(|id| journal.find(id));
     let mut files = undone.flat_map(|(record, _)| record.change.files);
@@ -225,11 +281,15 @@ fn revert(
     // The only hunks that can still be missing are statistics cookies, which Org counts again.
     if !missing.is_empty() {
         let headlines = undo_checks::cookie_headlines(&after.document, &verify::placed(&edits));
+        transaction.open(&file.path, OpenOptions::default())?;
         transaction.command(commands::update_cookies(&file.path, &headlines))?;
         after = transaction.note(&file.path)?;
     }
     if !file.existed {
         transaction.keep_if_empty(&file.path, false);
+    }
+    if let Some(removed) = &file.removed {
+        transaction.restore(&file.path, removed)?;
     }
     Ok((after, node))
 }

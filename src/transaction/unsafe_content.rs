@@ -5,6 +5,7 @@
 //! is new. A file also has the code of the files that it names as setup files or includes.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -80,9 +81,9 @@ pub fn check(
 
     let others = if imports_differ { workspace.all_notes()?.notes } else { Vec::new() };
     if imports_differ {
-        let is_changed = |path: &Path| {
-            changed.iter().any(|(before, after)| before.path == path || after.path == path)
-        };
+        let paths = changed.iter().flat_map(|(before, after)| [&before.path, &after.path]);
+        let paths: HashSet<&OsStr> = paths.map(|path| path.as_os_str()).collect();
+        let is_changed = |path: &Path| paths.contains(path.as_os_str());
         let others = others.iter().map(|note| &**note).filter(|note| !is_changed(&note.path));
         let (befores, afters): (Vec<&Note>, Vec<&Note>) = changed.iter().copied().unzip();
         for (drafts, live) in [(befores, &mut old), (afters, &mut new)] {

@@ -115,7 +115,7 @@ impl<'a> Expander<'a> {
         }
         let node = match self.resolver.resolve(&source.node.note, link) {
             Resolution::Found(node) => node,
-            Resolution::Attachment => return Ok(None),
+            Resolution::Attachment(_) => return Ok(None),
             Resolution::Broken | Resolution::MissingAnchor(_) => return Err("it is broken".into()),
             Resolution::OutOfReach => {
                 return Err("it may lead to what is encrypted or not allowed".into());

@@ -6,6 +6,7 @@ use super::address::Address;
 use super::anchors::Anchors;
 use super::{Node, Workspace, allowed, vault};
 use crate::document::without_link_markup;
+use crate::error::Result;
 use crate::org::checkbox::COOKIE;
 use crate::text::link::Anchor;
 use crate::text::{NodeIndex, single_spaced};
@@ -36,6 +37,15 @@ impl Workspace<'_> {
         format!("[{}]({url})", node.note.stem().replace(['[', ']', '\\'], ""))
     }
 
+    /// A link to `node` that no namesake among the notes captures.
+    pub fn link_among_all(&self, node: &Node) -> Result<String> {
+        if node.document().org().is_some() {
+            return Ok(self.org_link(node));
+        }
+        let all = self.all_notes()?;
+        Ok(self.link_to(node, all.notes.iter().map(|note| &note.path).chain(&all.symlinks)))
+    }
+
     /// A link by ID if the node has its own. Otherwise the path is absolute, so that it works from any folder.
     fn org_link(&self, node: &Node) -> String {
         let target = match Address::parse(&self.uri(node)) {
@@ -62,7 +72,20 @@ fn without_cookies(node: &Node) -> String {
     single_spaced(&COOKIE.replace_all(&node.title(), " "))
 }
 
-fn is_wikilink_syntax(c: char) -> bool {
+/// The title of `node` as an anchor in a link spells it.
+pub fn link_title(node: &Node) -> String {
+    match node.document().org() {
+        Some(_) => without_cookies(node),
+        None => markdown_title(&node.title()),
+    }
+}
+
+/// Obsidian writes a space for each character that a link cannot hold.
+fn markdown_title(title: &str) -> String {
+    single_spaced(&without_link_markup(title).replace(is_wikilink_syntax, " "))
+}
+
+pub fn is_wikilink_syntax(c: char) -> bool {
     "[]#|^\\".contains(c)
 }
 
@@ -91,11 +114,7 @@ fn org_search(node: &Node) -> String {
 
 /// `#Title`, or `#Parent#Title` if that is needed. It is empty if no titles lead to `node`.
 fn markdown_heading(node: &Node) -> String {
-    // Obsidian writes a space for each character that a link cannot hold.
-    let spelled = |title: &String| {
-        single_spaced(&without_link_markup(title).replace(is_wikilink_syntax, " "))
-    };
-    let titles: Vec<String> = node.titles().iter().map(spelled).collect();
+    let titles: Vec<String> = node.titles().iter().map(|title| markdown_title(title)).collect();
     let Some(own) = titles.last() else { return String::new() };
     let (anchors, nested) = (Anchors::of(node.document()), titles.join("#"));
     if leads_to(&anchors, &Anchor::Heading(own.as_str().into()), node) {

@@ -35,11 +35,11 @@ impl Workspace<'_> {
 
     /// The file that `file` leads to, and whether it goes on to a heading there.
     fn file_and_heading(&self, file: &str) -> Result<(PathBuf, bool)> {
+        // In a batch, the old name of a file that has moved still means that file.
+        let resolve = |file: &str| self.allowed.resolve(file).map(|path| self.new_name(&path));
         match Address::is_spelled_out(file).then(|| Address::parse(file)).transpose()? {
-            None => Ok((self.allowed.resolve(file)?, false)),
-            Some(Address::Path { file, path, .. }) => {
-                Ok((self.allowed.resolve(&file)?, !path.is_empty()))
-            }
+            None => Ok((resolve(file)?, false)),
+            Some(Address::Path { file, path, .. }) => Ok((resolve(&file)?, !path.is_empty())),
             Some(address) => {
                 let node = self.locate_unique(&address)?;
                 Ok((node.note.path.clone(), node.index.is_heading()))

@@ -115,9 +115,9 @@ impl Note {
         self.ids.iter().filter(move |(other, _)| *other == hash).map(|(_, node)| *node)
     }
 
-    /// Whether it names the file with the true name `path` as a setup file, itself or through another.
-    pub fn has_setup_file(&self, path: &Path) -> bool {
-        self.setup_files.iter().any(|(file, _)| file == path)
+    /// The true names of the setup files that it names, itself or through another.
+    pub fn setup_files(&self) -> impl Iterator<Item = &Path> {
+        self.setup_files.iter().map(|(file, _)| file.as_path())
     }
 
     /// Whether its setup files are as they were when it was parsed.

@@ -11,14 +11,14 @@ use super::vault::{self, Candidate, FileIndex};
 use super::{Collection, Node, Note, Workspace, allowed, leftovers, setup};
 use crate::document::{Format, loose_title};
 use crate::text::link::{Anchor, Destination, Link};
-use crate::text::{NodeIndex, names};
+use crate::text::{self, NodeIndex, names};
 
 pub enum Resolution {
     Found(Node),
     /// The note is there, but has no such heading or target.
     MissingAnchor(Node),
-    /// It leads to a file or folder that is there, but is not a note.
-    Attachment,
+    /// It leads to the file or folder with this true name, which is there but is not a note.
+    Attachment(PathBuf),
     Broken,
     /// It may lead to an encrypted entry or out of the allowed files, so it cannot be checked.
     OutOfReach,
@@ -61,6 +61,8 @@ pub struct Resolver<'a> {
     notes: OnceCell<FileIndex<&'a PathBuf>>,
     attachments: OnceCell<FileIndex<PathBuf>>,
     by_title: OnceCell<HashMap<String, Vec<Node>>>,
+    /// The node of each ID's hash, if the workspace's cache is not to be asked.
+    by_id: Option<HashMap<u64, (&'a Arc<Note>, NodeIndex)>>,
     spellings: RefCell<Spellings>,
     anchors: RefCell<HashMap<PathBuf, Anchors>>,
     /// The top of the vault that each folder is in.
@@ -70,7 +72,29 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(workspace: &'a Workspace<'a>, all: &'a Collection) -> Self {
         let (notes, attachments, by_title, spellings, anchors, tops) = Default::default();
-        Self { workspace, all, notes, attachments, by_title, spellings, anchors, tops }
+        Self { workspace, all, notes, attachments, by_title, by_id: None, spellings, anchors, tops }
+    }
+
+    /// A resolver that takes the IDs from `all` itself. That is quicker for very many links, and
+    /// holds for a collection that is no longer the current one.
+    pub fn with_own_ids(workspace: &'a Workspace<'a>, all: &'a Collection) -> Self {
+        let mut by_id = HashMap::with_capacity(all.notes.len());
+        for note in &all.notes {
+            for &(hash, node) in &note.ids {
+                by_id.entry(hash).or_insert((note, node));
+            }
+        }
+        Self { by_id: Some(by_id), ..Self::new(workspace, all) }
+    }
+
+    /// The first node that has `id`.
+    fn node_with_id(&self, id: &str) -> Option<Node> {
+        if let Some(by_id) = &self.by_id {
+            return by_id.get(&text::hash(id)).map(|&(note, node)| Node::new(note, node));
+        }
+        let files = self.workspace.files_with_id(id).ok()?;
+        let note = self.all.get(files.iter().min()?)?;
+        Some(Node::new(note, note.nodes_with_id(id).next()?))
     }
 
     /// Where `link` in `source` leads.
@@ -99,18 +123,10 @@ impl<'a> Resolver<'a> {
             Destination::Address => Some(Resolution::Broken),
             Destination::Computed => Some(Resolution::OutOfReach),
             Destination::Attached(name) => self.note_at(&self.attached(source, link, name)?),
-            Destination::Id(id) => {
-                let files = self.workspace.files_with_id(id).unwrap_or_default();
-                let note = files.iter().min().and_then(|file| self.all.get(file));
-                Some(
-                    match note
-                        .and_then(|note| Some(Node::new(note, note.nodes_with_id(id).next()?)))
-                    {
-                        Some(node) if node.is_encrypted() => Resolution::OutOfReach,
-                        node => node.map_or(Resolution::Broken, Resolution::Found),
-                    },
-                )
-            }
+            Destination::Id(id) => Some(match self.node_with_id(id) {
+                Some(node) if node.is_encrypted() => Resolution::OutOfReach,
+                node => node.map_or(Resolution::Broken, Resolution::Found),
+            }),
             Destination::Denote(id) => self.note_at(self.with_identifier(id).first()?),
             Destination::Path(path) if is_markdown => {
                 // Obsidian also writes the name alone, or a path from the top of the vault.
@@ -159,41 +175,44 @@ impl<'a> Resolver<'a> {
 
     /// Where `link` leads, given that it names no note.
     fn attachment(&self, source: &Note, link: &Link) -> Resolution {
-        let (allowed, folder) = (&self.workspace.allowed, folder_of(source));
-        let index = || self.attachments.get_or_init(|| FileIndex::new(allowed.attachments()));
-        let is_markdown = source.document.markdown().is_some();
-        let place = match &link.destination {
-            Destination::Denote(id) if !index().with_identifier(id).is_empty() => {
-                return Resolution::Attachment;
-            }
-            Destination::Path(name) | Destination::Name(name) if is_markdown => {
-                let (top, beside) = (self.top(folder), self.path_from(folder, name));
-                if !index().candidates(name, folder, &top).is_empty() {
-                    return Resolution::Attachment;
-                }
-                let is_path = matches!(link.destination, Destination::Path(_));
-                if name.starts_with(['.', '~']) || (is_path && self.is_there(&beside)) {
-                    beside
-                } else {
-                    setup::normalized(&top.join(name.trim_start_matches('/')))
-                }
-            }
-            Destination::Path(path) => self.path_from(folder, path),
-            Destination::Attached(name) => match self.attached(source, link, name) {
-                Some(place) => place,
-                None => return Resolution::Broken,
-            },
-            _ => return Resolution::Broken,
-        };
+        let Some(place) = self.place(source, link) else { return Resolution::Broken };
+        let is_wikilink = matches!(link.destination, Destination::Name(_));
         match self.allowed_name(&place) {
             // A wikilink cannot name a folder.
-            Some(name) if name.is_dir() && matches!(link.destination, Destination::Name(_)) => {
-                Resolution::Broken
-            }
-            Some(name) if name.exists() => Resolution::Attachment,
+            Some(name) if is_wikilink && self.workspace.is_folder(&name) => Resolution::Broken,
+            Some(name) if self.workspace.exists(&name) => Resolution::Attachment(name),
             Some(_) => Resolution::Broken,
             // A reply must not tell whether a file exists outside the allowed ones.
             None => Resolution::OutOfReach,
+        }
+    }
+
+    /// Where the file would be that `link` names, given that it names no note.
+    pub fn place(&self, source: &Note, link: &Link) -> Option<PathBuf> {
+        let (workspace, folder) = (self.workspace, folder_of(source));
+        let files =
+            || workspace.allowed.attachments().into_iter().map(|it| workspace.new_name(&it));
+        let index = || self.attachments.get_or_init(|| FileIndex::new(files()));
+        let is_markdown = source.document.markdown().is_some();
+        match &link.destination {
+            Destination::Denote(id) => index().with_identifier(id).first().map(PathBuf::from),
+            Destination::Path(name) | Destination::Name(name) if is_markdown => {
+                let (top, beside) = (self.top(folder), self.path_from(folder, name));
+                let is_path = matches!(link.destination, Destination::Path(_));
+                if is_path && !name.starts_with('/') && self.is_there(&beside) {
+                    return Some(beside);
+                }
+                if let Some(best) = index().candidates(name, folder, &top).into_iter().min() {
+                    return Some(best.path.into());
+                }
+                if name.starts_with(['.', '~']) || (is_path && self.is_there(&beside)) {
+                    return Some(beside);
+                }
+                Some(setup::normalized(&top.join(name.trim_start_matches('/'))))
+            }
+            Destination::Path(path) => Some(self.path_from(folder, path)),
+            Destination::Attached(name) => self.attached(source, link, name),
+            _ => None,
         }
     }
 
@@ -206,7 +225,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn is_there(&self, path: &Path) -> bool {
-        self.allowed_name(path).is_some_and(|name| name.exists())
+        self.allowed_name(path).is_some_and(|name| self.workspace.exists(&name))
     }
 
     fn true_name(&self, path: &Path) -> Option<PathBuf> {
@@ -227,9 +246,7 @@ impl<'a> Resolver<'a> {
                     .map(String::from),
             );
             let id = document.id(node).unwrap_or_default();
-            // Org splits a UUID after two characters, and an ID that is a time after six.
-            let parts = [2, 6].into_iter().filter_map(|at| id.split_at_checked(at));
-            folders.extend(parts.map(|(start, rest)| format!("{by_id}/{start}/{rest}")));
+            folders.extend(attach_folders(by_id, &id));
         }
         let mut places = folders
             .iter()
@@ -237,14 +254,16 @@ impl<'a> Resolver<'a> {
         places.clone().find(|place| self.is_there(place)).or_else(|| places.next())
     }
 
-    fn top(&self, folder: &Path) -> PathBuf {
+    /// The top of the vault that `folder` is in.
+    pub fn top(&self, folder: &Path) -> PathBuf {
         let mut tops = self.tops.borrow_mut();
         tops.entry(folder.into())
             .or_insert_with(|| vault::top(&self.workspace.allowed, folder))
             .clone()
     }
 
-    fn path_from(&self, folder: &Path, path: &str) -> PathBuf {
+    /// The file that `path` names from `folder`, without a look at the disk.
+    pub fn path_from(&self, folder: &Path, path: &str) -> PathBuf {
         setup::normalized(&match path.strip_prefix("~/") {
             Some(rest) => self.workspace.settings.home.join(rest),
             None => folder.join(path),
@@ -286,7 +305,7 @@ impl<'a> Resolver<'a> {
                 .any(|link| link == path)
                 .then_some(Resolution::OutOfReach);
         }
-        name.is_file()
+        (self.workspace.exists(&name) && !self.workspace.is_folder(&name))
             .then(|| self.workspace.note(&name).map_or(Resolution::OutOfReach, |note| found(&note)))
     }
 
@@ -316,7 +335,14 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn folder_of(note: &Note) -> &Path {
+/// The folders below `directory` in which org-attach may keep the files of the entry `id`.
+/// It splits a UUID after two characters, and an ID that is a time after six.
+pub fn attach_folders(directory: &str, id: &str) -> Vec<String> {
+    let parts = [2, 6].into_iter().filter_map(|at| id.split_at_checked(at));
+    parts.map(|(start, rest)| format!("{directory}/{start}/{rest}")).collect()
+}
+
+pub fn folder_of(note: &Note) -> &Path {
     note.path.parent().unwrap_or(&note.path)
 }
 

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::Note;
 use super::allowed::{Allowed, Listing};
 use super::cache::{Cache, DiskRead};
+use super::moves::{self, Move};
 use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
 use crate::error::{Code, Result};
@@ -68,6 +69,9 @@ pub struct Workspace<'a> {
     pub context: Arc<Context>,
     pub allowed: Arc<Allowed>,
     drafts: HashMap<PathBuf, Arc<Note>>,
+    /// What a transaction has renamed, and the names of the notes that it has renamed or removed.
+    moves: Vec<Move>,
+    gone: HashSet<PathBuf>,
 }
 
 impl<'a> Workspace<'a> {
@@ -97,12 +101,55 @@ impl<'a> Workspace<'a> {
             context: state.context.clone(),
             allowed: state.allowed.clone(),
             drafts: HashMap::new(),
+            moves: Vec::new(),
+            gone: HashSet::new(),
         })
     }
 
     /// Makes this view show `note` in place of its file and buffer.
     pub fn set_draft(&mut self, note: &Arc<Note>) {
+        self.gone.remove(&note.path);
         self.drafts.insert(note.path.clone(), remember(note.clone(), None, None));
+    }
+
+    /// Makes this view show no note at `path`.
+    pub fn forget_file(&mut self, path: &Path) {
+        self.drafts.remove(path);
+        self.gone.insert(path.into());
+    }
+
+    /// Whether this view shows no note at `path`, though there was one.
+    pub fn is_removed(&self, path: &Path) -> bool {
+        !self.gone.is_empty() && self.gone.contains(path)
+    }
+
+    /// Makes this view show the folders and attachments as they will be after `step`.
+    pub fn add_move(&mut self, step: Move) {
+        self.moves.push(step);
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    /// The name that this view has for the file that is at `path` on disk.
+    pub fn new_name(&self, path: &Path) -> PathBuf {
+        moves::new_name(&self.moves, path)
+    }
+
+    /// Where the file that this view shows at `path` is on disk. There is none if it has moved away.
+    pub fn on_disk(&self, path: &Path) -> Option<PathBuf> {
+        moves::old_name(&self.moves, path)
+    }
+
+    /// Whether this view shows a file or a folder at `path`.
+    pub fn exists(&self, path: &Path) -> bool {
+        self.drafts.contains_key(path)
+            || (!self.is_removed(path) && self.on_disk(path).is_some_and(|path| path.exists()))
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.on_disk(path).is_some_and(|path| path.is_dir())
     }
 
     /// The cached note of `path`, if it is known to be the text of a buffer, and that buffer's version.
@@ -123,6 +170,7 @@ impl<'a> Workspace<'a> {
         let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
         let note = match (self.drafts.get(path), buffer) {
             (Some(draft), _) => draft.clone(),
+            _ if self.is_removed(path) => return Err(self.allowed.not_found(path)),
             (None, Some(buffer)) => self.read_buffer(buffer)?,
             (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
             (None, None) => self.read_disk(path)?,
@@ -168,6 +216,7 @@ impl<'a> Workspace<'a> {
                 paths.insert(at, file.into());
             }
         }
+        paths.retain(|path| !self.is_removed(path));
         let settings = &*self.settings;
         let reads: Vec<_> = STATE.with_borrow(|State { cache, .. }| {
             let read = |path: &PathBuf| {
@@ -207,7 +256,7 @@ impl<'a> Workspace<'a> {
     fn cached_files_with_id(&self, id: &str) -> Vec<PathBuf> {
         let mut files = STATE.with_borrow(|state| state.cache.files_with_id(id));
         // A leftover that was read by name is in the cache too.
-        files.retain(|file| self.allowed.is_searched(file));
+        files.retain(|file| self.allowed.is_searched(file) && !self.is_removed(file));
         files
     }
 

@@ -8,6 +8,8 @@ mod grep;
 mod links;
 mod query;
 
+pub(super) use filters::Folders;
+
 use super::Tool;
 
 pub(super) fn tools() -> Vec<Tool> {
@@ -41,7 +43,8 @@ pub(super) fn tools() -> Vec<Tool> {
         ),
         Tool::reading(
             "org-get-links",
-            "The backlinks, outgoing links and broken links of a note or subtree.",
+            "The backlinks, outgoing links and broken links of a note or subtree. \
+             Without uri, all dead links, orphan notes and repeated IDs.",
             links::run,
         ),
         Tool::reading(

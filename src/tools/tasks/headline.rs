@@ -1,11 +1,12 @@
 //! `org-add-todo` and `org-edit-headline`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::editor::commands::{self, DrawerEdit, LineEdit, NewEntry, Planning};
 use crate::error::{Result, invalid};
+use crate::reorganise::{notes, sections};
 use crate::tasks::state::planned;
 use crate::tasks::target::{self, End};
 use crate::tasks::validate;
@@ -91,12 +92,72 @@ pub(super) struct EditHeadline {
     properties: Map<String, Value>,
     #[serde(default)]
     ensure_id: bool,
+    /// Mend the links to its old title
+    #[serde(default)]
+    update_links: bool,
     if_rev: Option<String>,
 }
 
-pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Result<Changed> {
-    let node = target::node(transaction, &arguments.uri, arguments.if_rev.as_deref())?;
+#[derive(Serialize)]
+pub(super) struct Edited {
+    #[serde(flatten)]
+    headline: Changed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    links_updated: Option<usize>,
+}
+
+pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Result<Edited> {
+    let node = transaction.target(&arguments.uri, arguments.if_rev.as_deref())?;
     target::ensure_title(&node, arguments.current_title.as_deref())?;
+    let checkpoint = arguments.update_links.then(|| transaction.checkpoint());
+    let edited = match node.document().org() {
+        Some(_) => edit_org(transaction, node.clone(), arguments)?,
+        None => Some(edit_markdown(transaction, &node, arguments)?),
+    };
+    let Some(mut edited) = edited else {
+        return Ok(Edited { headline: Changed::OutOfReach { uri: () }, links_updated: None });
+    };
+    let mut links_updated = None;
+    if let Some(checkpoint) = checkpoint {
+        let followed = notes::follow_heading(transaction, &checkpoint, &node, &edited)?;
+        (edited, links_updated) = (followed.0, Some(followed.1));
+    }
+    Ok(Edited {
+        headline: Changed::Headline(Summary::new(transaction, &edited).into()),
+        links_updated,
+    })
+}
+
+fn edit_markdown(
+    transaction: &mut Transaction,
+    node: &Node,
+    arguments: EditHeadline,
+) -> Result<Node> {
+    let EditHeadline { new_title, add_tags, remove_tags, priority, properties, ensure_id, .. } =
+        arguments;
+    let is_title_alone = add_tags.len() + remove_tags.len() + properties.len() == 0
+        && priority.is_none()
+        && !ensure_id;
+    match new_title {
+        Some(title) if is_title_alone && node.index.is_heading() => {
+            sections::retitle(transaction, node, &title)
+        }
+        _ => Err(invalid(format!(
+            "{} is Markdown, where this changes only a heading's title",
+            node.note.file()
+        ))
+        .suggest([
+            "Change tags and fields with patch_content_v2, and a note's title with org-move-note",
+        ])),
+    }
+}
+
+/// Gives the node as it is afterwards, unless a hook has moved it out of the allowed files.
+fn edit_org(
+    transaction: &mut Transaction,
+    node: Node,
+    arguments: EditHeadline,
+) -> Result<Option<Node>> {
     let (add, remove) =
         (as_spelled(&node, &arguments.add_tags)?, as_spelled(&node, &arguments.remove_tags)?);
     if let Some(tag) = add.iter().find(|tag| remove.contains(tag)) {
@@ -118,8 +179,7 @@ pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Re
                 .suggest(["Set its #+title: or #+filetags: with patch_content"]));
         }
         transaction.command(commands::edit_file_properties(&node.note.path, &drawer))?;
-        let file = Node::new(&transaction.note(&node.note.path)?, node.index);
-        return Ok(Changed::Headline(Summary::new(transaction, &file).into()));
+        return Ok(Some(Node::new(&transaction.note(&node.note.path)?, node.index)));
     }
     let headline = node.document().headline(node.index);
     if priority == Some("") && title.is_none() && headline.keyword.is_none() {
@@ -132,7 +192,7 @@ pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Re
     let line = LineEdit { title, priority, add_tags: add, remove_tags: remove };
     let location =
         transaction.command(commands::edit_headline(&node.location(), &line, &drawer))?;
-    Changed::at(transaction, &location)
+    target::edited(transaction, &location)
 }
 
 /// The valid `tags`. One that `node` has in another Unicode form gets that form.

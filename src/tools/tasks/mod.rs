@@ -35,7 +35,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-edit-headline",
             Changes,
-            "Change a headline's title, tags, priority or properties.",
+            "Change a heading's title or, in Org, its tags, priority or properties.",
             headline::edit,
         )
         .with_addresses(&["uri"])
@@ -50,7 +50,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-refile-headline",
             Changes,
-            "Move a subtree under another parent, in any file, or reorder it under its own.",
+            "Move an Org or Markdown subtree under another parent, in any file, or reorder it under its own.",
             moving::refile,
         )
         .with_addresses(&["uri", "target_parent_uri", "after_uri"]),
@@ -64,13 +64,13 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-delete-subtree",
             Changes,
-            "Delete a headline and all below it. Lists the links that this breaks.",
+            "Delete an Org or Markdown heading and all below it. Lists the links that this breaks.",
             moving::delete,
         )
         .with_addresses(&["uri"]),
         Tool::writing(
             "org-create-note",
-            Adds,
+            Changes,
             "Create an .org or .md file. An Org note gets an ID, as in org-roam. \
              To link to it, write the returned link: a uri is not a link.",
             note::create,

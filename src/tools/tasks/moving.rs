@@ -6,16 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, invalid};
-use crate::search::links::Backlink;
+use crate::reorganise::{notes, sections};
+use crate::search::links::{self, Backlink};
 use crate::tasks::moving;
 use crate::tasks::target::{self, End};
-use crate::tools::pager::{first_warnings, fitting, is_default};
-use crate::tools::summary::{BacklinkSummary, Changed};
+use crate::tools::pager::{first_warnings, is_default};
+use crate::tools::summary::{BacklinkSummary, Backlinks, Changed, Summary};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
-
-/// The most bytes of a deletion's reply that list the links it breaks.
-const BACKLINKS_BYTES: usize = 12_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Refile {
@@ -26,6 +24,8 @@ pub(super) struct Refile {
     position: Option<End>,
     /// The sibling to follow
     after_uri: Option<String>,
+    #[serde(default)]
+    update_links: bool,
     if_rev: Option<String>,
 }
 
@@ -35,24 +35,44 @@ pub(super) struct Refiled {
     target_file: PathBuf,
     #[serde(skip_serializing_if = "is_default")]
     warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    links_updated: Option<usize>,
     #[serde(flatten)]
     headline: Changed,
 }
 
 pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result<Refiled> {
-    let Refile { uri, target_parent_uri, current_title, position, after_uri, if_rev } = arguments;
-    let node = target::subtree(transaction, &uri, current_title.as_deref(), if_rev.as_deref())?;
-    let parent = target::node(transaction, &target_parent_uri, None)?;
+    let Refile { uri, target_parent_uri, current_title, position, after_uri, update_links, if_rev } =
+        arguments;
+    let node = target::section(transaction, &uri, current_title.as_deref(), if_rev.as_deref())?;
+    let parent = transaction.target(&target_parent_uri, None)?;
     let point = target::insertion_point(transaction, &parent, position, after_uri.as_deref())?;
     let (source_file, target_file) = (node.note.path.clone(), parent.note.path.clone());
     let follows = point.as_ref().filter(|_| after_uri.is_some()).map(|point| point.neighbor);
     if source_file == target_file && follows == Some(node.position()) {
         return Err(invalid(format!("`{}` cannot go after itself", node.title())));
     }
-    let warnings = first_warnings(&moving::changed_states(&node, &parent.note)?);
-    let location = moving::refile(transaction, &node, &parent, point.map(|point| point.at))?;
-    let headline = Changed::at(transaction, &location)?;
-    Ok(Refiled { source_file, target_file, warnings, headline })
+    let (checkpoint, at, mut warnings) =
+        (transaction.checkpoint(), point.map(|it| it.at), Vec::new());
+    let moved = if [&node, &parent].iter().all(|node| node.document().org().is_some()) {
+        warnings = first_warnings(&moving::changed_states(&node, &parent.note)?);
+        let location = moving::refile(transaction, &node, &parent, at)?;
+        target::edited(transaction, &location)?
+    } else {
+        let document = parent.document();
+        let at = at.map_or(parent.heading().end, |at| document.offset(at));
+        let next = document.outline.starting_in(at..document.text.len()).start;
+        Some(sections::refile(transaction, &node, &parent, next)?)
+    };
+    let (headline, links_updated) = match moved {
+        Some(moved) if update_links => {
+            let (moved, count) = notes::follow_heading(transaction, &checkpoint, &node, &moved)?;
+            (Changed::Headline(Summary::new(transaction, &moved).into()), Some(count))
+        }
+        Some(moved) => (Changed::Headline(Summary::new(transaction, &moved).into()), None),
+        None => (Changed::OutOfReach { uri: () }, None),
+    };
+    Ok(Refiled { source_file, target_file, warnings, links_updated, headline })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -84,9 +104,8 @@ pub(super) struct Delete {
 #[derive(Serialize)]
 pub(super) struct Deleted {
     headings_removed: usize,
-    backlinks: Vec<BacklinkSummary>,
-    #[serde(skip_serializing_if = "is_default")]
-    warnings: Vec<String>,
+    #[serde(flatten)]
+    backlinks: Backlinks,
     #[serde(skip_serializing_if = "is_default")]
     clock_cancelled: bool,
     /// The address of the deleted headline's parent.
@@ -95,9 +114,14 @@ pub(super) struct Deleted {
 
 pub(super) fn delete(transaction: &mut Transaction, arguments: Delete) -> Result<Deleted> {
     let Delete { uri, current_title, if_rev } = arguments;
-    let node = target::subtree(transaction, &uri, Some(&current_title), if_rev.as_deref())?;
+    let node = target::section(transaction, &uri, Some(&current_title), if_rev.as_deref())?;
     let headings_removed = node.document().outline.subtree(node.index).len();
-    let (broken, clock_cancelled) = moving::delete(transaction, &node)?;
+    let mut broken = links::backlinks(transaction, &transaction.all_notes()?, &node);
+    broken.retain(|backlink| !node.holds(&backlink.source));
+    let clock_cancelled = match node.document().org() {
+        Some(_) => moving::delete(transaction, &node)?,
+        None => sections::delete(transaction, &node).map(|()| false)?,
+    };
 
     let note = transaction.note(&node.note.path)?;
     let describe = |backlink: &Backlink| {
@@ -111,11 +135,7 @@ pub(super) fn delete(transaction: &mut Transaction, arguments: Delete) -> Result
         }
         summary
     };
-    let backlinks = fitting(broken.iter().map(describe), BACKLINKS_BYTES);
-    let (listed, all) = (backlinks.len(), broken.len());
-    let warnings = Vec::from_iter(
-        (listed < all).then(|| format!("Only {listed} of {all} backlinks are listed")),
-    );
+    let backlinks = Backlinks::new(&broken, describe);
     let uri = transaction.uri(&Node::new(&note, node.heading().parent));
-    Ok(Deleted { headings_removed, backlinks, warnings, clock_cancelled, uri })
+    Ok(Deleted { headings_removed, backlinks, clock_cancelled, uri })
 }

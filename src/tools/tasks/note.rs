@@ -16,6 +16,10 @@ pub(super) struct Create {
     tags: Vec<String>,
     /// An allowed file to copy first
     template_file: Option<String>,
+    /// Needs if_rev, from org-read
+    #[serde(default)]
+    overwrite: bool,
+    if_rev: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -27,15 +31,22 @@ pub(super) struct Created {
 }
 
 pub(super) fn create(transaction: &mut Transaction, arguments: Create) -> Result<Created> {
-    let Create { file, title, content, tags, template_file } = arguments;
+    let Create { file, title, content, tags, template_file, overwrite, if_rev } = arguments;
+    let old = overwrite.then(|| new_note::to_overwrite(transaction, &file, if_rev.as_deref()));
     let fields = (title.as_deref().unwrap_or_default(), &*tags);
-    let node = new_note::create(transaction, &file, fields, template_file, content)?;
+    let node = new_note::create(
+        transaction,
+        &file,
+        fields,
+        template_file,
+        content,
+        old.transpose()?.flatten(),
+    )?;
     let (uri, rev) = (transaction.uri(&node), node.document().rev(node.index));
-    let listing = transaction.allowed.list();
     Ok(Created {
         file: node.note.file().into(),
         uri,
-        link: transaction.link_to(&node, listing.files.iter().chain(&listing.symlinks)),
+        link: transaction.link_among_all(&node)?,
         rev,
     })
 }

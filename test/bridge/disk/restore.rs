@@ -25,7 +25,7 @@ fn saved(path: &Path, before: Option<&str>, after: Option<&str>, linked: bool) -
     if linked {
         fs::hard_link(path, path.with_extension("twin")).unwrap();
     }
-    let replaced = replace(path, FileStat::of(path), after.map(str::as_bytes)).unwrap();
+    let replaced = replace(path, FileStat::of(path), after.map(str::as_bytes), None).unwrap();
     assert_eq!(fs::read_to_string(path).ok().as_deref(), after);
     replaced
 }

@@ -33,20 +33,38 @@ fn a_version_2_journal_still_undoes() {
     fixture_undoes(2);
 }
 
+#[test]
+fn a_version_3_journal_still_undoes() {
+    let notes = Notes::new(&[("sub/n.org", "typed since\n* A\nnew\n")]);
+    undo_fixture(&notes, 3);
+    let files = [("gone.md", "Bye\r\n"), ("old.org", "typed since\n* A\nold\n")];
+    assert_eq!(notes.snapshot(), files.map(|(name, text)| (name.into(), text.into())).into());
+    assert!(!notes.dir.join("sub").exists());
+}
+
 fn fixture_undoes(version: u32) {
     let notes = Notes::new(&[("n.org", "typed since\n* A\nnew\n* B\nb\n"), ("made.md", "Hello\n")]);
+    undo_fixture(&notes, version);
+    assert_eq!(
+        notes.snapshot().into_iter().collect::<Vec<_>>(),
+        [("n.org".into(), b"typed since\n* A\nold\n* B\nb\n* C\n".into())]
+    );
+}
+
+/// Undoes each change of the stored journal of `version`. A record of a later version is passed over.
+fn undo_fixture(notes: &Notes, version: u32) {
     let stored =
         std::fs::read_to_string(format!("{ROOT}/test/cases/history/journal-{version}.jsonl"))
             .unwrap();
-    std::fs::create_dir_all(journal(&notes).parent().unwrap()).unwrap();
+    std::fs::create_dir_all(journal(notes).parent().unwrap()).unwrap();
     let later_version = stored
         .lines()
         .next()
         .unwrap()
-        .replace(&format!("\"version\":{version}"), "\"version\":3")
+        .replace(&format!("\"version\":{version}"), "\"version\":4")
         .replace("\"id\":\"c", "\"id\":\"later");
     std::fs::write(
-        journal(&notes),
+        journal(notes),
         stored.replace("$DIR", notes.dir.to_str().unwrap()) + &later_version,
     )
     .unwrap();
@@ -54,10 +72,6 @@ fn fixture_undoes(version: u32) {
     for change in listed(&mut client) {
         client.ok("org-undo", json!({"change": change}));
     }
-    assert_eq!(
-        notes.snapshot().into_iter().collect::<Vec<_>>(),
-        [("n.org".into(), b"typed since\n* A\nold\n* B\nb\n* C\n".into())]
-    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ const LAYERS: [&[&str]; 11] = [
     &["main"],
     &["bridge", "module"],
     &["tools"],
-    &["tasks"],
+    &["tasks", "reorganise"],
     &["transaction", "history"],
     &["search", "agenda"],
     &["workspace"],

@@ -66,7 +66,11 @@ impl InMemory {
             time: String::new(),
             tool: undoes.map_or("edit", |_| "org-undo").into(),
             undoes: undoes.into_iter().map(String::from).collect(),
+            moves: Vec::new(),
+            folders: Vec::new(),
             files: vec![FileChange {
+                alone: false,
+                removed: None,
                 path: "n".into(),
                 existed: true,
                 unlisted: false,

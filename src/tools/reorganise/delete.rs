@@ -1,0 +1,36 @@
+//! `org-delete-note`.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::search::links;
+use crate::text::NodeIndex;
+use crate::tools::summary::{BacklinkSummary, Backlinks};
+use crate::transaction::{OpenOptions, Transaction};
+use crate::workspace::Node;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {
+    file: String,
+    if_rev: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Deleted {
+    file: PathBuf,
+    #[serde(flatten)]
+    backlinks: Backlinks,
+}
+
+pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result<Deleted> {
+    let file = transaction.file_to_write(&arguments.file)?;
+    let node = Node::new(&transaction.open(&file, OpenOptions::default())?, NodeIndex::FILE);
+    node.ensure_rev(arguments.if_rev.as_deref())?;
+    let all = links::backlinks(transaction, &transaction.all_notes()?, &node);
+    let backlinks = Backlinks::new(&all, |backlink| BacklinkSummary::new(transaction, backlink));
+    transaction.remove(&file)?;
+    Ok(Deleted { file, backlinks })
+}
