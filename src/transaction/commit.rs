@@ -163,6 +163,14 @@ impl<'a> Transaction<'a> {
 
     /// The checks on the whole result, whichever tools made it. Gives the hashes of the code that it removes.
     fn verify(&self, changed: &[&Draft]) -> Result<Vec<u64>> {
+        if let Some(unsaved) = unsaved_part(changed)
+            && let Some(removed) = changed.iter().find(|draft| draft.removed)
+        {
+            let [unsaved, removed] = [unsaved, removed].map(|draft| draft.path().display());
+            return Err(Code::Conflict
+                .error(format!("{removed} stays, because {unsaved} has unsaved changes in Emacs"))
+                .suggest(["Ask the user to save it"]));
+        }
         let notes: Vec<_> = changed.iter().map(|draft| draft.notes()).collect();
         protection::check(self, &notes)?;
         let removed_code = unsafe_content::check(self, &notes, &self.restorable)?;
@@ -182,16 +190,8 @@ impl<'a> Transaction<'a> {
 
     /// Makes the change in Emacs's buffers, and runs `before-save-hook` in those that are to be saved.
     fn update_buffers<'d>(&self, changed: &[&'d Draft]) -> Result<Vec<ReadyFile<'d>>> {
-        // Saving one file of a move without the other could lose the text that moved.
-        let unsaved = changed.iter().find(|draft| draft.is_unsaved() && !draft.alone);
+        let unsaved = unsaved_part(changed);
         let is_saved = |draft: &Draft| !draft.is_unsaved() && (draft.alone || unsaved.is_none());
-        if let Some(removed) = changed.iter().find(|draft| draft.removed && !is_saved(draft)) {
-            let [unsaved, removed] =
-                [unsaved.unwrap_or(removed), removed].map(|it| it.path().display());
-            return Err(Code::Conflict
-                .error(format!("{removed} stays, because {unsaved} has unsaved changes in Emacs"))
-                .suggest(["Ask the user to save it"]));
-        }
         let arrivals = self.arrivals();
         let needs_buffer =
             |draft: &Draft| draft.is_edited() && (!draft.alone || draft.buffer.is_some());
@@ -357,6 +357,12 @@ impl<'a> Transaction<'a> {
         let _ = self.editor.roll_back(&originals);
         error
     }
+}
+
+/// One of the `changed` drafts that has unsaved text, and may share moved text with the others.
+/// Saving one file of a move without the other could lose the text that moved.
+fn unsaved_part<'d>(changed: &[&'d Draft]) -> Option<&'d Draft> {
+    changed.iter().copied().find(|draft| draft.is_unsaved() && !draft.alone)
 }
 
 /// Records `change` again under its files' new names. The journal counts only the latest record of an ID.

@@ -9,6 +9,7 @@ mod meaning;
 pub mod measure;
 mod patch;
 mod relevance;
+mod reorganise;
 mod safety;
 #[path = "../bridge/support/mod.rs"]
 pub mod support;
@@ -18,7 +19,7 @@ use measure::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: [Group; 8] = [
+const GROUPS: [Group; 9] = [
     ("core", core::run),
     ("patch", patch::run),
     ("tasks", tasks::run),
@@ -26,6 +27,7 @@ const GROUPS: [Group; 8] = [
     ("relevance", relevance::run),
     ("meaning", meaning::run),
     ("brief", brief::run),
+    ("reorganise", reorganise::run),
     ("safety", safety::run),
 ];
 

@@ -16,6 +16,7 @@ mod layout;
 mod markdown;
 mod org;
 mod patch;
+mod reorganise;
 mod search;
 pub mod support;
 mod tasks;

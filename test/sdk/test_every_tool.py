@@ -122,6 +122,18 @@ WRITES = [
         "tasks.org",
         "=>  0:45",
     ),
+    (
+        "org-move-note",
+        {"uri": "lisbon.org", "to": "trips/lisbon.org"},
+        "trips/lisbon.org",
+        "#+title: Lisbon",
+    ),
+    (
+        "org-replace",
+        {"tag": "travel", "replacement": "trips"},
+        "tasks.org",
+        ":trips:",
+    ),
 ]
 
 
@@ -148,6 +160,9 @@ class EveryToolTest(BridgeTest):
                 self.assertNotIn(expected, self.text(name), tool)
                 await call(tool, arguments)
                 self.assertIn(expected, self.text(name), tool)
+
+            await call("org-delete-note", {"file": "trips/porto.org"})
+            self.assertFalse((self.notes / "trips/porto.org").exists())
 
             before = self.text("tasks.org")
             calls = [

@@ -24,7 +24,7 @@ const FILES: &[(&str, &str)] = &[
 ];
 const INIT: &str = r#"(setq org-log-done 'time org-log-into-drawer t org-log-refile 'time org-id-track-globally nil
                             org-capture-templates '(("t" "T" entry (file+olp+datetree "~/notes/b.org") "* TODO %?\n%U")))"#;
-const KINDS: usize = 15;
+const KINDS: usize = 18;
 
 /// Returns a call of the given `kind`. `picks` choose its targets among the current headings.
 fn choose(
@@ -84,6 +84,9 @@ fn choose(
             "org-clock",
             json!({"action": "log", "uri": uri, "start": "2026-03-04 09:00", "end": format!("2026-03-04 10:{:02}", picks[1] % 60)}),
         ),
+        14 => ("org-move-note", json!({"uri": uri, "to": format!("new/{}.org", picks[1] % 2)})),
+        15 => ("org-delete-note", json!({"file": ["new/0.org", "new/1.org", "c.md"][picks[0] % 3]})),
+        16 => ("org-replace", json!({"pattern": "text", "replacement": format!("{word} text")})),
         _ if picks[0].is_multiple_of(2) && !changes.is_empty() => {
             ("org-undo", json!({"change": changes[picks[1] % changes.len()]}))
         }

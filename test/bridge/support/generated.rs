@@ -8,16 +8,16 @@ use jiff::civil::{Date, date};
 /// The generated dates are spread around this day.
 pub const TODAY: Date = date(2031, 3, 5);
 
-struct Dice(u64);
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.0 += 1;
         (xxhash_rust::xxh3::xxh3_64(&self.0.to_le_bytes()) % limit as u64) as usize
     }
 
     /// Returns one of the `choices`, which are separated by `|`.
-    fn pick(&mut self, choices: &'static str) -> &'static str {
+    pub fn pick(&mut self, choices: &'static str) -> &'static str {
         choices.split('|').nth(self.below(choices.split('|').count())).unwrap()
     }
 

@@ -19,10 +19,10 @@ const KILL_EVERY: u64 = 5;
 const JOURNAL: &str = ".local/state/org-mcp/journal.jsonl";
 
 /// While this read lease on a note is held, any process that opens the note for writing must wait.
-struct Lease(File);
+pub(super) struct Lease(File);
 
 impl Lease {
-    fn take(notes: &Notes, name: &str) -> Self {
+    pub(super) fn take(notes: &Notes, name: &str) -> Self {
         let lease = Self(File::open(notes.path(name)).unwrap());
         // This fails while any process has the note open for writing.
         eventually("the lease is granted", || lease.control(libc::F_SETLEASE, libc::F_RDLCK) == 0);
@@ -37,7 +37,7 @@ impl Lease {
         unsafe { libc::fcntl(self.0.as_raw_fd(), command, argument) }
     }
 
-    fn await_writer(&self) {
+    pub(super) fn await_writer(&self) {
         eventually("a save waits", || self.control(libc::F_GETLEASE, 0) == libc::F_UNLCK);
     }
 }
@@ -46,18 +46,18 @@ fn journal(notes: &Notes) -> String {
     String::from_utf8_lossy(&fs::read(notes.home.join(JOURNAL)).unwrap()).into_owned()
 }
 
-fn journal_len(notes: &Notes) -> u64 {
+pub(super) fn journal_len(notes: &Notes) -> u64 {
     notes.home.join(JOURNAL).metadata().map_or(0, |metadata| metadata.len())
 }
 
 /// Returns whether the journal ends in a change that is marked neither as kept nor as dropped.
-fn is_cut_short(notes: &Notes) -> bool {
+pub(super) fn is_cut_short(notes: &Notes) -> bool {
     let last = journal(notes).lines().last().unwrap().parse::<Value>();
     last.is_ok_and(|last| last.get("kept").is_none() && last.get("dropped").is_none())
 }
 
 /// Waits until the journal is longer than `len`. It polls far more often than [`eventually`] does.
-fn await_record(notes: &Notes, len: u64) {
+pub(super) fn await_record(notes: &Notes, len: u64) {
     let started = Instant::now();
     while journal_len(notes) == len {
         assert!(started.elapsed() < Duration::from_secs(60), "the change is never recorded");

@@ -2,6 +2,7 @@
 
 mod beside_user;
 mod buffer;
+mod crashed_moves;
 mod crashes;
 mod failed_saves;
 mod headings;

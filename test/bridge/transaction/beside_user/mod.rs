@@ -7,6 +7,7 @@ mod first_visit;
 mod folds;
 mod hooks;
 mod interleaved;
+mod moves;
 mod next_keys;
 mod no_trace;
 mod packages;
@@ -129,6 +130,9 @@ fn every_write() -> Vec<Call> {
         Call("org-clock", json!({"action": "in", "uri": milk})),
         Call("org-capture", json!({"template": "t", "text": "Bread"})),
         Call("org-create-note", json!({"file": "new.org", "title": "New"})),
+        Call("org-move-note", json!({"uri": "a.org", "to": "sub/c.org", "title": "C"})),
+        Call("org-move-note", json!({"uri": milk, "to": "milk.org"})),
+        Call("org-replace", json!({"pattern": "whole", "replacement": "oat"})),
         Call(
             "patch_content",
             json!({"filepath": "a.org", "operation": "replace", "target_type": "heading", "target": "Milk", "content": "oat"}),

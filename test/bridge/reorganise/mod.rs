@@ -1,0 +1,5 @@
+//! These tests move, rename, split and merge notes.
+
+mod collections;
+mod limits;
+mod model;
