@@ -201,6 +201,7 @@ and the locations of the date sexps that were :refused."
       (let ((org-agenda-buffer-name (buffer-name))
             (org-agenda-buffer-tmp-name (buffer-name))
             (org-agenda-start-day (or start org-agenda-start-day))
+            (org-mcp--for-client t)
             (org-agenda-sticky nil)
             (org-agenda-multi nil)
             (org-agenda-restrict nil)

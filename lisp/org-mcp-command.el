@@ -15,6 +15,7 @@
 (require 'org-capture)
 (require 'org-clock)
 (require 'org-id)
+(require 'org-mcp-rules)
 (require 'org-mcp-transaction)
 (require 'org-refile)
 
@@ -87,6 +88,8 @@ Org counts on `save-buffer' to add it."
     (widen)
     (unless (memq (current-buffer) org-mcp--prepared)
       (push (current-buffer) org-mcp--prepared)
+      (when-let* ((restore (org-mcp--forget-hidden-settings)))
+        (org-mcp--defer restore))
       (org-mcp--keep-file-end))
     (current-buffer)))
 
@@ -185,6 +188,7 @@ Org and hooks then find the copy, however they look for a file's buffer."
   (let ((org-mcp--subject (make-marker))
         (org-mcp--cleanups nil)
         (org-mcp--prepared nil)
+        (org-mcp--for-client t)
         (org-log-note-marker (make-marker))
         (org-log-note-return-to (make-marker)))
     (cl-progv org-mcp--command-state (mapcar #'ignore org-mcp--command-state)

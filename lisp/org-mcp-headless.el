@@ -79,7 +79,7 @@ If they select another Org, throw its folder to `org-mcp-other-org'."
       (remove-variable-watcher 'load-path watcher))))
 
 (defun org-mcp-headless--set-up (setup)
-  "Load the :load files of the plist SETUP, and apply its :allow and :model."
+  "Load the :load files of the plist SETUP, and apply its other keys."
   (unless (equal (plist-get setup :version) org-mcp-version)
     (error "The program is version %s and the Lisp in %s is %s; run M-x org-mcp-setup or make install"
            (plist-get setup :version) org-mcp--lisp-directory org-mcp-version))
@@ -88,6 +88,10 @@ If they select another Org, throw its folder to `org-mcp-other-org'."
     (setq org-mcp-allowed-files (plist-get setup :allow)))
   (when (plist-get setup :model)
     (setq org-mcp-model (plist-get setup :model)))
+  ;; A flag adds to the rules of those files, and so cannot lift one.
+  (setq org-mcp-hidden (append (ensure-list org-mcp-hidden) (plist-get setup :hide))
+        org-mcp-protected (append (ensure-list org-mcp-protected) (plist-get setup :protect))
+        org-mcp-attachments (append (ensure-list org-mcp-attachments) (plist-get setup :attachments)))
   ;; Leave no backup, auto-save or lock files among the notes.
   (setq make-backup-files nil
         auto-save-default nil
@@ -111,7 +115,8 @@ of another Org, or \"failed\" with an error message."
   "Serve the org-mcp program that started this Emacs."
   ;; Clients strip the locale from the environment.
   (prefer-coding-system 'utf-8)
-  (setq vc-handled-backends nil
+  (setq org-mcp--headless t
+        vc-handled-backends nil
         gc-cons-threshold (* 32 1024 1024))
   (let ((bridge (org-mcp--open-socket (getenv "ORG_MCP_BRIDGE") :sentinel #'ignore)))
     (while (and (process-live-p bridge) (not (process-get bridge :init)))

@@ -16,6 +16,7 @@
 
 (declare-function org-mcp-module-log "ext:org-mcp-module")
 (declare-function org-mcp-module-undo "ext:org-mcp-module")
+(defvar org-mcp-protected)
 (defvar org-mcp-read-only)
 
 (defconst org-mcp-log--length 200
@@ -105,6 +106,17 @@
   "Return the ID of the change at point."
   (or (get-text-property (point) 'org-mcp-log-change) (user-error "No change here")))
 
+(defun org-mcp-log--visit-line (file line)
+  "Visit FILE at LINE in another window."
+  (unless (or (file-exists-p file) (get-file-buffer file))
+    (user-error "%s no longer exists" file))
+  (find-file-other-window file)
+  (widen)
+  (goto-char (point-min))
+  (forward-line (1- line))
+  (when (derived-mode-p 'org-mode)
+    (org-reveal '(4))))
+
 (defun org-mcp-log-visit ()
   "Visit the line at which the change at point was made."
   (interactive)
@@ -112,20 +124,14 @@
   (pcase-let ((`(,file . ,line)
                (seq-some (lambda (at) (get-text-property at 'org-mcp-log-place))
                          (list (point) (line-beginning-position 0) (line-beginning-position 2)))))
-    (unless (or (file-exists-p file) (get-file-buffer file))
-      (user-error "%s no longer exists" file))
-    (find-file-other-window file)
-    (widen)
-    (goto-char (point-min))
-    (forward-line (1- line))
-    (when (derived-mode-p 'org-mode)
-      (org-reveal '(4)))))
+    (org-mcp-log--visit-line file line)))
 
 (defun org-mcp-log-undo ()
   "Undo the change at point.  The undo is a change too, and can be undone."
   (interactive)
   (let ((change (org-mcp-log--change))
-        ;; This option applies to clients, not to the user's own command.
+        ;; These options apply to clients, not to the user's own command.
+        (org-mcp-protected nil)
         (org-mcp-read-only nil))
     (condition-case failure
         (org-mcp--as-request

@@ -14,13 +14,18 @@
 (require 'org-mcp-crypt)
 (require 'org-mcp-loader)
 (require 'org-mcp-overrides)
+(require 'org-mcp-rules)
 
 (declare-function org-mcp-module-begin "ext:org-mcp-module")
 (defvar org-inlinetask-min-level)
 (defvar org-mcp--handlers)
 (defvar org-mcp-allowed-files)
+(defvar org-mcp-attachments)
+(defvar org-mcp-confirm)
 (defvar org-mcp-create-ids)
+(defvar org-mcp-hidden)
 (defvar org-mcp-model)
+(defvar org-mcp-protected)
 (defvar org-mcp-read-only)
 
 ;;;; What the module is told
@@ -41,6 +46,7 @@
     (list :home (org-mcp--module-name (expand-file-name "~"))
           :allowed-files (mapcar (lambda (file) (org-mcp--module-name (expand-file-name file org-directory)))
                                  (ensure-list org-mcp-allowed-files))
+          :hidden (org-mcp--rule-items org-mcp-hidden)
           :org (list :todo-sequences
                      (vconcat (if (stringp (car keywords))
                                   (list keywords)
@@ -72,7 +78,11 @@
         :unsaved-buffers (org-mcp--unsaved-buffers)
         :tools (mapcar #'car org-mcp--handlers)
         :read-only (and org-mcp-read-only t)
-        :create-ids (and org-mcp-create-ids t)))
+        :create-ids (and org-mcp-create-ids t)
+        :protected (org-mcp--rule-items org-mcp-protected)
+        :confirm (and (not (eq org-mcp-confirm t)) (org-mcp--rule-items org-mcp-confirm))
+        :confirm-all (eq org-mcp-confirm t)
+        :attachments (org-mcp--rule-items org-mcp-attachments)))
 
 ;;;; Running a request
 
@@ -137,11 +147,14 @@ Quitting waits, except in the functions that the module calls."
            (userlock--ask-user-about-supersession-threat #'ignore)
            (recentf-track-opened-file #'ignore)
            (org-file-contents (lambda (read file &rest options)
-                                (if (and (not (org-url-p file)) (ignore-error file-error (file-regular-p file)))
+                                (if (and (not (org-url-p file))
+                                         (ignore-error file-error (file-regular-p file))
+                                         (not (org-mcp--skip-setup-file-p file)))
                                     (apply read file options)
                                   "")))
            (org-collect-keywords (lambda (collect &rest arguments)
-                                   (let ((file-name-handler-alist nil))
+                                   (let ((file-name-handler-alist nil)
+                                         (org-mcp--collecting-settings t))
                                      (apply collect arguments)))))
         (save-match-data
           ;; The user's current buffer may have values of its own for any setting.

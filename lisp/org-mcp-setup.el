@@ -57,6 +57,26 @@
         (allow (org-mcp-setup--not-yet-allowed (list (read-file-name "Allow: " "~/" "~/" t)) allowed))))
     allowed))
 
+(defconst org-mcp-setup--rule-questions
+  '((org-mcp-hidden . "Hide (files, folders, globs or :tags:, with commas between): ")
+    (org-mcp-protected . "Let clients read but not change: ")
+    (org-mcp-confirm . "Ask me before changing (t for everything): ")
+    (org-mcp-attachments . "Let clients read other files with the extensions (such as png, txt): "))
+  "The options that limit clients, each with its question.")
+
+(defun org-mcp-setup--read-rules ()
+  "Ask what clients may read and change; return an alist of options and values."
+  (when (y-or-n-p "Hide or protect some notes, approve changes, or allow attachments? ")
+    (mapcar (pcase-lambda (`(,option . ,question))
+              (let* ((value (symbol-value option))
+                     (shown (if (eq value t) "t" (string-join (ensure-list value) ", ")))
+                     (answer (string-trim (read-string question shown))))
+                ;; An item that has a comma stays whole as long as the answer is not edited.
+                (cons option (cond ((equal answer shown) value)
+                                   ((and (eq option 'org-mcp-confirm) (equal answer "t")) t)
+                                   (t (split-string answer "," t " +"))))))
+            org-mcp-setup--rule-questions)))
+
 ;;;; Building
 
 (defun org-mcp-setup--cargo ()
@@ -197,15 +217,19 @@ in the background, and saves `org-mcp-model' with Customize."
   "Build org-mcp, ask which notes to allow, and show a client's configuration.
 The build runs in the background, and installs under
 `org-mcp-install-prefix'.  The notes are saved with Customize, as
-`org-mcp-allowed-files'.  Run this again after upgrading the package."
+`org-mcp-allowed-files', and so are any rules for them.
+Run this again after upgrading the package."
   (interactive)
   (org-mcp-setup--check)
-  (let ((notes (org-mcp-setup--read-notes)))
+  (let* ((notes (org-mcp-setup--read-notes))
+         (rules (and notes (org-mcp-setup--read-rules))))
     (setq org-mcp-setup--client
           (completing-read (format-prompt "MCP client" org-mcp-setup--client)
                            org-mcp-setup--clients nil t nil nil org-mcp-setup--client))
-    (unless (equal notes org-mcp-allowed-files)
-      (customize-save-variable 'org-mcp-allowed-files notes)))
+    ;; The rules come first, so that no note is open without them.
+    (pcase-dolist (`(,option . ,value) `(,@rules (org-mcp-allowed-files . ,notes)))
+      (unless (equal value (symbol-value option))
+        (customize-save-variable option value))))
   (if-let* ((source (org-mcp--source-directory)))
       (org-mcp-setup--build source)
     (org-mcp-setup--finish org-mcp-setup--client)))

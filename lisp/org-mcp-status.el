@@ -12,8 +12,14 @@
 (require 'json)
 (require 'org-mcp-server)
 
+(declare-function org-mcp-module-attachment-coverage "ext:org-mcp-module")
+(declare-function org-mcp-module-rule-coverage "ext:org-mcp-module")
 (declare-function org-mcp-module-version "ext:org-mcp-module")
 (defvar org-mcp-announce-changes)
+(defvar org-mcp-attachments)
+(defvar org-mcp-confirm)
+(defvar org-mcp-hidden)
+(defvar org-mcp-protected)
 (defvar org-mcp-read-only)
 
 (defconst org-mcp--mode-line '(org-mcp--clients org-mcp-lighter)
@@ -50,19 +56,42 @@
   (remove-hook 'org-mcp-after-change-functions #'org-mcp--announce)
   (org-mcp--update-mode-lines))
 
+(defun org-mcp--rule-coverage ()
+  "Return a vector of what each of the user's rules matches, for `json-encode'."
+  (let ((hidden (org-mcp--rule-items org-mcp-hidden)))
+    (vconcat
+     (mapcar (lambda (rule)
+               (cl-loop for (key value) on rule by #'cddr
+                        when value
+                        collect (cons (string-replace "-" "_" (substring (symbol-name key) 1))
+                                      (if (consp value) (vconcat value) value))))
+             (append (and (or org-mcp-hidden org-mcp-protected org-mcp-confirm)
+                          (let ((org-mcp-hidden nil))
+                            (org-mcp--call-module #'org-mcp-module-rule-coverage hidden)))
+                     ;; This fails if a hidden glob is malformed, which the list above says.
+                     (and org-mcp-attachments
+                          (ignore-error org-mcp-error
+                            (org-mcp--call-module #'org-mcp-module-attachment-coverage))))))))
+
 (defun org-mcp--status ()
   "Return the versions, the model and what is allowed, as a unibyte line of JSON.
 Lisp encodes it, so that it works even if the module is of another version."
   (let ((json-encoding-pretty-print nil)
-        (json-false :json-false))
+        (json-false :json-false)
+        ;; A bad rule must not keep the rest from being reported.
+        (settings (let ((org-mcp-hidden nil)) (org-mcp--settings))))
     (encode-coding-string
-     (json-encode (list :emacs emacs-version
-                        :org (org-version)
-                        :lisp org-mcp-version
-                        :module (org-mcp-module-version)
-                        :read_only (if org-mcp-read-only t :json-false)
-                        :model (plist-get (org-mcp--settings) :model)
-                        :allowed_files (vconcat (plist-get (org-mcp--settings) :allowed-files))))
+     (json-encode (cl-list* :emacs emacs-version
+                            :org (org-version)
+                            :lisp org-mcp-version
+                            :module (org-mcp-module-version)
+                            :read_only (if org-mcp-read-only t :json-false)
+                            :model (plist-get settings :model)
+                            :allowed_files (vconcat (plist-get settings :allowed-files))
+                            :confirm_all (if (eq org-mcp-confirm t) t :json-false)
+                            (condition-case failure
+                                (list :rules (org-mcp--rule-coverage))
+                              (error (list :rules_error (aref (org-mcp--explain failure) 0))))))
      'utf-8-unix)))
 
 (provide 'org-mcp-status)

@@ -17,14 +17,17 @@
 
 ;;; Code:
 
+(require 'org-mcp-agenda-refresh)
 (require 'org-mcp-core)
 (require 'org-mcp-diary)
 (require 'org-mcp-edit)
 (require 'org-mcp-search)
 (require 'org-mcp-log)
+(require 'org-mcp-review)
 (require 'org-mcp-server)
 (require 'org-mcp-status)
 (require 'org-mcp-tasks)
+(require 'org-mcp-windows)
 
 (declare-function org-mcp-module-stop-embedding "ext:org-mcp-module")
 (declare-function org-mcp-module-tool-names "ext:org-mcp-module")
@@ -45,6 +48,34 @@ archive too.  True names are compared, so a link admits nothing
 that is not admitted itself.  A relative name is taken to be in
 `org-directory'."
   :type '(repeat file)
+  :risky t)
+
+(defcustom org-mcp-hidden nil
+  "What clients may not see, among the allowed files.
+Each item is a file, a folder, a glob such as \"*-private.md\", or a
+tag written \":tag:\".  A relative name counts from each allowed
+directory.  A hidden file is as if it were not allowed.  An entry with
+a hidden tag is closed with its subtree, as an encrypted one is."
+  :type '(repeat string)
+  :risky t)
+
+(defcustom org-mcp-protected nil
+  "What clients may read but not change.
+The items are as for `org-mcp-hidden'."
+  :type '(repeat string)
+  :risky t)
+
+(defcustom org-mcp-confirm nil
+  "What clients may change only with your approval; t for everything.
+The items are as for `org-mcp-hidden'.  Such a change waits until you
+accept or reject it in `org-mcp-review'."
+  :type '(choice (const :tag "Everything" t) (repeat string))
+  :risky t)
+
+(defcustom org-mcp-attachments nil
+  "The extensions of other files that clients may read, such as \"png\".
+The files must be in an allowed directory."
+  :type '(repeat string)
   :risky t)
 
 (defcustom org-mcp-socket "~/.local/state/org-mcp/socket"
@@ -90,6 +121,10 @@ The command `org-mcp-setup-model' fetches a model and sets this."
   "Non-nil means show a line in the echo area for each change by a client."
   :type 'boolean)
 
+(defcustom org-mcp-refresh-agenda t
+  "Non-nil means rebuild an open agenda after a client changes its files."
+  :type 'boolean)
+
 (defcustom org-mcp-install-prefix "~/.local"
   "Where `org-mcp-setup' installs, and where the module is looked for.
 The program is bin/org-mcp below it.  It is outside the package's
@@ -114,7 +149,7 @@ A handler is a function, or t for the module.")
 
 ;;;; Work in the background
 
-(defconst org-mcp--embedding-options '(org-mcp-allowed-files org-mcp-model)
+(defconst org-mcp--embedding-options '(org-mcp-allowed-files org-mcp-hidden org-mcp-model)
   "The options that say which text is embedded, and by which model.")
 
 (defun org-mcp--stop-embedding ()
@@ -140,6 +175,7 @@ A handler is a function, or t for the module.")
   (dolist (option org-mcp--embedding-options)
     (add-variable-watcher option #'org-mcp--embedding-option-changed))
   (org-mcp--show-status)
+  (add-hook 'org-mcp-after-change-functions #'org-mcp--outdate-agendas)
   (when (called-interactively-p 'interactive)
     (message (if org-mcp-allowed-files
                  "org-mcp is listening"
@@ -150,6 +186,7 @@ A handler is a function, or t for the module.")
   (interactive)
   (org-mcp--stop-listening)
   (org-mcp--hide-status)
+  (remove-hook 'org-mcp-after-change-functions #'org-mcp--outdate-agendas)
   (org-mcp--kill-parked)
   (dolist (option org-mcp--embedding-options)
     (remove-variable-watcher option #'org-mcp--embedding-option-changed))

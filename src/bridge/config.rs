@@ -103,6 +103,10 @@ fn arguments(options: &Options) -> Result<Vec<OsString>> {
     for (flag, paths) in paths {
         words.extend(paths.iter().flat_map(|path| [flag.into(), expand(path).into()]));
     }
+    // A relative rule counts from the allowed directories, so it stays as it is.
+    for (flag, items) in options.rules() {
+        words.extend(items.iter().flat_map(|item| [flag.into(), item.into()]));
+    }
     if options.read_only {
         words.push("--read-only".into());
     }

@@ -21,6 +21,7 @@ use crate::error::{Error, Result};
 use crate::search::meaning;
 use crate::search::meaning::embedder::{Embedder, Priority};
 use crate::workspace::allowed::{Allowed, Listing};
+use crate::workspace::coverage::Coverage;
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
 /// Emacs can report its versions at once, so one that takes longer than this is stuck.
@@ -38,6 +39,11 @@ struct Status {
     read_only: bool,
     allowed_files: Vec<PathBuf>,
     model: Option<Model>,
+    #[serde(default)]
+    rules: Vec<Coverage>,
+    rules_error: Option<String>,
+    #[serde(default)]
+    confirm_all: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +62,10 @@ impl Report {
 
     fn pass(&mut self, subject: &str, finding: impl Display) {
         self.lines.push(format!("ok    {subject:<9}{finding}"));
+    }
+
+    fn warn(&mut self, subject: &str, finding: impl Display) {
+        self.lines.push(format!("warn  {subject:<9}{finding}"));
     }
 
     fn fail(&mut self, subject: &str, error: Error) {
@@ -213,7 +223,55 @@ fn check_status(status: &Status, options: &Options, report: &mut Report) {
         let counted = count_notes(path).map_err(|message| problem(message, suggestion));
         report.add("notes", counted.map(|count| format!("{}: {count}{access}", path.display())));
     }
+    if let Some(message) = &status.rules_error {
+        report.fail(
+            "rules",
+            problem(message, "Each rule is a string, such as \"diary\" or \":private:\""),
+        );
+    }
+    status.rules.iter().for_each(|rule| check_rule(rule, report));
+    if status.confirm_all {
+        report.pass("confirm", "every change");
+    }
+    let confirms = status.confirm_all || status.rules.iter().any(|rule| rule.option == "confirm");
+    if confirms && options.headless {
+        report.warn("confirm", "nobody can approve a change in a headless Emacs");
+    }
     report.add("model", check_model(status.model.as_ref()));
+}
+
+/// Says what `rule` matches. One that matches nothing is probably mistyped.
+fn check_rule(rule: &Coverage, report: &mut Report) {
+    let Coverage { item, notes, entries, other_files, .. } = rule;
+    let subject = match rule.option.as_str() {
+        "protected" => "protect",
+        "attachments" => "attach",
+        other => other,
+    };
+    let counts = [
+        (notes, "note", "notes"),
+        (entries, "entry", "entries"),
+        (other_files, "other file", "other files"),
+    ];
+    let counts = counts.iter().filter(|(count, ..)| **count > 0);
+    let counts =
+        Vec::from_iter(counts.map(|(count, one, many)| {
+            format!("{count} {}", if **count == 1 { one } else { many })
+        }));
+    let examples =
+        Vec::from_iter(rule.examples.iter().filter_map(|path| path.file_name()?.to_str()));
+    if rule.is_malformed {
+        let advice = "Put `**` between slashes, and close each `[`";
+        report.fail(subject, problem(format!("{item} is a malformed glob"), advice));
+    } else if counts.is_empty() {
+        report.warn(subject, format!("{item} matches nothing"));
+    } else {
+        let more = if examples.len() < rule.files { ", …" } else { "" };
+        report.pass(
+            subject,
+            format!("{item}: {} ({}{more})", counts.join(", "), examples.join(", ")),
+        );
+    }
 }
 
 /// Runs the embedding model, if there is one.

@@ -24,6 +24,9 @@ pub async fn start(options: &Options) -> Result<Connection> {
     let setup = json!({
         "version": crate::VERSION,
         "allow": absolute(&options.allow),
+        "hide": options.hide,
+        "protect": options.protect,
+        "attachments": options.attachments,
         "load": absolute(&options.load),
         "model": absolute(options.model.as_slice()).first(),
     });

@@ -63,7 +63,7 @@ enum Command {
     },
     /// Print a client's configuration for this program with these options; changes no file
     Config { client: config::Client },
-    /// Check Emacs, the module, their versions, the socket, the allowed files and the model
+    /// Check Emacs, the module, their versions, the socket, the allowed files, the rules and the model
     Doctor,
     /// Fetch an embedding model for search by meaning, and print its folder
     Model {
@@ -122,7 +122,9 @@ async fn call(emacs: &EmacsClient, tool: &str, json: &str) -> std::io::Result<Ex
         (_, Err(error)) => invalid(format!("The arguments are not JSON: {error}")).into(),
     };
     match &reply {
-        Reply::Json(value) | Reply::Failure(value) => writeln!(std::io::stdout(), "{value:#}")?,
+        Reply::Json(value) | Reply::WithImages { result: value, .. } | Reply::Failure(value) => {
+            writeln!(std::io::stdout(), "{value:#}")?
+        }
         Reply::Text { text, next_cursor } => {
             write!(std::io::stdout(), "{text}")?;
             std::io::stdout().flush()?;

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
+
 pub const DEFAULT_TIMEOUT: u32 = 50;
 
 #[derive(clap::Args)]
@@ -16,6 +18,15 @@ pub struct Options {
     /// A file or directory that the headless Emacs may use; repeatable
     #[arg(long, global = true, value_name = "PATH")]
     pub allow: Vec<PathBuf>,
+    /// A file, folder, glob or :tag: that the headless Emacs keeps from clients; repeatable
+    #[arg(long, global = true, value_name = "RULE", value_parser = NonEmptyStringValueParser::new())]
+    pub hide: Vec<String>,
+    /// A file, folder, glob or :tag: that the headless Emacs lets clients read but not change; repeatable
+    #[arg(long, global = true, value_name = "RULE", value_parser = NonEmptyStringValueParser::new())]
+    pub protect: Vec<String>,
+    /// The extension of other files that the headless Emacs lets clients read, such as png; repeatable
+    #[arg(long, global = true, value_name = "EXT", value_delimiter = ',')]
+    pub attachments: Vec<String>,
     /// Lisp for the headless Emacs to load, such as your Org settings; repeatable
     #[arg(long, global = true, value_name = "INIT.el")]
     pub load: Vec<PathBuf>,
@@ -44,11 +55,21 @@ impl Options {
             Some("--socket is for your own Emacs, so it cannot go with --headless")
         } else if !self.headless && self.model.is_some() {
             Some("--model needs --headless; in your own Emacs, set org-mcp-model")
+        } else if !self.headless && self.rules().iter().any(|(_, items)| !items.is_empty()) {
+            Some(
+                "--hide, --protect and --attachments need --headless; in your own Emacs, set \
+                 org-mcp-hidden, org-mcp-protected and org-mcp-attachments",
+            )
         } else if self.headless || (self.allow.is_empty() && self.load.is_empty()) {
             None
         } else {
             Some("--allow and --load need --headless; in your own Emacs, set org-mcp-allowed-files")
         }
+    }
+
+    /// The flags that say what a client may read and change, with their values.
+    pub fn rules(&self) -> [(&str, &[String]); 3] {
+        [("--hide", &self.hide), ("--protect", &self.protect), ("--attachments", &self.attachments)]
     }
 
     pub fn timeout(&self) -> Duration {

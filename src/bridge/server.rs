@@ -12,6 +12,7 @@ use serde_json::json;
 use super::emacs_client::EmacsClient;
 use super::transport::Stdio;
 use super::{guidance, resources};
+use crate::tools::reply::Image;
 use crate::tools::{self, Effect, Reply};
 
 struct Server {
@@ -103,6 +104,12 @@ impl ServerHandler for Server {
         let arguments = request.arguments.unwrap_or_default().into();
         let result = match self.emacs.call(&request.name, arguments, context.ct.cancelled()).await {
             Reply::Json(value) => CallToolResult::structured(value),
+            Reply::WithImages { result, images } => {
+                let mut result = CallToolResult::structured(result);
+                let block = |image: Image| ContentBlock::image(image.base64, image.media_type);
+                result.content.extend(images.into_iter().map(block));
+                result
+            }
             Reply::Failure(value) => CallToolResult::structured_error(value),
             Reply::Text { text, next_cursor } => {
                 let items = std::iter::once(text).chain(next_cursor.as_deref().map(cursor_item));
@@ -137,7 +144,9 @@ impl ServerHandler for Server {
             ResourceContents::text(text, &request.uri).with_mime_type(media_type)
         };
         let contents = match reply {
-            Reply::Json(value) => vec![item(value.to_string(), "application/json")],
+            Reply::Json(value) | Reply::WithImages { result: value, .. } => {
+                vec![item(value.to_string(), "application/json")]
+            }
             Reply::Text { text, next_cursor } => {
                 let cursor =
                     next_cursor.map(|cursor| item(cursor_item(&cursor), "application/json"));

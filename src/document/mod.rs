@@ -1,7 +1,7 @@
 //! A note's text with its outline, behind one interface for Org and Markdown.
 //!
-//! `text` never holds an encrypted entry. Each is replaced by one placeholder line, so no reader,
-//! search, diff or journal can reveal one. Positions and line numbers are those of the real file.
+//! `text` never holds an encrypted or hidden entry. Each is replaced by one placeholder line, so no
+//! reader, search, diff or journal can reveal one. Positions and line numbers are those of the real file.
 
 mod contents;
 mod resolve;
@@ -16,6 +16,7 @@ use std::sync::atomic::AtomicUsize;
 
 pub use contents::{EXCERPT_BYTES, NODES_PER_TASK};
 pub use resolve::{Nesting, loose_title, without_link_markup};
+pub use secrets::has_word;
 
 use crate::markdown;
 use crate::org::dates::Dated;
@@ -56,7 +57,7 @@ pub struct Document {
     scans: Scans,
 }
 
-/// An encrypted entry that has been taken out of the text.
+/// An encrypted or hidden entry that has been taken out of the text.
 #[derive(Debug)]
 struct Secret {
     /// The placeholder line in the document's text.

@@ -1,25 +1,26 @@
-//! Keeping org-crypt's entries out of a document's text.
+//! Keeping org-crypt's entries, and those that the user has hidden, out of a document's text.
 //!
 //! An entry is removed with its headline, drawers and subtree, whether or not it is encrypted at
 //! the moment. Its title and IDs are kept only so that an address which leads to it can be answered
-//! with `ENCRYPTED`.
+//! with `ENCRYPTED`. Apart from its placeholder, a hidden entry counts as an encrypted one.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Document, Format, Secret, Syntax};
+use super::{Document, Secret, Syntax};
 use crate::error::{Code, Error, Result};
 use crate::org;
 use crate::org::matcher::NamePattern;
 use crate::org::tag_groups::Members;
 use crate::text::{self, BLANKS, Edit, NodeIndex};
 
-const PLACEHOLDER: &str = "(encrypted entry)";
+const ENCRYPTED: &str = "(encrypted entry)";
+const HIDDEN: &str = "(hidden entry)";
 
 pub(super) fn refusal() -> Error {
     Code::Encrypted
-        .error("That would reach an entry which org-crypt protects")
+        .error("That would reach an entry which org-crypt protects, or which the user has hidden")
         .suggest(["Ask the user to work on that entry in Emacs"])
 }
 
@@ -33,7 +34,7 @@ fn loose_tags(line: &str) -> impl Iterator<Item = &str> {
 
 /// Whether `tag` has `name` in it as a whole word, in any case. That is how Org looks for the
 /// members of a group.
-fn has_word(tag: &str, name: &str) -> bool {
+pub fn has_word(tag: &str, name: &str) -> bool {
     let is_word = |c: char| c.is_ascii_alphanumeric();
     let (tag, name) = (tag.to_lowercase(), name.to_lowercase());
     tag.match_indices(&name).any(|(at, _)| {
@@ -73,6 +74,21 @@ impl Document {
         self.tagged(lines_with_tag, |found| found == tag)
     }
 
+    /// The nodes that have a `wanted` tag of their own, in either format. In doubt a node is included.
+    pub fn nodes_tagged(&self, wanted: impl Fn(&str) -> bool) -> Vec<NodeIndex> {
+        let Some(org) = self.org() else {
+            let tags = self.tag_index().iter().filter(|(tag, _)| wanted(tag));
+            return tags.flat_map(|(_, nodes)| nodes).copied().collect();
+        };
+        if org.settings.file_tags().any(&wanted) {
+            return vec![NodeIndex::FILE];
+        }
+        let line = |start| &self.text[start..text::line_end(&self.text, start)];
+        let starts = org::headline_candidates(&self.text);
+        let tagged = starts.filter(|&start| loose_tags(line(start)).any(&wanted));
+        tagged.map(|start| self.outline.node_at(start)).collect()
+    }
+
     /// The headings with a `wanted` tag on one of the lines that begin at `starts`. If the file
     /// itself has such a tag, they are all the top-level headings.
     fn tagged<'a>(
@@ -92,14 +108,29 @@ impl Document {
         found
     }
 
-    /// Replaces the subtrees at `headings`, which must be in order, with placeholders.
+    /// Replaces the subtrees at the encrypted `headings` with placeholders.
     pub fn conceal(self, headings: &[NodeIndex], config: &org::Config) -> Self {
-        let (Syntax::Org(details), false) = (&self.syntax, headings.is_empty()) else {
+        self.conceal_both(headings, &[], config)
+    }
+
+    /// Replaces the `encrypted` and the `hidden` subtrees with placeholders. The file itself may be one.
+    pub fn conceal_both(
+        self,
+        encrypted: &[NodeIndex],
+        hidden: &[NodeIndex],
+        config: &org::Config,
+    ) -> Self {
+        let encrypted = encrypted.iter().map(|&index| (index, ENCRYPTED));
+        let mut nodes =
+            Vec::from_iter(encrypted.chain(hidden.iter().map(|&index| (index, HIDDEN))));
+        if nodes.is_empty() {
             return self;
-        };
+        }
+        nodes.sort_unstable();
+        let mark = if self.org().is_some() { "*" } else { "#" };
         let (mut text, mut secrets, mut done) = (String::new(), Vec::new(), 0);
         let (mut extra_chars, mut extra_lines) = (0, 0);
-        for &index in headings {
+        for (index, placeholder) in nodes {
             let heading = &self.outline[index];
             if heading.start < done {
                 continue;
@@ -108,7 +139,7 @@ impl Document {
             done = heading.end;
             let real = &self.text[heading.start..heading.end];
             let newline = if real.ends_with('\n') { "\n" } else { "" };
-            let line = format!("{} {PLACEHOLDER}{newline}", "*".repeat(heading.level));
+            let line = format!("{} {placeholder}{newline}", mark.repeat(heading.level));
             extra_chars += real.chars().count() as isize - line.len() as isize;
             extra_lines += real.matches('\n').count() - newline.len();
             let ids = self.outline.subtree(index).filter_map(|index| self.id(index));
@@ -123,8 +154,8 @@ impl Document {
             text.push_str(&line);
         }
         text.push_str(&self.text[done..]);
-        let mut concealed = Self { secrets, ..Self::parse(text, Format::Org, config, &mut ()) };
-        if let Syntax::Org(shown) = &mut concealed.syntax {
+        let mut concealed = Self { secrets, ..Self::parse(text, self.format(), config, &mut ()) };
+        if let (Syntax::Org(shown), Some(details)) = (&mut concealed.syntax, self.org()) {
             shown.settings = details.settings.clone();
         }
         concealed
@@ -165,6 +196,17 @@ impl Document {
     /// Where the placeholder lines are.
     pub fn placeholders(&self) -> impl Iterator<Item = Range<usize>> {
         self.secrets.iter().map(|secret| secret.placeholder.clone())
+    }
+
+    /// Where the entries that were taken out are in the real text.
+    pub fn real_secret_ranges(&self) -> Vec<Range<usize>> {
+        let (mut removed, mut added) = (0, 0);
+        let range = |secret: &Secret| {
+            let start = secret.placeholder.start + added - removed;
+            (removed, added) = (removed + secret.placeholder.len(), added + secret.real.len());
+            start..start + secret.real.len()
+        };
+        self.secrets.iter().map(range).collect()
     }
 
     /// Whether the heading at `index` is a placeholder.

@@ -22,6 +22,7 @@ macro_rules! functions {
 pub mod agenda;
 mod call;
 pub mod commands;
+pub mod person;
 mod reading;
 pub mod settings;
 pub mod writing;
@@ -35,6 +36,7 @@ pub fn functions() -> Vec<(&'static str, usize)> {
     let declared = [
         agenda::FUNCTIONS,
         commands::FUNCTIONS,
+        person::FUNCTIONS,
         reading::FUNCTIONS,
         settings::FUNCTIONS,
         writing::FUNCTIONS,

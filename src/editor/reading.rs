@@ -28,6 +28,14 @@ pub struct Context {
     pub read_only: bool,
     /// `org-mcp-create-ids`.
     pub create_ids: bool,
+    /// `org-mcp-protected`.
+    pub protected: Vec<String>,
+    /// The items of `org-mcp-confirm`.
+    pub confirm: Vec<String>,
+    /// `org-mcp-confirm` is t.
+    pub confirm_all: bool,
+    /// `org-mcp-attachments`.
+    pub attachments: Vec<String>,
 }
 
 /// The settings that decide what is read, and how. Everything cached is dropped when they change.
@@ -37,6 +45,9 @@ pub struct Settings {
     pub home: PathBuf,
     #[serde(default)]
     pub allowed_files: Vec<PathBuf>,
+    /// `org-mcp-hidden`.
+    #[serde(default)]
+    pub hidden: Vec<String>,
     pub org: org::Config,
     /// `org-attach-id-dir`.
     pub attach_directory: String,

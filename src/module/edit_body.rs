@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::error::{Code, Error, Result};
 use crate::text::NodeIndex;
-use crate::tools::edit_body::{NAME, body_of, replace};
+use crate::tools::edit_body::{NAME, arguments_of, body_of, replace};
 use crate::tools::write_result;
-use crate::transaction::{self, OpenOptions};
+use crate::transaction::{OpenOptions, proposals};
 use crate::workspace::address::Address;
 use crate::workspace::{Node, Workspace};
 
@@ -85,14 +85,19 @@ pub fn edit_body(
     handle: &Handle,
     replacement: &Replacement,
 ) -> Result<Value> {
-    let (own, outcome) = transaction::run(workspace, NAME, replacement.dry_run, |transaction| {
+    let Replacement { old, new, all, if_rev, .. } = replacement;
+    let uri = match handle {
+        Handle::Uri { uri } => uri.clone(),
+        Handle::Found { .. } => handle.node(workspace)?.path_uri(),
+    };
+    let call = (NAME, arguments_of(&uri, [old, new], *all, if_rev.as_deref()));
+    let (own, outcome) = proposals::run(workspace, &call, replacement.dry_run, |transaction| {
         transaction.open(&handle.file(transaction)?, OpenOptions::default())?;
         // The node is found again under the lock. An index may lead to another one by now.
         let node = handle.node(transaction)?;
         if matches!(handle, Handle::Found { .. }) && body_of(&node, None)? != replacement.body {
             return Err(has_changed());
         }
-        let Replacement { old, new, all, if_rev, .. } = replacement;
         replace(transaction, &node, [old, new], *all, if_rev.as_deref())
     })?;
     write_result::new(own, outcome, replacement.dry_run, None)

@@ -17,7 +17,8 @@ use crate::tools::edit_body::Edited;
 use crate::tools::write_result::WriteResult;
 use crate::tools::{self, Reply};
 use crate::transaction;
-use crate::workspace::Workspace;
+use crate::transaction::proposals::{self, Proposal};
+use crate::workspace::{Workspace, allowed, coverage};
 
 emacs::plugin_is_GPL_compatible!();
 
@@ -49,7 +50,7 @@ fn parse_json(env: &Env, text: String) -> emacs::Result<Lisp<'_>> {
 /// Begin a Lisp program's own request, in CONTEXT.
 #[defun]
 fn begin(context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
-    respond(context.env, |_| read(context).map(Workspace::begin))
+    respond(context.env, |workspace| Workspace::begin(read(context)?, workspace.editor))
 }
 
 /// Begin a client's REQUEST, a unibyte string of JSON, in CONTEXT.
@@ -58,7 +59,7 @@ fn begin(context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
 #[defun]
 fn serve(request: Vec<u8>, context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
     let env = context.env;
-    let served = match dispatch::guarded(|| read(context).map(Workspace::begin)) {
+    let served = match dispatch::guarded(|| Workspace::begin(read(context)?, Editor(&Emacs(env)))) {
         Ok(()) => dispatch::serve(&Workspace::new(Editor(&Emacs(env))), &request),
         Err(error) => Served::Reply(error.into()),
     };
@@ -129,6 +130,52 @@ fn undo(env: &Env, change: String) -> emacs::Result<Lisp<'_>> {
         })
         .map(drop)
     })
+}
+
+/// Return the proposals that wait for approval, oldest first, with their diffs.
+#[defun]
+fn pending_proposals(env: &Env) -> emacs::Result<Lisp<'_>> {
+    respond(env, |_| {
+        let describe = |Proposal { id, time, call, files, .. }| {
+            let files =
+                files.iter().map(|it| json!({"old": it.old, "new": it.new, "hunks": it.hunks}));
+            json!({"id": id, "time": time.as_second(), "tool": call.0, "files": Value::from_iter(files)})
+        };
+        Ok(Value::from_iter(proposals::pending().into_iter().map(describe)))
+    })
+}
+
+/// Make the change of the proposal ID, and return the change's ID.
+#[defun]
+fn accept(id: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(id.env, |workspace| dispatch::accept(workspace, &read::<String>(id)?))
+}
+
+/// Drop the proposal ID.
+#[defun]
+fn reject(id: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(id.env, |_| proposals::reject(&read::<String>(id)?))
+}
+
+/// Return non-nil if the running request hides FILE.
+#[defun]
+fn hides_p(file: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(file.env, |workspace| {
+        let path = allowed::true_name(read::<String>(file)?.as_ref());
+        Ok(path.is_some_and(|path| workspace.allowed.hides(&path)))
+    })
+}
+
+/// Return what each rule matches.  The request must hide nothing, and HIDDEN has the items that would.
+#[defun]
+fn rule_coverage(hidden: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(hidden.env, |workspace| coverage::of_rules(workspace, &read::<Vec<String>>(hidden)?))
+}
+
+/// Return the files that each allowed extension lets a client read.
+#[defun]
+fn attachment_coverage(env: &Env) -> emacs::Result<Lisp<'_>> {
+    respond(env, coverage::of_attachments)
 }
 
 /// A Lisp argument as a `T`.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::transaction::Transaction;
-use crate::workspace::resolver::{attach_folders, folder_of};
+use crate::workspace::org_attach::attach_folders;
+use crate::workspace::resolver::folder_of;
 use crate::workspace::{Node, setup};
 
 /// Moves the attachment folders of the subtree of `node`, as it was, to where Org looks for them

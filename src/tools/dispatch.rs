@@ -13,7 +13,7 @@ use super::tool::is_dry_run;
 use super::write_result::{self, warn};
 use super::{Reply, brief, edit_body, ensure_request_size};
 use crate::error::{Code, Result, invalid};
-use crate::transaction;
+use crate::transaction::proposals;
 use crate::workspace::Workspace;
 
 /// What the bridge sends to Emacs.
@@ -90,28 +90,37 @@ fn answer(workspace: &Workspace, request: &[u8]) -> Result<Served> {
     if tool.name == edit_body::NAME && cursor.is_none() {
         return Ok(Served::ForLisp { tool: tool.name, arguments: edit_body::for_lisp(arguments)? });
     }
-    let (own, outcome) = transaction::run(workspace, tool.name, dry_run, |transaction| {
+    let call = (tool.name, arguments);
+    let (own, outcome) = proposals::run(workspace, &call, dry_run, |transaction| {
         if let Some(file) = &request.awaited_file {
             transaction.ensure_free(file)?;
         }
-        write(transaction, arguments)
+        write(transaction, call.1.clone())
     })?;
     Ok(Served::Reply(Reply::Json(write_result::new(own, outcome, dry_run, cursor.as_deref())?)))
 }
 
+/// Makes the change of the proposal `id`, which the user has accepted. Gives its ID in the journal.
+pub fn accept(workspace: &Workspace, id: &str) -> Result<Option<String>> {
+    proposals::accept(workspace, id, |transaction, (tool, arguments)| {
+        let write = super::named(tool)?.write.as_ref().expect("only a write is proposed");
+        write(transaction, arguments.clone())
+    })
+}
+
 /// The reply to send, in the form that the client wants, with the warnings about its addresses and their notes.
 pub fn finish(workspace: &Workspace, reply: Result<Reply>) -> Reply {
-    match (reply, workspace.warnings()) {
-        (Ok(Reply::Json(mut result)), warnings) => {
-            if let Some(kept) = BRIEF_KEEPING.get() {
-                brief::shorten(&mut result, &workspace.allowed, kept);
-            }
-            warnings.into_iter().for_each(|warning| warn(&mut result, warning));
-            Reply::Json(result)
+    let mut reply = match reply {
+        Ok(reply) => reply,
+        Err(error) => return error.suggest(workspace.warnings()).into(),
+    };
+    if let Reply::Json(result) | Reply::WithImages { result, .. } = &mut reply {
+        if let Some(kept) = BRIEF_KEEPING.get() {
+            brief::shorten(result, &workspace.allowed, kept);
         }
-        (Ok(reply), _) => reply,
-        (Err(error), warnings) => error.suggest(warnings).into(),
+        workspace.warnings().into_iter().for_each(|warning| warn(result, warning));
     }
+    reply
 }
 
 /// Refuses a result that is too large, which happens when a single item is larger than a page.

@@ -46,6 +46,11 @@ pub(super) fn for_lisp(arguments: Value) -> Result<Value> {
     Ok(json!([resource_uri, old_body, new_body, replace_all, options]))
 }
 
+/// The arguments of the call that a Lisp program's edit stands for.
+pub fn arguments_of(uri: &str, [old, new]: [&str; 2], all: bool, if_rev: Option<&str>) -> Value {
+    json!({"resourceUri": uri, "oldBody": old, "newBody": new, "replaceAll": all, "if_rev": if_rev})
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Edited {
     uri: String,

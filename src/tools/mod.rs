@@ -4,6 +4,7 @@
 //! takes a request to one.
 
 mod arguments;
+mod attachment;
 mod batch;
 mod brief;
 pub mod dispatch;
@@ -12,6 +13,7 @@ mod files;
 mod outline;
 mod pager;
 mod patch;
+mod person;
 mod read;
 mod read_many;
 mod reorganise;
@@ -37,6 +39,7 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let families = [
         search::tools,
         read::tools,
+        person::tools,
         edit_body::tools,
         patch::tools,
         tasks::tools,

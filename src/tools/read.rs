@@ -24,9 +24,9 @@ pub(super) fn tools() -> Vec<Tool> {
             "The files and directories that the user has opened to these tools.",
             files::run,
         ),
-        Tool::reading(
+        Tool::replying(
             "org-read",
-            "The text of several notes, headings or blocks in one call.",
+            "The text of several notes, headings or blocks in one call. Also images and other attachments, if the user allows.",
             read_many::run,
         )
         .always_brief(&["rev"]),

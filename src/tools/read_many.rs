@@ -1,15 +1,17 @@
-//! `org-read`: several nodes in one call, with one budget of bytes for their texts.
+//! `org-read`: several nodes and attachments in one call, with one budget of bytes for their texts.
 
 use std::borrow::Cow;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::attachment::{self, Attachment, Content};
 use super::pager::{PAGE_BYTES, Pager, Paging, first_warnings, is_default, json_bytes, within};
-use super::reply;
+use super::reply::{self, Reply};
 use crate::error::{Code, Error, Result, ensure_at_most, invalid};
 use crate::search::neighbours::{self, Relation};
-use crate::text::{clip, line_start};
+use crate::text::{clip, line_start, short_hash};
 use crate::workspace::embeds::Expander;
 use crate::workspace::passage::Passage;
 use crate::workspace::resolver::Resolver;
@@ -40,7 +42,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-pub struct Texts {
+struct Texts {
     items: Vec<Item>,
     #[serde(flatten)]
     paging: Paging,
@@ -50,10 +52,11 @@ pub struct Texts {
 #[serde(untagged)]
 enum Item {
     Read(Text),
+    Image { uri: String, title: String, image: String },
     Failed { uri: String, error: Failure },
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Text {
     uri: String,
     title: String,
@@ -77,6 +80,7 @@ struct Failure {
 /// What an item is made from.
 enum Source {
     Found(Passage, Option<Relation>),
+    Attached(Attachment),
     Missing(String, Error),
 }
 
@@ -84,7 +88,7 @@ impl Source {
     fn passage(&self) -> Option<&Passage> {
         match self {
             Self::Found(passage, _) => Some(passage),
-            Self::Missing(..) => None,
+            Self::Attached(_) | Self::Missing(..) => None,
         }
     }
 
@@ -101,6 +105,18 @@ impl Source {
                 rev: node.document().subtree_rev(node.index),
                 shortened: false,
             }),
+            Self::Attached(Attachment { path, content }) => {
+                let uri = workspace.allowed.brief_attachment(path).into_owned();
+                let title = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                match content {
+                    Content::Image(image) => {
+                        Item::Image { uri, title, image: image.media_type.clone() }
+                    }
+                    Content::Text(text) => {
+                        Item::Read(Text { uri, title, rev: short_hash(text), ..Text::default() })
+                    }
+                }
+            }
             Self::Missing(uri, error) => {
                 let suggestions = reply::suggestions(error).into_iter().take(MOST_SUGGESTIONS);
                 let (message, suggestions) =
@@ -114,7 +130,7 @@ impl Source {
     }
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Texts> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Reply> {
     let Arguments { uris, budget, expand_embeds, neighbours, cursor } = arguments;
     if uris.is_empty() {
         return Err(invalid("`uris` is empty"));
@@ -122,12 +138,13 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Texts> {
     ensure_at_most(uris.len(), "One call may read", MOST_URIS, "addresses")?;
     let all =
         if expand_embeds || neighbours { workspace.all_notes()? } else { Collection::default() };
-    let mut sources = Vec::new();
+    let (mut sources, mut attachments) = (Vec::new(), attachment::Reader::new(workspace));
     for uri in &uris {
         sources.push(match workspace.locate_passage(uri) {
             Ok(passage) => Source::Found(passage, None),
             Err(error) if error.code == Code::EmacsUnavailable => return Err(error),
-            Err(error) => Source::Missing(uri.clone(), error),
+            Err(error) => (attachments.read(uri, error))
+                .map_or_else(|error| Source::Missing(uri.clone(), error), Source::Attached),
         });
     }
     let mut warnings =
@@ -137,28 +154,37 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Texts> {
     let subject = (&uris, Vec::from_iter(notes.map(|note| note.fingerprint())));
     let mut pager = Pager::new(cursor.as_deref(), subject)?;
     pager.budget = HEADS_BYTES;
-    let on_page = sources.iter().skip(pager.from).filter_map(Source::passage);
+    let on_page = sources.iter().skip(pager.from);
     let (mut items, paging) = pager.items(&sources, |source| source.head(workspace));
     let room = PAGE_BYTES.saturating_sub(json_bytes(&items) + items.len() * MARK_BYTES);
 
     let resolver = Resolver::new(workspace, &all);
     let mut expander = Expander::new(&resolver, room);
-    let texts = items.iter_mut().filter_map(|item| match item {
-        Item::Read(text) => Some(text),
-        Item::Failed { .. } => None,
-    });
-    let whole = |(text, passage)| match expand_embeds {
-        true => (text, Cow::from(expander.expand(passage))),
-        false => (text, Cow::from(Passage::text(passage))),
-    };
-    let mut texts = Vec::from_iter(texts.zip(on_page).map(whole));
+    let (mut texts, mut images) = (Vec::new(), Vec::new());
+    for (item, source) in items.iter_mut().zip(on_page) {
+        let whole = match source {
+            Source::Found(passage, _) if expand_embeds => Cow::from(expander.expand(passage)),
+            Source::Found(passage, _) => Cow::from(passage.text()),
+            Source::Attached(Attachment { content: Content::Text(text), .. }) => Cow::from(text),
+            Source::Attached(Attachment { content: Content::Image(image), .. }) => {
+                images.push(image.clone());
+                continue;
+            }
+            Source::Missing(..) => continue,
+        };
+        if let Item::Read(text) = item {
+            texts.push((text, whole));
+        }
+    }
     fill(&mut texts, budget.unwrap_or(room).min(room));
     if budget.is_some_and(|budget| budget > room) && texts.iter().any(|(text, _)| text.shortened) {
         warnings
             .push(format!("`budget` was lowered to {room}, which is all that this reply can hold"));
     }
     warnings.extend(expander.warnings.into_iter().chain(all.warnings.iter().cloned()));
-    Ok(Texts { items, paging: Paging { warnings: first_warnings(&warnings), ..paging } })
+    let result =
+        json!(Texts { items, paging: Paging { warnings: first_warnings(&warnings), ..paging } });
+    Ok(if images.is_empty() { Reply::Json(result) } else { Reply::WithImages { result, images } })
 }
 
 /// Adds the first neighbours of `sources` to them, and gives a warning if there are more.

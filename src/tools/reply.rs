@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::pager::fitting;
+use super::write_result::shortened;
 use crate::error::{Advice, Error};
 use crate::text::clip;
 
@@ -18,12 +19,23 @@ const DETAIL_BYTES: usize = 8_000;
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     Json(Value),
+    /// A result, and the images that its items name, in their order.
+    WithImages {
+        result: Value,
+        images: Vec<Image>,
+    },
     /// A file's own text, not wrapped in JSON.
     Text {
         text: String,
         next_cursor: Option<String>,
     },
     Failure(Value),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    pub media_type: String,
+    pub base64: String,
 }
 
 impl From<Error> for Reply {
@@ -44,6 +56,7 @@ pub fn failure(error: Error) -> Value {
     for (key, value) in error.details {
         described[key] = match value {
             Value::Array(items) => fitting(items, DETAIL_BYTES).into(),
+            Value::String(diff) if key == "diff" => shortened(&diff).0.into(),
             value => value,
         };
     }

@@ -75,7 +75,7 @@ pub fn new(
 }
 
 /// The start of `diff`, with a mark if that is not all, and how many of its bytes that shows.
-fn shortened(diff: &str) -> (String, usize) {
+pub(super) fn shortened(diff: &str) -> (String, usize) {
     if diff.len() <= DIFF_BYTES {
         return (diff.into(), diff.len());
     }

@@ -111,7 +111,7 @@ impl<'a> Transaction<'a> {
 
     /// The drafts that differ from their files, in the order in which to save them. The destination
     /// of a move comes before its source, so that a crash between the two loses no text.
-    fn changed_drafts(&self) -> Vec<&Draft> {
+    pub(super) fn changed_drafts(&self) -> Vec<&Draft> {
         let mut pending: Vec<&Draft> =
             self.drafts.iter().filter(|draft| draft.is_renamed() || draft.is_edited()).collect();
         if pending.len() < 2 {
@@ -162,7 +162,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// The checks on the whole result, whichever tools made it. Gives the hashes of the code that it removes.
-    fn verify(&self, changed: &[&Draft]) -> Result<Vec<u64>> {
+    pub(super) fn verify(&self, changed: &[&Draft]) -> Result<Vec<u64>> {
         if let Some(unsaved) = unsaved_part(changed)
             && let Some(removed) = changed.iter().find(|draft| draft.removed)
         {
@@ -173,6 +173,7 @@ impl<'a> Transaction<'a> {
         }
         let notes: Vec<_> = changed.iter().map(|draft| draft.notes()).collect();
         protection::check(self, &notes)?;
+        self.ensure_unprotected(changed)?;
         let removed_code = unsafe_content::check(self, &notes, &self.restorable)?;
         for draft in changed.iter().filter(|draft| draft.is_edited()) {
             let is_utf_8 = draft.buffer.as_ref().map_or(draft.utf_8, |buffer| buffer.utf_8);

@@ -4,6 +4,7 @@
 //! their drafts or has Org run a command on private copies. Until the commit nothing that the user
 //! can see has changed, so a dry run or a failed call just drops the value.
 
+mod access;
 pub mod buffer;
 mod commit;
 mod draft;
@@ -13,8 +14,10 @@ pub mod headings;
 pub mod links;
 mod outcome;
 mod patcher;
+pub mod proposals;
 mod protection;
 mod saving;
+mod shown;
 mod undo;
 mod unsafe_content;
 
@@ -126,7 +129,9 @@ impl<'a> Transaction<'a> {
     fn writable_name(&self, file: &Path, options: OpenOptions) -> Result<PathBuf> {
         match self.allowed.resolve(&file.to_string_lossy()) {
             Err(error) if options.unlisted && error.code == Code::FileNotAllowed => {
-                allowed::true_name(file).filter(|path| !allowed::is_encrypted(path)).ok_or(error)
+                let is_open =
+                    |path: &PathBuf| !allowed::is_encrypted(path) && !self.allowed.hides(path);
+                allowed::true_name(file).filter(is_open).ok_or(error)
             }
             resolved => resolved,
         }

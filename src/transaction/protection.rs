@@ -1,5 +1,5 @@
-//! The rule that a write to a setup file may not change which entries org-crypt
-//! protects in the notes that name it.
+//! The rule that a write to a setup file may not change which entries are encrypted or hidden in
+//! the notes that name it.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -10,22 +10,34 @@ use crate::org::{code, keywords};
 use crate::text::is_one_of;
 use crate::workspace::{Note, Workspace, setup};
 
-/// Fails with `ENCRYPTED` if any note would have other encrypted entries once
+/// Fails with `ENCRYPTED` if any note would have other encrypted or hidden entries once
 /// the `changed` notes, each before and after, are saved.
 pub fn check(workspace: &Workspace, changed: &[(&Note, &Note)]) -> Result<()> {
+    for_each_dependent(workspace, changed, |before, saved| {
+        before.document.ensure_same_secrets(&saved.document)
+    })
+}
+
+/// Calls `visit` with each note that may get other tags from a `changed` setup file: as it was,
+/// and as it will be once all is saved. The note may be a hidden one.
+pub fn for_each_dependent(
+    workspace: &Workspace,
+    changed: &[(&Note, &Note)],
+    mut visit: impl FnMut(&Note, &Note) -> Result<()>,
+) -> Result<()> {
     if !changed.iter().any(|(before, after)| changes_tag_settings(before, after)) {
         return Ok(());
     }
     let drafts: Vec<&Note> = changed.iter().map(|(_, after)| *after).collect();
-    let all = workspace.all_notes()?;
+    let all = workspace.all_notes_even_hidden()?;
     let paths = changed.iter().flat_map(|(before, after)| [&before.path, &after.path]);
     let paths: HashSet<&Path> = paths.map(|path| path.as_path()).collect();
-    let others = all.notes.iter().filter(|note| !paths.contains(note.path.as_path()));
+    let others = all.iter().filter(|note| !paths.contains(note.path.as_path()));
     for (before, after) in changed.iter().copied().chain(others.map(|note| (&**note, &**note))) {
         if after.setup_files().any(|file| paths.contains(file)) {
             let (text, editor) = (after.document.real_text().into_owned(), Some(workspace.editor));
-            let saved = Note::parse(&after.path, text, &drafts, &workspace.settings, editor)?;
-            before.document.ensure_same_secrets(&saved.document)?;
+            let rules = (&*workspace.settings, &workspace.allowed.hidden);
+            visit(before, &Note::parse(&after.path, text, &drafts, rules, editor)?)?;
         }
     }
     Ok(())

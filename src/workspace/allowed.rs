@@ -3,12 +3,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::file_names::{self, Spellings};
 use super::leftovers;
+use super::rules::Rules;
+pub use super::true_name::true_name;
 use crate::editor::Settings;
 use crate::error::{Code, Error, Result, invalid};
 use crate::text::{is_one_of, near};
@@ -16,7 +18,7 @@ use crate::text::{is_one_of, near};
 const NOTE_EXTENSIONS: [&str; 3] = ["org", "org_archive", "md"];
 const ENCRYPTED_EXTENSIONS: [&str; 4] = ["gpg", "pgp", "asc", "age"];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Allowed {
     pub(super) home: PathBuf,
     /// The true names of the configured entries, in the user's order.
@@ -26,28 +28,10 @@ pub struct Allowed {
     pub(super) files: HashSet<PathBuf>,
     /// The true name of the folder of org-journal.
     journal: Option<PathBuf>,
-}
-
-/// `path` with every link resolved. Its last parts need not exist yet.
-/// There is none if `path` is longer than the system allows.
-pub fn true_name(path: &Path) -> Option<PathBuf> {
-    if path.as_os_str().len() > libc::PATH_MAX as usize {
-        return None;
-    }
-    if let Ok(name) = path.canonicalize() {
-        return Some(name);
-    }
-    // A binary search, because a note can name many paths of a thousand parts each.
-    let ancestors: Vec<&Path> = path.ancestors().collect();
-    let missing = ancestors.partition_point(|ancestor| ancestor.symlink_metadata().is_err());
-    let existing = ancestors.get(missing)?;
-    // This fails on a broken link, whose target could be anywhere.
-    let mut name = existing.canonicalize().ok()?;
-    for part in path.strip_prefix(existing).ok()?.components() {
-        let Component::Normal(part) = part else { return None };
-        name.push(part);
-    }
-    Some(name)
+    /// `org-mcp-hidden`.
+    pub hidden: Rules,
+    /// The notes that a tag hides as a whole.
+    pub(super) hidden_notes: HashSet<PathBuf>,
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -65,12 +49,12 @@ pub fn is_note(path: &Path) -> bool {
     has_extension(path, &NOTE_EXTENSIONS) && !is_lock
 }
 
-fn is_hidden(name: &OsStr) -> bool {
+pub(super) fn is_dotted(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
 fn is_skipped(folder: &Path) -> bool {
-    folder.file_name().is_some_and(is_hidden) || leftovers::is_skipped_folder(folder)
+    folder.file_name().is_some_and(is_dotted) || leftovers::is_skipped_folder(folder)
 }
 
 /// What the allowed directories and files hold.
@@ -99,6 +83,32 @@ impl Allowed {
         allowed
     }
 
+    /// The rules that the `items` of an option spell.
+    pub fn rules(&self, items: &[String]) -> Rules {
+        let folders = self.files.iter().filter_map(|file| file.parent());
+        let tops = self.directories.iter().map(PathBuf::as_path).chain(folders);
+        Rules::new(items, &self.home, &BTreeSet::from_iter(tops))
+    }
+
+    /// These files, less what the items of `org-mcp-hidden` name and the `notes` that its tags hide.
+    pub fn hiding(&self, rules: Rules, notes: HashSet<PathBuf>) -> Self {
+        let mut allowed = Self { hidden: rules, hidden_notes: notes, ..self.clone() };
+        allowed.entries =
+            self.entries.iter().filter(|path| !allowed.hides(path)).cloned().collect();
+        allowed
+    }
+
+    /// Whether the user has hidden the whole file or folder with this true name.
+    pub fn hides(&self, path: &Path) -> bool {
+        let is_leftover_of_hidden = || {
+            let original = leftovers::original(&path.to_string_lossy());
+            original.is_some_and(|name| self.hidden_notes.contains(Path::new(&name)))
+        };
+        self.hidden_notes.contains(path)
+            || self.hidden.names(path)
+            || (!self.hidden_notes.is_empty() && is_leftover_of_hidden())
+    }
+
     /// Whether `path` has the name of a note. Those of org-journal are dates, with no extension.
     pub fn is_note(&self, path: &Path) -> bool {
         let is_date = |name: &OsStr| {
@@ -110,19 +120,23 @@ impl Allowed {
         is_note(path) || (is_in_journal && path.file_name().is_some_and(is_date))
     }
 
-    /// Whether `path` is in an allowed directory, and in no hidden folder there.
+    /// Whether `path` is in an allowed directory, is in no dot-folder there, and is not hidden.
     pub fn covers(&self, path: &Path) -> bool {
         let below = |directory: &PathBuf| {
             let folders = path.parent().and_then(|parent| parent.strip_prefix(directory).ok());
-            folders.is_some_and(|folders| !folders.iter().any(is_hidden))
+            folders.is_some_and(|folders| !folders.iter().any(is_dotted))
         };
-        self.directories.iter().any(below)
+        self.directories.iter().any(below) && !self.hides(path)
     }
 
     /// Whether the file with this true name may be read and written.
     pub fn admits(&self, path: &Path) -> bool {
-        !is_encrypted(path)
-            && (self.files.contains(path) || (self.is_note(path) && self.covers(path)))
+        self.is_named(path) || (self.is_note(path) && self.covers(path))
+    }
+
+    /// Whether `path` is allowed by its own name, or is the archive of such a file.
+    fn is_named(&self, path: &Path) -> bool {
+        self.files.contains(path) && !is_encrypted(path) && !self.hides(path)
     }
 
     /// Whether searches see the file with this true name. A leftover can only be read by name.
@@ -134,7 +148,7 @@ impl Allowed {
         let is_listed = self.is_note(path)
             && !self.is_conflict_copy(path)
             && self.directories.iter().any(is_walked);
-        is_listed || (self.files.contains(path) && !is_encrypted(path))
+        (is_listed && !self.hides(path)) || self.is_named(path)
     }
 
     /// Whether `path` is a conflict copy, or is in one, and the user has not allowed that folder by name.
@@ -210,8 +224,8 @@ impl Allowed {
                 .suggest(["Ask the user to set org-mcp-allowed-files in Emacs, or to pass --allow with --headless"])
     }
 
-    fn refusal(&self, file: &str) -> Error {
-        if self.entries.is_empty() {
+    pub(super) fn refusal(&self, file: &str) -> Error {
+        if self.entries.is_empty() && self.hidden.is_empty() {
             return self.nothing_allowed();
         }
         let message = format!(
@@ -233,10 +247,11 @@ impl Allowed {
             .suggest(nearest.into_iter().map(|file| file.to_string_lossy()))
     }
 
-    /// Everything in the allowed directories, except in the folders that searches skip.
+    /// Everything in the allowed directories, except what is hidden and the folders that searches skip.
     fn walk(&self) -> impl Iterator<Item = std::result::Result<DirEntry, walkdir::Error>> {
         let is_wanted = |entry: &DirEntry| {
-            entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry.path())
+            (entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry.path()))
+                && !self.hides(entry.path())
         };
         self.directories
             .iter()
@@ -256,7 +271,7 @@ impl Allowed {
     pub fn list(&self) -> Listing {
         let is_file =
             |path: &&PathBuf| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-        let named = self.files.iter().filter(|path| !is_encrypted(path)).filter(is_file);
+        let named = self.files.iter().filter(|path| self.is_named(path)).filter(is_file);
         let mut files: Vec<PathBuf> = named.cloned().collect();
         let (mut symlinks, mut conflicts, mut warnings) = (Vec::new(), BTreeSet::new(), Vec::new());
         for entry in self.walk() {

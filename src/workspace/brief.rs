@@ -31,6 +31,13 @@ impl Allowed {
         brief.map_or_else(|| path.to_string_lossy(), Cow::from)
     }
 
+    /// The brief name of the attachment with the true name `path`.
+    pub fn brief_attachment<'a>(&self, path: &'a Path) -> Cow<'a, str> {
+        let brief =
+            self.relative_names(path).find(|name| self.directories.len() == 1 && is_plain(name));
+        brief.map_or_else(|| path.to_string_lossy(), Cow::from)
+    }
+
     /// The brief name of the folder with the true name `path`. An allowed directory keeps its full name.
     pub fn brief_folder<'a>(&self, path: &'a Path) -> Cow<'a, str> {
         let leads_back = |name: &str| self.resolve_folder(name).is_ok_and(|found| found == [path]);

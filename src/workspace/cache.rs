@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::rules::Rules;
 use super::{Note, local_variables};
 use crate::disk::FileStat;
 use crate::editor::{Settings, Version};
@@ -60,12 +61,13 @@ impl Cache {
         self.entries.insert(note.path.clone().into(), entry);
     }
 
-    /// Forgets every file but `notes`, all of which are cached.
-    pub fn keep_only(&mut self, notes: &[Arc<Note>]) {
-        if self.entries.len() == notes.len() {
+    /// Forgets every file but `notes` and the `hidden` ones, all of which are cached.
+    pub fn keep_only(&mut self, notes: &[Arc<Note>], hidden: &HashSet<PathBuf>) {
+        if self.entries.len() == notes.len() + hidden.len() {
             return;
         }
-        let kept: HashSet<_> = notes.iter().map(|note| note.path.as_os_str()).collect();
+        let paths = notes.iter().map(|note| &note.path).chain(hidden);
+        let kept: HashSet<_> = paths.map(|path| path.as_os_str()).collect();
         let gone = self.entries.extract_if(|path, _| !kept.contains(path.as_os_str()));
         Vec::from_iter(gone).iter().for_each(|(_, entry)| self.forget_ids(&entry.note));
     }
@@ -93,7 +95,7 @@ impl Cache {
     }
 
     /// Reads `path` if it has changed. The cache stays as it is, so many threads may call this at once.
-    pub fn read(&self, path: &Path, settings: &Settings) -> Result<DiskRead> {
+    pub fn read(&self, path: &Path, settings: &Settings, hidden: &Rules) -> Result<DiskRead> {
         let unreadable = |reason: String| {
             Code::FileNotFound.error(format!("Cannot read {}: {reason}", path.display()))
         };
@@ -113,9 +115,10 @@ impl Cache {
             return Ok(DiskRead::Read(note, stat));
         }
         Ok(match String::from_utf8(bytes) {
-            Ok(text) if reads_as_is(&text) && settings.crypt_tag().is_some() => {
-                DiskRead::Read(Arc::new(Note::parse(path, text, &[], settings, None)?), stat)
-            }
+            Ok(text) if reads_as_is(&text) && settings.crypt_tag().is_some() => DiskRead::Read(
+                Arc::new(Note::parse(path, text, &[], (settings, hidden), None)?),
+                stat,
+            ),
             _ => DiskRead::NeedsEmacs(stat),
         })
     }

@@ -45,19 +45,22 @@ pub(super) fn anchor(workspace: &Workspace, text: &str) -> Anchor {
 
 /// `text` as one whole link of Org's, and as one of Markdown's. `[[./a#b]]` is both.
 fn readings(workspace: &Workspace, text: &str) -> Vec<(Format, Link)> {
+    let mut readings = parse(workspace, text);
+    readings.retain(|(_, link)| match &link.destination {
+        Destination::Name(name) => !name.contains("://"),
+        Destination::Id(_) | Destination::Denote(_) | Destination::Path(_) => true,
+        _ => false,
+    });
+    readings
+}
+
+/// The link that all of `text` is, in each format in which it is one.
+pub(super) fn parse(workspace: &Workspace, text: &str) -> Vec<(Format, Link)> {
     let text = text.trim_start_matches('!');
     let read = |format| {
         let document = Document::parse(text.into(), format, &workspace.settings.org, &mut ());
         let whole = usize::from(text.starts_with('<'))..text.len();
-        let link = document.links().first().filter(|link| link.span == whole)?;
-        match &link.destination {
-            Destination::Name(name) if name.contains("://") => None,
-            Destination::Id(_)
-            | Destination::Denote(_)
-            | Destination::Name(_)
-            | Destination::Path(_) => Some((format, link.clone())),
-            _ => None,
-        }
+        Some((format, document.links().first().filter(|link| link.span == whole)?.clone()))
     };
     [Format::Org, Format::Markdown]
         .into_iter()

@@ -3,8 +3,11 @@
 pub mod address;
 pub mod allowed;
 mod anchors;
+pub mod attachments;
 mod brief;
 mod cache;
+mod closed;
+pub mod coverage;
 pub mod embeds;
 mod file_names;
 mod folders;
@@ -18,9 +21,12 @@ mod modified;
 pub mod moves;
 mod node;
 mod note;
+pub mod org_attach;
 pub mod passage;
 pub mod resolver;
+pub mod rules;
 pub mod setup;
+mod true_name;
 pub mod vault;
 mod view;
 

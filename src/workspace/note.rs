@@ -1,16 +1,17 @@
-//! One allowed file as it was at one moment: parsed, with its encrypted entries out of sight.
+//! One allowed file as it was at one moment: parsed, with its encrypted and hidden entries out of sight.
 
 use std::any::Any;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::rules::Rules;
 use super::{allowed, local_variables, setup};
 use crate::disk::FileStat;
 use crate::document::{Document, Format};
 use crate::editor::{Editor, Settings, lone_tag};
 use crate::error::{Code, Result, invalid};
-use crate::org::{self, SetupReader};
+use crate::org::{self, FileSettings, SetupReader};
 use crate::text::{self, NodeIndex};
 
 #[derive(Debug)]
@@ -22,6 +23,10 @@ pub struct Note {
     pub ids: Vec<(u64, NodeIndex)>,
     /// Set if Org, and so org-mcp, reads the file differently from what its author would expect.
     pub warning: Option<String>,
+    /// The user has hidden the whole note. No tool is ever given such a one.
+    pub is_hidden: bool,
+    /// The settings that Org has for it, if hidden setup files make those differ from the document's.
+    full_settings: Option<Box<FileSettings>>,
     fingerprint: OnceLock<u64>,
     search_indexes: SearchIndexes,
     setup_files: Vec<(PathBuf, Option<FileStat>)>,
@@ -38,7 +43,7 @@ impl Note {
         path: &Path,
         text: String,
         drafts: &[&Self],
-        settings: &Settings,
+        (settings, hidden): (&Settings, &Rules),
         editor: Option<Editor>,
     ) -> Result<Self> {
         text::ensure_size(text.len())?;
@@ -47,23 +52,52 @@ impl Note {
             return Err(invalid(format!("{file} is binary, or UTF-16 without a byte order mark"))
                 .suggest(["Ask the user to save it as UTF-8"]));
         }
-        let directory = path.parent().unwrap_or(path).to_owned();
-        let mut reader = SetupFiles { home: &settings.home, directory, drafts, read: Vec::new() };
-        let document = Document::parse(text, Format::of(path), &settings.org, &mut reader);
-        let encrypted = encrypted_headings(&document, settings, editor)?;
-        let document = document.conceal(&encrypted, &settings.org);
+        let parse = |text, skips_hidden| {
+            let directory = path.parent().unwrap_or(path).to_owned();
+            let (read, has_hidden) = (Vec::new(), false);
+            let mut reader =
+                SetupFiles { settings, hidden, skips_hidden, directory, drafts, read, has_hidden };
+            (Document::parse(text, Format::of(path), &settings.org, &mut reader), reader)
+        };
+        // A hidden setup file counts in deciding what is closed. After that it lends nothing.
+        let (mut document, SetupFiles { read: setup_files, has_hidden: has_hidden_setup, .. }) =
+            parse(text, false);
+        let own = settings_of(&document);
+        let hidden_nodes = hidden.cover(path, &document, &own, &settings.tag_groups);
+        let is_hidden = hidden_nodes == [NodeIndex::FILE];
+        let encrypted =
+            if is_hidden { Vec::new() } else { encrypted_headings(&document, settings, editor)? };
+        let full_settings = has_hidden_setup.then(|| Box::new(own.into_owned()));
+        if has_hidden_setup {
+            document = parse(document.text, true).0;
+        }
+        let document = document.conceal_both(&encrypted, &hidden_nodes, &settings.org);
         let id = |node| Some((text::hash(&document.id(node)?), node));
         let encrypted = document.encrypted_ids().map(|(id, node)| (text::hash(id), node));
         let ids = document.outline.nodes().filter_map(id).chain(encrypted).collect();
         Ok(Self {
-            warning: mixed_line_ends(path, &document),
+            warning: mixed_line_ends(path, &document).filter(|_| !is_hidden),
             path: path.into(),
             document,
             ids,
+            is_hidden,
+            full_settings,
             fingerprint: OnceLock::new(),
             search_indexes: SearchIndexes::default(),
-            setup_files: reader.read,
+            setup_files,
         })
+    }
+
+    /// The nodes of `document` whose subtrees `rules` cover. That is the note's own document, or
+    /// one that was parsed from its real text.
+    pub fn covered(
+        &self,
+        rules: &Rules,
+        document: &Document,
+        settings: &Settings,
+    ) -> Vec<NodeIndex> {
+        let own = self.full_settings.as_deref().map_or(settings_of(&self.document), Cow::Borrowed);
+        rules.cover(&self.path, document, &own, &settings.tag_groups)
     }
 
     /// The true name, as replies and Lisp get it.
@@ -126,6 +160,11 @@ impl Note {
     }
 }
 
+/// The settings of an Org document. One in Markdown has none.
+fn settings_of(document: &Document) -> Cow<'_, FileSettings> {
+    document.org().map(|org| Cow::Borrowed(&org.settings)).unwrap_or_default()
+}
+
 /// Emacs hides CRs only if every line has one. Otherwise they are text, and spoil Org's syntax.
 fn mixed_line_ends(path: &Path, document: &Document) -> Option<String> {
     document.org()?;
@@ -176,16 +215,33 @@ fn encrypted_headings(
 
 /// Reads local setup files, and remembers which it tried.
 struct SetupFiles<'a> {
-    home: &'a Path,
+    settings: &'a Settings,
+    hidden: &'a Rules,
+    /// The hidden files are taken to be empty.
+    skips_hidden: bool,
     directory: PathBuf,
     /// Drafts to read in place of the files on disk.
     drafts: &'a [&'a Note],
     read: Vec<(PathBuf, Option<FileStat>)>,
+    /// One of those is hidden.
+    has_hidden: bool,
+}
+
+impl SetupFiles<'_> {
+    fn is_hidden(&self, path: &Path, text: &str) -> bool {
+        let is_tagged = || {
+            let Settings { org, tag_groups, .. } = self.settings;
+            let document = Document::parse(text.into(), Format::of(path), org, &mut ());
+            self.hidden.cover(path, &document, &settings_of(&document), tag_groups)
+                == [NodeIndex::FILE]
+        };
+        self.hidden.names(path) || (self.hidden.has_tags() && is_tagged())
+    }
 }
 
 impl SetupReader for SetupFiles<'_> {
     fn read(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut dyn SetupReader)) {
-        let Some(named) = setup::expand(self.home, &self.directory, name) else { return };
+        let Some(named) = setup::expand(&self.settings.home, &self.directory, name) else { return };
         let Some(path) = allowed::true_name(&named) else { return };
         if self.read.len() >= setup::MOST_FILES || self.read.iter().any(|(seen, _)| *seen == path) {
             return;
@@ -198,6 +254,11 @@ impl SetupReader for SetupFiles<'_> {
             None => setup::read(&path),
         };
         let Some(text) = text else { return };
+        let is_hidden = self.is_hidden(&path, &text);
+        self.has_hidden |= is_hidden;
+        if is_hidden && self.skips_hidden {
+            return;
+        }
         let outer = std::mem::replace(&mut self.directory, named.parent().unwrap_or(&path).into());
         visit(&text, self);
         self.directory = outer;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::anchors::Anchors;
 use super::file_names::Spellings;
 use super::vault::{self, Candidate, FileIndex};
-use super::{Collection, Node, Note, Workspace, allowed, leftovers, setup};
+use super::{Collection, Node, Note, Workspace, allowed, leftovers, org_attach, setup};
 use crate::document::{Format, loose_title};
 use crate::text::link::{Anchor, Destination, Link};
 use crate::text::{self, NodeIndex, names};
@@ -236,18 +236,7 @@ impl<'a> Resolver<'a> {
     /// or the ID of the link's entry, or of one above it.
     fn attached(&self, source: &Note, link: &Link, name: &str) -> Option<PathBuf> {
         let (document, by_id) = (&source.document, &self.workspace.settings.attach_directory);
-        let nodes = document.outline.lineage(document.outline.node_at(link.span.start));
-        let mut folders = Vec::new();
-        for node in nodes.chain([NodeIndex::FILE]) {
-            folders.extend(
-                ["DIR", "ATTACH_DIR"]
-                    .iter()
-                    .filter_map(|key| document.property(node, key))
-                    .map(String::from),
-            );
-            let id = document.id(node).unwrap_or_default();
-            folders.extend(attach_folders(by_id, &id));
-        }
+        let folders = org_attach::folders_at(document, link.span.start, by_id);
         let mut places = folders
             .iter()
             .map(|folder| self.path_from(folder_of(source), &format!("{folder}/{name}")));
@@ -333,13 +322,6 @@ impl<'a> Resolver<'a> {
         let (alike, others): (Vec<_>, _) = all.partition(|node| node.document().format() == format);
         if alike.is_empty() { others } else { alike }
     }
-}
-
-/// The folders below `directory` in which org-attach may keep the files of the entry `id`.
-/// It splits a UUID after two characters, and an ID that is a time after six.
-pub fn attach_folders(directory: &str, id: &str) -> Vec<String> {
-    let parts = [2, 6].into_iter().filter_map(|at| id.split_at_checked(at));
-    parts.map(|(start, rest)| format!("{directory}/{start}/{rest}")).collect()
 }
 
 pub fn folder_of(note: &Note) -> &Path {

@@ -16,6 +16,7 @@ use super::Note;
 use super::allowed::{Allowed, Listing};
 use super::cache::{Cache, DiskRead};
 use super::moves::{self, Move};
+use super::rules::Rules;
 use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
 use crate::error::{Code, Result};
@@ -26,6 +27,8 @@ const MOST_WARNINGS: usize = 3;
 struct State {
     settings: Arc<Settings>,
     context: Arc<Context>,
+    /// What would be allowed if nothing were hidden.
+    configured: Arc<Allowed>,
     allowed: Arc<Allowed>,
     cache: Cache,
     /// Whether the cached IDs can be trusted for the rest of this request.
@@ -76,21 +79,47 @@ pub struct Workspace<'a> {
 
 impl<'a> Workspace<'a> {
     /// Begins a request in `context`.
-    pub fn begin(mut context: Context) {
+    pub fn begin(mut context: Context, editor: Editor<'a>) -> Result<()> {
         // Only the file system knows a name's true spelling, where case or Unicode form do not matter.
         for buffer in &mut context.unsaved_buffers {
             if let Some(file) = super::allowed::true_name(&buffer.file) {
                 buffer.file = file;
             }
         }
-        let allowed = Arc::new(Allowed::new(&context.settings));
+        // If this request cannot begin, nothing is allowed.
+        let last = STATE.with_borrow_mut(|state| std::mem::take(&mut state.allowed));
+        let configured = Arc::new(Allowed::new(&context.settings));
+        let hidden = configured.rules(&context.settings.hidden).checked("org-mcp-hidden")?;
+        let allowed = Arc::new(configured.hiding(hidden, HashSet::new()));
         STATE.with_borrow_mut(|state| {
-            if *state.settings != context.settings || state.allowed.entries != allowed.entries {
+            if *state.settings != context.settings
+                || state.configured.entries != configured.entries
+                || last.hidden != allowed.hidden
+            {
                 *state = State { settings: Arc::new(context.settings.clone()), ..State::default() };
             }
-            (state.context, state.allowed) = (Arc::new(context), allowed);
-            (state.ids_checked, state.warnings) = (false, Vec::new());
+            (state.context, state.configured) = (Arc::new(context), configured);
+            (state.allowed, state.ids_checked, state.warnings) = (allowed, false, Vec::new());
         });
+        Self::new(editor).hide_tagged_notes()
+    }
+
+    /// Finds the notes that a tag hides as a whole, so that they count as not allowed from the start.
+    fn hide_tagged_notes(&self) -> Result<()> {
+        if !self.allowed.hidden.has_tags() {
+            return Ok(());
+        }
+        let notes = self.read_all(&self.allowed)?.notes;
+        let hidden = notes.iter().filter(|note| note.is_hidden).map(|note| note.path.clone());
+        let mut allowed = self.allowed.hiding(self.allowed.hidden.clone(), hidden.collect());
+        // Their archives are hidden too. Listing those keeps them in the cache.
+        let archives = notes.iter().filter(|note| note.is_archive() && allowed.hides(&note.path));
+        let archives = Vec::from_iter(archives.map(|note| note.path.clone()));
+        allowed.hidden_notes.extend(archives);
+        STATE.with_borrow_mut(|state| {
+            (state.allowed, state.warnings) = (allowed.into(), Vec::new())
+        });
+        Ok(())
     }
 
     /// The view of the request that was last begun.
@@ -167,13 +196,28 @@ impl<'a> Workspace<'a> {
 
     /// The note with the true name `path`, which the caller has checked is allowed.
     pub fn note(&self, path: &Path) -> Result<Arc<Note>> {
+        self.shown(self.read(path)?)
+    }
+
+    /// `note`, unless it is hidden as a whole. Every note that leaves this file for a tool passes here.
+    fn shown(&self, note: Arc<Note>) -> Result<Arc<Note>> {
+        if !note.is_hidden {
+            return Ok(note);
+        }
+        Err(Code::FileNotAllowed
+            .error("The note has, or would get, a tag by which the user hides notes")
+            .suggest(["Ask the user to work on that note in Emacs"]))
+    }
+
+    /// As [`Self::note`], but it may be hidden.
+    fn read(&self, path: &Path) -> Result<Arc<Note>> {
         let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
         let note = match (self.drafts.get(path), buffer) {
             (Some(draft), _) => draft.clone(),
             _ if self.is_removed(path) => return Err(self.allowed.not_found(path)),
             (None, Some(buffer)) => self.read_buffer(buffer)?,
             (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
-            (None, None) => self.read_disk(path)?,
+            (None, None) => self.read_file(path)?,
         };
         if let Some(warning) = &note.warning {
             self.warn(warning.clone());
@@ -196,7 +240,12 @@ impl<'a> Workspace<'a> {
 
     /// The note as it is on disk, whatever its buffer holds.
     pub fn read_disk(&self, path: &Path) -> Result<Arc<Note>> {
-        let disk = STATE.with_borrow(|state| state.cache.read(path, &self.settings))?;
+        self.shown(self.read_file(path)?)
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Arc<Note>> {
+        let hidden = &self.allowed.hidden;
+        let disk = STATE.with_borrow(|state| state.cache.read(path, &self.settings, hidden))?;
         self.finish_read(path, disk)
     }
 
@@ -207,9 +256,35 @@ impl<'a> Workspace<'a> {
 
     /// Brings every allowed note up to date, reading on all cores.
     pub fn all_notes(&self) -> Result<Collection> {
-        let Listing { files: mut paths, symlinks, mut warnings } = self.allowed.list();
+        let mut all = self.read_all(&self.allowed)?;
+        STATE.with_borrow_mut(|state| {
+            state.cache.keep_only(&all.notes, &self.allowed.hidden_notes);
+            (state.ids_checked, state.ever_read_all) = (true, true);
+        });
+        // A note may have got its tag since the request began.
+        all.notes.retain(|note| !note.is_hidden);
+        Ok(all)
+    }
+
+    /// Every note that would be allowed if nothing were hidden. Nothing of a hidden one may go into a reply.
+    pub fn all_notes_even_hidden(&self) -> Result<Vec<Arc<Note>>> {
+        Ok(self.read_all(&self.configured())?.notes)
+    }
+
+    /// What would be allowed if nothing were hidden.
+    pub fn configured(&self) -> Arc<Allowed> {
+        STATE.with_borrow(|state| state.configured.clone())
+    }
+
+    /// The rules of `org-mcp-protected`.
+    pub fn protected(&self) -> Result<Rules> {
+        self.allowed.rules(&self.context.protected).checked("org-mcp-protected")
+    }
+
+    fn read_all(&self, allowed: &Allowed) -> Result<Collection> {
+        let Listing { files: mut paths, symlinks, mut warnings } = allowed.list();
         let buffers = self.context.unsaved_buffers.iter().map(|buffer| &buffer.file);
-        let files = buffers.chain(self.drafts.keys()).filter(|file| self.allowed.is_searched(file));
+        let files = buffers.chain(self.drafts.keys()).filter(|file| allowed.is_searched(file));
         let in_memory: HashSet<&OsStr> = files.map(|file| file.as_os_str()).collect();
         for &file in &in_memory {
             if let Err(at) = paths.binary_search_by(|path| path.as_os_str().cmp(file)) {
@@ -217,16 +292,16 @@ impl<'a> Workspace<'a> {
             }
         }
         paths.retain(|path| !self.is_removed(path));
-        let settings = &*self.settings;
+        let (settings, hidden) = (&*self.settings, &self.allowed.hidden);
         let reads: Vec<_> = STATE.with_borrow(|State { cache, .. }| {
             let read = |path: &PathBuf| {
-                (!in_memory.contains(path.as_os_str())).then(|| cache.read(path, settings))
+                (!in_memory.contains(path.as_os_str())).then(|| cache.read(path, settings, hidden))
             };
             paths.par_iter().with_min_len(32).map(read).collect()
         });
         let mut notes = Vec::with_capacity(paths.len());
         for (path, read) in paths.iter().zip(reads) {
-            match read.map_or_else(|| self.note(path), |disk| self.finish_read(path, disk?)) {
+            match read.map_or_else(|| self.read(path), |disk| self.finish_read(path, disk?)) {
                 Ok(note) => {
                     warnings.extend(note.warning.clone());
                     notes.push(note);
@@ -238,10 +313,6 @@ impl<'a> Workspace<'a> {
                 Err(error) => warnings.push(format!("{}: {error}", path.display())),
             }
         }
-        STATE.with_borrow_mut(|state| {
-            state.cache.keep_only(&notes);
-            (state.ids_checked, state.ever_read_all) = (true, true);
-        });
         Ok(Collection { notes, symlinks, warnings })
     }
 
@@ -286,7 +357,7 @@ impl<'a> Workspace<'a> {
             DiskRead::NeedsEmacs(stat) => {
                 STATE.with_borrow_mut(|state| state.decoded.insert(path.into()));
                 let text = self.editor.decode_file(path)?;
-                Ok(remember(self.parse(path, text)?, stat, None))
+                Ok(remember(self.parse_any(path, text)?, stat, None))
             }
         }
     }
@@ -299,14 +370,19 @@ impl<'a> Workspace<'a> {
         }
         let contents = self.editor.buffer_text(&buffer.file)?;
         let version = contents.version;
-        Ok(remember(self.parse(&buffer.file, contents.into_own_text())?, None, Some(version)))
+        Ok(remember(self.parse_any(&buffer.file, contents.into_own_text())?, None, Some(version)))
     }
 
     /// The note that `path` would be with this real `text`.
     pub fn parse(&self, path: &Path, text: String) -> Result<Arc<Note>> {
+        self.shown(self.parse_any(path, text)?)
+    }
+
+    fn parse_any(&self, path: &Path, text: String) -> Result<Arc<Note>> {
+        let rules = (&*self.settings, &self.allowed.hidden);
         match STATE.with_borrow(|state| state.cache.with_text(path, text.as_bytes())) {
             Some(note) => Ok(note),
-            None => Ok(Arc::new(Note::parse(path, text, &[], &self.settings, Some(self.editor))?)),
+            None => Ok(Arc::new(Note::parse(path, text, &[], rules, Some(self.editor))?)),
         }
     }
 }

@@ -88,7 +88,7 @@ Cargo then takes the checkout's build of the same text, which saves minutes."
 Then edit it after a restart, and with no Emacs running."
   (let ((output
          (apply
-          #'org-mcp-install-test--emacs '("y" "n" "cursor")
+          #'org-mcp-install-test--emacs '("y" "n" "n" "cursor")
           `(,@install
             (should (string-suffix-p "not built yet; run M-x org-mcp-setup"
                                      (cadr (should-error (org-mcp-enable) :type 'user-error))))
@@ -173,7 +173,7 @@ Then edit it after a restart, and with no Emacs running."
    (should (string-search
             "moved/bin/org-mcp"
             (org-mcp-install-test--emacs
-             '("y" "n" "codex") '(add-to-list 'load-path "~/moved/share/org-mcp/lisp") '(require 'org-mcp)
+             '("y" "n" "n" "codex") '(add-to-list 'load-path "~/moved/share/org-mcp/lisp") '(require 'org-mcp)
              '(org-mcp-setup) '(should (process-live-p org-mcp--listener))
              '(princ (with-current-buffer "*org-mcp setup*" (buffer-string))))))
    (should (equal (org-mcp-test--shell "make -s uninstall PREFIX=\"$HOME/moved\"; find moved -type f") ""))))
@@ -190,7 +190,7 @@ Then edit it after a restart, and with no Emacs running."
      mkdir -p .local/share/org-mcp/models/some
      ln -s \"$ORG_MCP_MODEL\" .local/share/org-mcp/models/some/model"))
    (org-mcp-install-test--emacs
-    '("y" "n" "codex" "some/model") '(add-to-list 'load-path "~/.local/share/org-mcp/lisp") '(require 'org-mcp)
+    '("y" "n" "n" "codex" "some/model") '(add-to-list 'load-path "~/.local/share/org-mcp/lisp") '(require 'org-mcp)
     '(org-mcp-setup)
     '(with-current-buffer "*org-mcp setup*"
        (button-activate (next-button (point-min))))

@@ -147,7 +147,7 @@ It may leave out keys and trailing items, and \"…\" stands for any text."
   (let (public)
     (mapatoms (lambda (symbol)
                 (when (and (string-match-p "\\`org-mcp-[a-z]" (symbol-name symbol))
-                           (not (string-match-p "--\\|-mode\\b\\|-log-" (symbol-name symbol)))
+                           (not (string-match-p "--\\|-mode\\b\\|-log-\\|-review-" (symbol-name symbol)))
                            (or (custom-variable-p symbol) (commandp symbol)))
                   (push (symbol-name symbol) public))))
     (should (equal (org-mcp-manual-test--rows "docs/configuration.org" "\\(org-mcp-[-a-z]+\\)=")

@@ -46,6 +46,18 @@
                        '(("Keep allowing org, work.org? " "Allow another file or directory? ")
                          ("org" "work.org"))))))))
 
+(ert-deftest org-mcp-setup-test-the-rules-are-one-question-unless-wanted ()
+  (let ((org-mcp-protected '("law, old"))
+        (answers '("diary, :private:" keep "t" "png,txt")))
+    (cl-letf (((symbol-function 'y-or-n-p) #'ignore)
+              ((symbol-function 'read-string)
+               (lambda (_prompt initial) (if (eq (car answers) 'keep) (and (pop answers) initial) (pop answers)))))
+      (should-not (org-mcp-setup--read-rules))
+      (fset 'y-or-n-p #'always)
+      (should (equal (org-mcp-setup--read-rules)
+                     '((org-mcp-hidden "diary" ":private:") (org-mcp-protected "law, old")
+                       (org-mcp-confirm . t) (org-mcp-attachments "png" "txt")))))))
+
 (defmacro org-mcp-setup-test--as-package (files &rest body)
   "Run BODY as if the Lisp were in lisp/ among FILES, with the prefix beside it."
   (declare (indent 1) (debug t))

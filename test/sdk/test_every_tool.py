@@ -27,6 +27,7 @@ READS = [
     ("org-get-agenda", {"view": "day", "date": "2031-03-07"}, "Book the night train"),
     ("org-get-agenda-config", {}, "Waiting"),
     ("org-get-links", {"uri": TRIP}, "What to see on"),
+    ("org-context", {}, "weekday"),
     ("org-find-tagged-ancestor", {"uri": PACK, "tag": "travel"}, TRIP),
 ]
 
@@ -155,6 +156,10 @@ class EveryToolTest(BridgeTest):
 
             for tool, arguments, expected in READS:
                 self.assertIn(expected, await call(tool, arguments), tool)
+
+            uncalled.remove("org-show")
+            headless = await client.call_tool("org-show", {"uri": PACK})
+            self.assertIn("EMACS_UNAVAILABLE", headless.content[0].text)
 
             for tool, arguments, name, expected in WRITES:
                 self.assertNotIn(expected, self.text(name), tool)

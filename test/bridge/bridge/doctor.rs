@@ -105,3 +105,45 @@ fn a_program_on_its_own_says_how_to_get_the_rest() {
     let (code, reply, _) = run(alone().args(["--headless", "call", "org-get-allowed-files"]));
     assert!(code == 1 && reply.contains("M-x org-mcp-setup"), "{reply}");
 }
+
+#[test]
+fn it_shows_what_each_rule_matches() {
+    let notes = Notes::new(&[
+        ("a.org", "* A :private:\n* B :private:\n"),
+        ("n.md", "#private ![[b.png]]\n"),
+        ("diary/d.org", ""),
+        ("diary/c.png", ""),
+        ("a.png", ""),
+        ("b.png", ""),
+    ]);
+    let rules =
+        ["--hide", ":private:", "--hide", "diary", "--protect", "dairy", "--attachments", "png"];
+    reports(
+        notes.headless("(setq org-mcp-confirm t)").args(rules),
+        &[
+            "ok    hidden   :private:: 1 note, 2 entries (a.org, n.md)\n",
+            "ok    hidden   diary: 1 note, 1 other file (d.org, c.png)\n",
+            "warn  protect  dairy matches nothing\n",
+            "ok    attach   png: 1 other file (a.png)\n",
+            "warn  confirm  nobody can approve",
+        ],
+    );
+    reports(
+        notes.headless("").args(["--hide", "a**"]),
+        &["FAIL  hidden   a** is a malformed glob"],
+    );
+    reports(&mut notes.headless("(setq org-mcp-hidden '(a))"), &["FAIL  rules", "not a string"]);
+}
+
+#[test]
+fn config_carries_the_rules_and_they_need_a_headless_emacs() {
+    let notes = Notes::new(&[]);
+    let rules = ["--hide", "*.md", "--protect", ":final:", "--attachments", "png,txt"];
+    let (_, line, _) = run(notes.headless("").args(rules).args(["config", "claude-code"]));
+    assert!(
+        line.contains("--hide '*.md' --protect ':final:' --attachments png --attachments txt"),
+        "{line}"
+    );
+    let (code, _, complaint) = run(notes.command(BRIDGE).args(rules).arg("doctor"));
+    assert!(code == 2 && complaint.contains("org-mcp-hidden"), "{complaint}");
+}

@@ -4,5 +4,6 @@ mod batch;
 mod brief;
 mod edit_body;
 mod limits;
+mod person;
 mod read_many;
 mod reading;

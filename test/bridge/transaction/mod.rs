@@ -7,5 +7,6 @@ mod crashes;
 mod failed_saves;
 mod headings;
 mod interruptions;
+mod proposals;
 mod running_emacs;
 mod unsafe_content;
