@@ -261,3 +261,27 @@ fn the_manual_shows_the_review_buffer_as_it_is() {
     let page = std::fs::read_to_string(format!("{ROOT}/docs/together.org")).unwrap();
     assert!(stamp.replace_all(&page, "$1").contains(&shown), "{shown}");
 }
+
+#[test]
+fn moves_and_removals_are_made_as_shown() {
+    let notes = Notes::new(&[("a.md", "[[b]] ![](scans/s.png)\n"), ("b.md", "b\n"), ("scans/s.png", "s")]);
+    let user = notes.emacs(ALL);
+    let mut client = notes.socket_client();
+    for (tool, arguments) in [
+        ("org-move-note", json!({"uri": "b.md", "to": "c.md"})),
+        ("org-move-note", json!({"uri": "scans", "to": "img"})),
+        ("org-delete-note", json!({"file": "c.md"})),
+    ] {
+        let before = notes.snapshot();
+        let id = propose(&mut client, tool, arguments);
+        assert_eq!(notes.snapshot(), before);
+        accept(&user, &id);
+    }
+    assert_eq!(Vec::from_iter(notes.snapshot().into_keys()), ["a.md", "img/s.png"]);
+    assert_eq!(notes.read("a.md"), "[[c]] ![](img/s.png)\n");
+
+    // A replacement would now reach a note that the user was not shown.
+    let id = propose(&mut client, "org-replace", json!({"pattern": "!", "replacement": ""}));
+    notes.write("new.md", "Hello!\n");
+    assert_eq!(accept(&user, &id), "STALE");
+}
