@@ -186,6 +186,13 @@ The note goes in the entry at `org-mcp--subject'."
       (org-add-log-setup (if (string-empty-p state) 'note 'state) state previous 'note)))
   (org-mcp--flush-log note))
 
+(defun org-mcp--add-note (headline note)
+  "Log NOTE in the entry at the location HEADLINE, and return its location."
+  (org-mcp--go-to headline)
+  (org-add-note)
+  (org-mcp--flush-log note)
+  (org-mcp--subject-location))
+
 (defun org-mcp--set-state (headline state note at)
   "Give STATE to the headline at the location HEADLINE, and log any NOTE.
 AT is the date of the change, or nil for now.  Return a plist.  :location

@@ -11,6 +11,7 @@
 
 (require 'org-mcp-capture)
 (require 'org-mcp-clock)
+(require 'org-mcp-daily)
 (require 'org-mcp-headline)
 (require 'org-mcp-move)
 (require 'org-mcp-state)

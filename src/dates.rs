@@ -11,6 +11,20 @@ use crate::text::{LazyRegex, clip, lazy_regex};
 
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+pub const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 
 /// It is matched against the text in lower case, with a space after each word.
 static GRAMMAR: LazyRegex = lazy_regex!({
@@ -67,7 +81,8 @@ fn time_of_day(text: &str) -> Option<civil::Time> {
     civil::Time::new(hour, minute, 0, 0).ok()
 }
 
-fn weekday(word: &str) -> Option<Weekday> {
+/// The weekday that begins with `word`, which is in lower case.
+pub fn weekday(word: &str) -> Option<Weekday> {
     let mut days = WEEKDAYS.iter().zip(Weekday::Monday.cycle_forward());
     days.find_map(|(name, day)| (word.len() > 2 && name.starts_with(word)).then_some(day))
 }
@@ -167,6 +182,28 @@ impl Date {
 
     pub fn repeats(&self) -> bool {
         self.repeater.is_some() || self.warning.is_some()
+    }
+
+    pub fn repeater(&self) -> Option<&str> {
+        self.repeater.as_deref()
+    }
+
+    pub fn has_warning(&self) -> bool {
+        self.warning.is_some()
+    }
+
+    /// Whether it is counted from the date that it replaces, as `++3d` is.
+    pub fn counts_from_old(&self) -> bool {
+        self.sign.len() == 2
+    }
+
+    /// If it has no time of day, gives it the times of the time stamp `old`.
+    pub fn with_time_of(self, old: &str) -> Self {
+        static TIMES: LazyRegex =
+            lazy_regex!(r"^<[0-9][^>]*? ([0-9]{1,2}:[0-9]{2})(?:-([0-9]{1,2}:[0-9]{2}))?");
+        let Some(found) = TIMES.captures(old).filter(|_| !self.has_time()) else { return self };
+        let [time, until] = [1, 2].map(|group| time_of_day(found.get(group)?.as_str()));
+        Self { time, until, ..self }
     }
 
     /// If only a time was given, uses `day` as the date.

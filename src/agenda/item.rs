@@ -4,11 +4,14 @@ use std::borrow::Cow;
 
 use crate::org::timestamp::{Day, Time};
 use crate::text::{clip, single_spaced};
+use crate::workspace::checkbox::Checkbox;
 use crate::workspace::{Node, inheritance};
 
 #[derive(Clone, Debug)]
 pub struct Item {
     pub node: Node,
+    /// The task that is listed, if `node` is only its section.
+    pub checkbox: Option<Checkbox>,
     /// Absent in a list of tasks or of matches.
     pub day: Option<Day>,
     /// Org's name for why it is listed.
@@ -24,8 +27,8 @@ pub struct Item {
 impl Item {
     /// An item that only names `node`.
     pub fn of(node: Node) -> Self {
-        let (day, kind, leader, time, end_time, text) = Default::default();
-        Self { node, day, kind, leader, time, end_time, text }
+        let (checkbox, day, kind, leader, time, end_time, text) = Default::default();
+        Self { node, checkbox, day, kind, leader, time, end_time, text }
     }
 
     /// Its time of day, or its span.
@@ -37,9 +40,14 @@ impl Item {
     /// A line much like the one in Org's agenda, with at most `bytes` of its headline or text.
     pub fn line(&self, bytes: usize) -> String {
         let Node { note, index } = &self.node;
-        let (category, times) =
-            (inheritance::category(note, *index), self.times().unwrap_or_default());
-        let headline = note.document.heading_line(*index).trim_start_matches('*');
+        let (category, headline) = match &self.checkbox {
+            Some(checkbox) => (note.stem(), checkbox.task().source(checkbox.text())),
+            None => (
+                inheritance::category(note, *index),
+                note.document.heading_line(*index).trim_start_matches('*'),
+            ),
+        };
+        let times = self.times().unwrap_or_default();
         let what = self.text.as_deref().unwrap_or(headline);
         let line =
             format!("{}: {times} {} {}", clip(&category, 40), self.leader, clip(what, bytes));

@@ -1,5 +1,5 @@
-//! The agenda. Day, week and month views are computed here by Org's rules;
-//! custom commands, and settings that only Org can apply, are left to Org.
+//! The agenda. Day, week and month views are computed here by Org's rules, for Markdown's
+//! checkbox tasks too. Custom commands, and settings that only Org can apply, are left to Org.
 
 mod by_org;
 mod files;
@@ -17,7 +17,7 @@ use crate::editor::agenda::{BlockName, Options};
 use crate::error::Result;
 use crate::org::dates::Dated;
 use crate::org::timestamp::Day;
-use crate::workspace::{Collection, Note, Workspace};
+use crate::workspace::{Collection, Note, Workspace, checkbox};
 pub use item::{Agenda, Block, Item};
 use rules::Rules;
 use sexps::Sexps;
@@ -69,7 +69,10 @@ fn make(
         return Ok(agenda);
     }
     let (options, files) = workspace.editor.agenda_options()?;
-    let mut notes = files::choose(workspace, &files, all, &mut agenda.warnings);
+    // Someone who has only Markdown needs no warning that no Org file is on the agenda.
+    let has_org = all.notes.iter().any(|note| note.document.org().is_some());
+    let choose = if has_org || all.notes.is_empty() { files::choose } else { files::named };
+    let mut notes = choose(workspace, &files, all, &mut agenda.warnings);
     let (start, count) = span(view, date, today, &options);
     let days: Vec<Day> = (start.0..start.0 + count).map(Day).collect();
 
@@ -78,6 +81,9 @@ fn make(
     let rules = Rules { options: &options, today, days: &days, sexps: &sexps };
     let listed: Vec<_> =
         notes.par_iter().zip(&dates).map(|(note, dates)| rules.apply(note, dates)).collect();
+    let mut ranked: Vec<_> =
+        all.notes.par_iter().flat_map_iter(|note| rules.checkboxes(note)).collect();
+    agenda.warnings.extend(checkbox::unread_dates(&all.notes));
 
     let has_inline_tasks = |note: &Note| {
         let stars = |level| format!("\n{}", "*".repeat(level));
@@ -98,9 +104,15 @@ fn make(
             has_items || options.lists_more || has_inline_tasks(note)
         });
         let block = BlockName::Span { days: count };
-        by_org::run_block(workspace, block, Some(start), &notes, &mut agenda.warnings)?.0.items
+        let mut items =
+            by_org::run_block(workspace, block, Some(start), &notes, &mut agenda.warnings)?.0.items;
+        // Org's order is its own, so each day's checkbox tasks follow its items.
+        ranked.sort_by_key(|(rank, _)| *rank);
+        items.extend(ranked.into_iter().map(|(_, item)| item));
+        items.sort_by_key(|item| item.day);
+        items
     } else {
-        let mut ranked: Vec<_> = listed.into_iter().flat_map(|listed| listed.items).collect();
+        ranked.splice(..0, listed.into_iter().flat_map(|listed| listed.items));
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, item)| item).collect()
     };

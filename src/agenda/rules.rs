@@ -7,16 +7,18 @@ use std::sync::Arc;
 use super::Item;
 use super::sexps::Sexps;
 use crate::editor::agenda::{Choice, Habits, Options};
+use crate::markdown::tasks::{Key, Status};
 use crate::org::dates::{Dated, Role, When};
 use crate::org::timestamp::{Day, Interval, Time, Timestamp};
 use crate::text::{LazyRegex, lazy_regex};
+use crate::workspace::checkbox::Checkbox;
 use crate::workspace::{Node, Note};
 
 /// How much of a title is searched for a time of day. The search is made for each of its dates.
 const SEARCHED_BYTES: usize = 500;
 
 /// Org's default order: by day, habits last, by time of day, then the most urgent first.
-type Rank = (Day, bool, u16, Reverse<i64>);
+pub(super) type Rank = (Day, bool, u16, Reverse<i64>);
 
 #[derive(Default)]
 pub(super) struct Listed {
@@ -96,6 +98,49 @@ impl Rules<'_> {
             .items
             .sort_by_key(|(_, item)| kinds.iter().position(|kind| item.kind.ends_with(kind)));
         listed
+    }
+
+    /// The items for the checkbox tasks of `note`. A due date is a deadline, and a task that is not
+    /// scheduled counts as scheduled for its start.
+    pub fn checkboxes(&self, note: &Arc<Note>) -> Vec<(Rank, Item)> {
+        let (mut items, text) = (Vec::new(), &note.document.text);
+        for (index, own) in note.tasks().iter().enumerate() {
+            let when =
+                |key| Timestamp::parse(&format!("<{}>", own.date(text, key)?)).map(When::Stamp);
+            let (deadline, scheduled) =
+                (when(Key::Due), when(Key::Scheduled).or_else(|| when(Key::Start)));
+            let task = Task {
+                done: own.status(text) != Status::Todo,
+                prefers_last_repeat: false,
+                habit: None,
+                deadline: deadline.as_ref(),
+                scheduled: scheduled.as_ref(),
+            };
+            for &day in self.days {
+                let due = self.deadline(&task, day);
+                let scheduled = self.scheduled(&task, day, due.is_some());
+                let item = |reason| self.checkbox_item(Checkbox::new(note, index), day, reason);
+                items.extend(due.into_iter().chain(scheduled).map(item));
+            }
+        }
+        items
+    }
+
+    fn checkbox_item(&self, checkbox: Checkbox, day: Day, reason: Reason) -> (Rank, Item) {
+        let has_time = self.options.headline_times && reason.stamp.is_some();
+        let times = has_time.then(|| written_time(&checkbox.title())).flatten();
+        let (time, end_time) = (times.map(|times| times.0), times.and_then(|times| times.1));
+        // The plugin's priorities are placed around Org's default one, as A and C are around B.
+        let (letter, lower) =
+            checkbox.task().priority(checkbox.text()).map_or(("B", 1), |it| it.rank());
+        let [lowest, default] = [&self.options.lowest_priority, &self.options.default_priority];
+        let steps = priority_value(lowest) - priority_value(default) + priority_value("B")
+            - priority_value(letter);
+        let urgency = reason.urgency + 1000 * steps + 500 * i64::from(1 - lower);
+        let rank = (day, false, time.map_or(u16::MAX, |time| time.0), Reverse(urgency));
+        let (node, kind, leader) = (checkbox.section(), reason.kind.into(), reason.leader);
+        let checkbox = Some(checkbox);
+        (rank, Item { checkbox, day: Some(day), kind, leader, time, end_time, ..Item::of(node) })
     }
 
     fn task<'a>(&'a self, node: &Node, dates: &[&'a Dated]) -> Task<'a> {
@@ -302,7 +347,7 @@ impl Rules<'_> {
         let rank =
             (day, task.habit.is_some(), time.map_or(u16::MAX, |time| time.0), Reverse(urgency));
         let (node, day, kind) = (node.clone(), Some(day), kind.into());
-        (rank, Item { node, day, kind, leader, time, end_time, text })
+        (rank, Item { node, checkbox: None, day, kind, leader, time, end_time, text })
     }
 }
 

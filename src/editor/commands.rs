@@ -3,11 +3,13 @@
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
+use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Editor;
+use super::settings::System;
 use super::writing::{CopyUpdate, TextChanges};
 use crate::error::Result;
 use crate::text::Position;
@@ -41,6 +43,7 @@ commands! {
     fn set_planning(headline: &Location, planning: &Planning) -> Location = "org-mcp--set-planning";
     fn add_headline(file: &Path, place: &InsertionPoint, entry: &NewEntry) -> Added = "org-mcp--add-headline";
     fn edit_headline(headline: &Location, line: &LineEdit, drawer: &DrawerEdit) -> Location = "org-mcp--edit-headline";
+    fn add_note(headline: &Location, note: &str) -> Location = "org-mcp--add-note";
     fn edit_file_properties(file: &Path, drawer: &DrawerEdit) -> () = "org-mcp--edit-file-properties";
 
     /// Without a `parent`, it goes to the top level. Without `at`, Org chooses the place among the children.
@@ -61,6 +64,11 @@ commands! {
     fn capture_target(key: &str, input: &CaptureInput) -> CaptureTarget = "org-mcp--capture-target";
     /// `clock` is the running clock, if the client may know of it.
     fn capture(key: &str, input: &CaptureInput, file: Option<&Path>, clock: Option<Location>) -> Captured = "org-mcp--capture";
+
+    /// Makes `day` in the opened `file`, or else in a new note, which it gives. It files any `entry` there.
+    fn make_daily(system: System, day: Date, file: Option<&Path>, entry: Option<&str>) -> Option<NewNote> = "org-mcp--make-daily";
+    /// Denote takes the `keywords`, and org-roam the `text`.
+    fn make_note(system: System, title: &str, keywords: &[&str], text: &str) -> NewNote = "org-mcp--make-titled-note";
 }
 
 /// A call of a Lisp function whose value is a `T`.
@@ -221,4 +229,13 @@ pub struct Captured {
     /// The expanded template, with a token for each of the caller's texts.
     pub skeleton: String,
     pub filled: String,
+}
+
+/// A note that a package has made, and that is in no file yet.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewNote {
+    pub file: PathBuf,
+    /// Absent if the file exists already.
+    pub text: Option<String>,
 }

@@ -1,8 +1,9 @@
 //! Org's settings and clock, which are asked for when a tool needs them.
 
+use std::fmt;
 use std::path::PathBuf;
 
-use jiff::civil::DateTime;
+use jiff::civil::{self, DateTime};
 use serde::{Deserialize, Serialize};
 
 use crate::dates::Date;
@@ -22,6 +23,11 @@ functions! {
     fn inheritance(keys: &[&str]) -> (TagOptions, Vec<String>) = "org-mcp--inheritance";
     fn stuck_definition() -> StuckDefinition = "org-mcp--stuck-definition";
     fn capture_templates() -> Vec<CaptureTemplate> = "org-mcp--list-templates";
+    fn daily_systems() -> DailySystems = "org-mcp--daily-systems";
+    /// The note that the package `system` has, or would make, for `day`.
+    fn daily_note(system: System, day: civil::Date) -> DailyNote = "org-mcp--daily-note";
+    /// The packages that can name a new note.
+    fn note_systems() -> Vec<Installed> = "org-mcp--note-systems";
 }
 
 #[derive(Deserialize)]
@@ -104,4 +110,52 @@ pub struct CaptureTemplate {
     pub text: Option<String>,
     #[serde(default)]
     pub time_prompt: bool,
+}
+
+/// A way of keeping notes that names and shapes them.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum System {
+    OrgRoam,
+    OrgJournal,
+    Denote,
+    DateTree,
+    Obsidian,
+}
+
+impl fmt::Display for System {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(
+            ["org-roam", "org-journal", "Denote", "org-mcp-daily", "Obsidian"][*self as usize],
+        )
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Installed {
+    pub name: System,
+    pub folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DailySystems {
+    /// What `org-mcp-daily` says.
+    pub chosen: Option<System>,
+    pub date_tree: Option<String>,
+    pub installed: Vec<Installed>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DailyNote {
+    pub file: PathBuf,
+    /// A buffer has the file, whether or not it exists.
+    #[serde(default)]
+    pub visited: bool,
+    #[serde(default)]
+    pub date_tree: bool,
+    /// In a journal with several days to a file, the `CREATED` property of this day's heading.
+    pub created: Option<String>,
 }

@@ -8,8 +8,10 @@ mod commonmark;
 pub mod front_matter;
 mod hidden;
 pub mod links;
+pub mod moment;
 pub mod neighbours;
 pub mod spacing;
+pub mod tasks;
 
 use std::ops::Range;
 use std::sync::OnceLock;

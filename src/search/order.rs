@@ -7,13 +7,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::properties::{self, SortValue};
+use crate::markdown::tasks::{Priority, Task};
+use crate::org::logbook::LogEvent;
 use crate::org::timestamp::{Day, Time, Timestamp};
 use crate::text::NodeIndex;
 use crate::workspace::inheritance::Inheritance;
 use crate::workspace::{Note, Workspace};
 
-/// A node that passed, with the index of its note among those searched.
-pub type Selected = (usize, NodeIndex);
+/// A node that passed, after the index of its note among those searched. For a checkbox task, that
+/// is its section, and its index among the note's tasks follows.
+pub type Selected = (usize, NodeIndex, Option<usize>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Sort {
@@ -55,17 +58,22 @@ impl Order {
         let document = |at: usize| &notes[at].document;
         let with_key = match &self.sort {
             None | Some(Sort::Document) => self.by_key(hits, |_| Some(())),
-            Some(Sort::Priority) => self.by_key(hits, |(at, node)| {
+            Some(Sort::Priority) => self.by_key(hits, |(at, node, task)| {
                 let own = document(at).headline(node).priority;
-                own.or_else(|| Some(inheritance.default_priority(&notes[at])))
+                Some(match task {
+                    Some(task) => priority_of(&notes[at], &notes[at].tasks()[task]),
+                    None => (own.unwrap_or_else(|| inheritance.default_priority(&notes[at])), 0),
+                })
             }),
-            Some(Sort::Date) => self.by_key(hits, |(at, node)| first_date(&notes[at], node)),
-            Some(Sort::Activity) => self.by_key(hits, |(at, node)| {
-                document(at).events(node).into_iter().max().map(Reverse)
+            Some(Sort::Date) => {
+                self.by_key(hits, |(at, node, task)| first_date(&notes[at], node, task))
+            }
+            Some(Sort::Activity) => self.by_key(hits, |(at, node, task)| {
+                events(&notes[at], node, task).into_iter().max().map(Reverse)
             }),
             Some(Sort::Modified) => {
                 let times = workspace.modified(notes);
-                self.by_key(hits, |(at, _)| times[at].map(Reverse))
+                self.by_key(hits, |(at, ..)| times[at].map(Reverse))
             }
             Some(Sort::Property(key)) => {
                 let by_note = hits.par_chunk_by(|one, other| one.0 == other.0);
@@ -91,7 +99,7 @@ impl Order {
         keyed.sort_by(|(one, _), (other, _)| (one.is_none(), one).cmp(&(other.is_none(), other)));
         if self.notes_only {
             let mut seen = HashSet::new();
-            keyed.retain(|(_, (at, _))| seen.insert(*at));
+            keyed.retain(|(_, (at, ..))| seen.insert(*at));
         }
         let with_key = keyed.partition_point(|(key, _)| key.is_some());
         if self.reverse {
@@ -114,7 +122,7 @@ impl Order {
         if self.notes_only || note.document.markdown().is_some() {
             return vec![all.first().map(|(_, value)| SortValue::of(value)); hits.len()];
         }
-        let own = |(_, node): &Selected| {
+        let own = |(_, node, _): &Selected| {
             let at = all.binary_search_by_key(node, |(node, _)| *node).ok()?;
             Some(SortValue::of(&all[at].1))
         };
@@ -123,8 +131,23 @@ impl Order {
 }
 
 /// The earliest of a node's scheduled date, deadline and active stamps.
-fn first_date(note: &Note, node: NodeIndex) -> Option<(Day, Option<Time>)> {
+fn first_date(note: &Note, node: NodeIndex, task: Option<usize>) -> Option<(Day, Option<Time>)> {
     let (text, dates) = (&note.document.text, note.document.dates_of(node).iter());
+    if let Some(task) = task {
+        return Some((Day::of(note.tasks()[task].planned(text).min()?), None));
+    }
     let stamps = dates.filter_map(|date| Timestamp::parse(&text[date.offset..]));
     stamps.map(|stamp| (stamp.day, stamp.time)).min()
+}
+
+/// As in the Tasks plugin, a task without a priority comes between medium and low.
+fn priority_of(note: &Note, task: &Task) -> (&'static str, u8) {
+    task.priority(&note.document.text).map_or(("B", 1), Priority::rank)
+}
+
+/// When a node was worked on or completed, or when its checkbox `task` was closed.
+pub fn events(note: &Note, node: NodeIndex, task: Option<usize>) -> Vec<LogEvent> {
+    let Some(task) = task else { return note.document.events(node) };
+    let closed = note.tasks()[task].closed(&note.document.text);
+    Vec::from_iter(closed.map(|day| LogEvent { day: Day::of(day), time: None, completes: true }))
 }

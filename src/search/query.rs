@@ -1,22 +1,24 @@
 //! Selecting nodes by what they say and what they are.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::full_text::{Matches, Terms};
-use super::order::{Order, Selected, Sort};
+use super::order::{Order, Selected, Sort, events};
 use super::properties::Wanted;
 use super::stuck::Stuck;
 use crate::error::Result;
+use crate::markdown::tasks::{Key, Priority, Status};
 use crate::org::logbook::LogEvent;
 use crate::org::matcher::NamePattern;
 use crate::org::meta::Planning;
 use crate::org::timestamp::{Day, Timestamp};
-use crate::text::NodeIndex;
+use crate::text::{NodeIndex, names};
+use crate::workspace::checkbox::{self, own_tags, shared_tags};
 use crate::workspace::inheritance::Inheritance;
 use crate::workspace::{Node, Note, Workspace};
 
@@ -49,7 +51,7 @@ pub struct Query {
 const SPECIAL_PROPERTIES: &str = "ALLTAGS BLOCKED CLOCKSUM CLOSED DEADLINE FILE ITEM LEVEL PRIORITY SCHEDULED TAGS TIMESTAMP TIMESTAMP_IA TODO";
 
 impl Query {
-    /// Whether it has a filter that only an Org headline can pass.
+    /// Whether it has a filter that only an Org headline or a checkbox task can pass.
     fn is_about_tasks(&self) -> bool {
         let dated = [&self.scheduled, &self.deadline, &self.closed, &self.activity];
         !(self.todo.is_empty() && self.priority.is_empty())
@@ -63,11 +65,15 @@ impl Query {
         let has_org = notes.iter().any(|note| note.document.org().is_some());
         let sorts_tasks =
             matches!(self.order.sort, Some(Sort::Priority | Sort::Date | Sort::Activity));
-        if !has_org
-            && !notes.is_empty()
-            && (self.is_about_tasks() || self.stuck.is_some() || sorts_tasks)
-        {
-            warnings.push("These notes are Markdown, in which states, priorities and dates are not read; org-grep finds checkboxes".into());
+        if !has_org && !notes.is_empty() {
+            if self.stuck.is_some() {
+                warnings.push("These notes are Markdown, and only Org has stuck projects".into());
+            } else if sorts_tasks && !self.is_about_tasks() {
+                warnings.push("In Markdown only checkbox tasks have dates and priorities; `done` or `todo` selects those".into());
+            }
+        }
+        if self.scheduled.is_some() || self.deadline.is_some() || self.undated.is_some() {
+            warnings.extend(checkbox::unread_dates(notes));
         }
         let is_special =
             |key: &&String| has_org && SPECIAL_PROPERTIES.split(' ').any(|name| name == *key);
@@ -117,10 +123,15 @@ impl<'a> Search<'a> {
         let select =
             |note: &Arc<Note>| if is_whole { self.select_whole(note) } else { self.select(note) };
         let selections: Vec<_> = notes.par_iter().map(select).collect();
-        let selected = selections.iter().enumerate();
-        let mut hits: Vec<Selected> = selected
-            .flat_map(|(at, (nodes, _))| nodes.iter().map(move |&node| (at, node)))
-            .collect();
+        let selected = notes.par_iter().zip(&selections).enumerate();
+        let in_order = |(at, (note, (nodes, found))): (_, (&Arc<Note>, &(Vec<_>, _)))| {
+            let tasks = self.select_tasks(note, found).into_iter();
+            let mut hits = Vec::from_iter(nodes.iter().map(|&node| (at, node, None)));
+            hits.extend(tasks.map(|task| (at, note.tasks()[task].node, Some(task))));
+            hits.sort();
+            hits
+        };
+        let mut hits: Vec<Selected> = selected.flat_map_iter(in_order).collect();
         let warning =
             |(key, wanted): &(String, Wanted)| wanted.warning(&self.inheritance, notes, key);
         let mut warnings = Vec::from_iter(query.properties.iter().filter_map(warning));
@@ -128,7 +139,7 @@ impl<'a> Search<'a> {
             (None, Some(terms)) => {
                 let score = terms.scorer(selections.iter().map(|(_, found)| found));
                 // Positive floats sort in the same order as their bits.
-                order.by_key(&mut hits, |(at, node)| {
+                order.by_key(&mut hits, |(at, node, _)| {
                     let found = &selections[at].1;
                     Some(Reverse(
                         score(found, found.nodes.partition_point(|it| it.0 < node)).to_bits(),
@@ -178,6 +189,70 @@ impl<'a> Search<'a> {
             _ => below.contains(node) && self.passes(note, node) && !document.is_encrypted(node),
         });
         (nodes, found.unwrap_or_default())
+    }
+
+    /// The checkbox tasks of `note` that pass, by their indices. The words of `text` must be on a
+    /// task's own line, and `found` has the sections with those words.
+    fn select_tasks(&self, note: &Note, found: &Matches) -> Vec<usize> {
+        let (query, document) = (self.query, &note.document);
+        let has_property = |(key, wanted): &(String, Wanted)| {
+            wanted.marks(&self.inheritance, note, key)[NodeIndex::FILE] == wanted.is_positive()
+        };
+        if !query.is_about_tasks()
+            || query.stuck.is_some()
+            || note.tasks().is_empty()
+            || !query.properties.iter().all(has_property)
+        {
+            return Vec::new();
+        }
+        let mut shared = HashMap::new();
+        let mut passes = |index: &usize| {
+            let task = &note.tasks()[*index];
+            let has_words = |terms: &Terms| {
+                found.nodes.binary_search_by_key(&task.node, |found| found.0).is_ok()
+                    && terms.are_all_in(task.source(&document.text))
+            };
+            let mut has_tag = |name: &String| {
+                let mut above = document.outline.lineage(task.node).chain([NodeIndex::FILE]);
+                own_tags(document, task).iter().any(|tag| names::is_kind_of(tag, name))
+                    || above.any(|node| {
+                        let tags = shared.entry(node).or_insert_with(|| shared_tags(note, node));
+                        tags.iter().any(|tag| names::is_kind_of(tag, name))
+                    })
+            };
+            document.outline.subtree(query.under).contains(task.node)
+                && self.task_passes(note, *index)
+                && self.terms.as_ref().is_none_or(has_words)
+                && query.tags.iter().all(&mut has_tag)
+                && !query.exclude_tags.iter().any(has_tag)
+        };
+        (0..note.tasks().len()).filter(&mut passes).collect()
+    }
+
+    /// The tests of a checkbox task's state, priority and dates.
+    fn task_passes(&self, note: &Note, index: usize) -> bool {
+        let (query, text, task) = (self.query, &note.document.text, &note.tasks()[index]);
+        let (status, priority, closed) =
+            (task.status(text), task.priority(text), task.closed(text));
+        let is_priority = |wanted: &String| match priority {
+            Some(own) => wanted == own.rank().0 || Priority::parse(wanted) == Some(own),
+            None => wanted.is_empty(),
+        };
+        let dates = [
+            (&query.scheduled, task.date(text, Key::Scheduled)),
+            (&query.deadline, task.date(text, Key::Due)),
+            (&query.closed, closed),
+            (&query.activity, closed),
+        ];
+        (query.todo.is_empty() || query.todo.iter().any(|word| Status::parse(word) == Some(status)))
+            && (query.priority.is_empty() || query.priority.iter().any(is_priority))
+            && query.done.is_none_or(|done| done == (status != Status::Todo))
+            && query.undated.is_none_or(|undated| undated == task.planned(text).next().is_none())
+            && query.unlogged.is_none_or(|unlogged| unlogged == closed.is_none())
+            && dates.into_iter().all(|(days, date)| {
+                days.as_ref()
+                    .is_none_or(|days| date.is_some_and(|date| days.contains(&Day::of(date))))
+            })
     }
 
     /// Tests `note` as one unit, in which each word, tag and property may be anywhere. If it
@@ -247,25 +322,38 @@ impl<'a> Search<'a> {
             && falls(&query.deadline, |planning| planning.deadline)
             && query.undated.is_none_or(|undated| is_undated() == undated)
             && query.unlogged.is_none_or(|wanted| document.events(node).is_empty() == wanted)
-            && query.closed.as_ref().is_none_or(|days| completion(note, node, days).is_some())
+            && query
+                .closed
+                .as_ref()
+                .is_none_or(|days| completion(note, (node, None), days).is_some())
             && query.activity.as_ref().is_none_or(|days| {
                 document.events(node).iter().max().is_some_and(|last| days.contains(&last.day))
             })
     }
 }
 
-/// The last time within `days` that a node was completed.
-pub fn completion(note: &Note, node: NodeIndex, days: &RangeInclusive<Day>) -> Option<LogEvent> {
-    let events = note.document.events(node).into_iter();
+/// The last time within `days` that a node, or its checkbox task, was completed.
+pub fn completion(
+    note: &Note,
+    (node, task): (NodeIndex, Option<usize>),
+    days: &RangeInclusive<Day>,
+) -> Option<LogEvent> {
+    let events = events(note, node, task).into_iter();
     events.filter(|event| event.completes && days.contains(&event.day)).max()
 }
 
 /// A warning for each of `wanted` that no note has as a keyword, since it would silently find nothing.
 fn unknown_keywords(wanted: &[String], notes: &[Arc<Note>]) -> Vec<String> {
     let sets = || notes.iter().filter_map(|note| Some(&note.document.org()?.settings.todo));
-    let unknown = |word: &&String| !word.is_empty() && !sets().any(|todo| todo.contains(word));
+    let has_markdown = notes.iter().any(|note| note.document.markdown().is_some());
+    let unknown = |word: &&String| {
+        let is_status = has_markdown && Status::parse(word).is_some();
+        !word.is_empty() && !is_status && !sets().any(|todo| todo.contains(word))
+    };
     let warning = |word| {
-        let known: BTreeSet<&str> = sets().flat_map(|todo| &todo.all).map(String::as_str).collect();
+        let mut known: BTreeSet<&str> =
+            sets().flat_map(|todo| &todo.all).map(String::as_str).collect();
+        known.extend(Status::KEYWORDS.into_iter().filter(|_| has_markdown));
         let known = Vec::from_iter(known).join(" ");
         format!("{word} is no keyword in these notes, which have: {known}")
     };

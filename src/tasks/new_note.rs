@@ -2,28 +2,19 @@
 
 use std::path::Path;
 
-use super::validate;
+use super::{template, validate};
 use crate::document::verify::{self, Headings};
 use crate::document::{Document, Format};
 use crate::editor::commands::{self, DrawerEdit};
-use crate::error::{Code, Result, invalid};
+use crate::error::{Code, Error, Result, invalid};
 use crate::patch::front_matter::{self, Changes};
 use crate::patch::line;
 use crate::text::{self, Edit, NodeIndex};
 use crate::transaction::{OpenOptions, Transaction};
-use crate::workspace::{Node, Workspace};
-
-fn template(workspace: &Workspace, file: &str, format: Format) -> Result<String> {
-    let note = workspace.note_named(file)?;
-    if note.document.format() != format {
-        return Err(invalid("The template and the new note must both be Org, or both Markdown"));
-    }
-    note.document.ensure_clear(0..note.document.text.len())?;
-    Ok(note.document.text.clone())
-}
+use crate::workspace::Node;
 
 /// `text` without a byte order mark, and with each line ending in a plain newline.
-fn plain_lines(text: Option<String>) -> String {
+pub(super) fn plain_lines(text: Option<String>) -> String {
     let mut text = text.unwrap_or_default().trim_start_matches('\u{feff}').replace("\r\n", "\n");
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
@@ -32,7 +23,12 @@ fn plain_lines(text: Option<String>) -> String {
 }
 
 /// `text` with `title` in place of any that it has, and `tags` added to its own.
-fn with_fields(text: String, format: Format, title: &str, tags: &[String]) -> Result<String> {
+pub(super) fn with_fields(
+    text: String,
+    format: Format,
+    title: &str,
+    tags: &[String],
+) -> Result<String> {
     let mut changes = Changes::default();
     if !title.is_empty() {
         changes.set.insert("title".into(), title.into());
@@ -53,7 +49,7 @@ fn with_fields(text: String, format: Format, title: &str, tags: &[String]) -> Re
 }
 
 /// Gives the Org note at `path` an ID, and new ones for any that it copied from another node.
-fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
+pub(super) fn give_ids(transaction: &mut Transaction, path: &Path) -> Result<()> {
     let note = transaction.note(path)?;
     let mut copied = Vec::new();
     for node in note.document.outline.nodes() {
@@ -121,12 +117,11 @@ pub fn create(
 ) -> Result<Node> {
     let path = transaction.file_to_write(file)?;
     if old.is_none() && (path.exists() || transaction.note(&path).is_ok()) {
-        return Err(Code::Conflict
-            .error(format!("{} exists already", path.display()))
-            .suggest(["Choose another name, or add to it with patch_content"]));
+        return Err(exists_already(&path));
     }
     let format = Format::of(&path);
-    let template = template_file.map(|file| template(transaction, &file, format)).transpose()?;
+    let filled = |file: String| template::filled(transaction, &file, (&path, title), None);
+    let template = template_file.map(filled).transpose()?;
     let (mut text, content) = (plain_lines(template), plain_lines(content));
     if format == Format::Markdown && !text.is_empty() && !content.is_empty() {
         let template = Document::new(text, format);
@@ -141,12 +136,25 @@ pub fn create(
     if let Some(old) = old {
         overwrite(transaction, &old, text)?;
     } else {
-        let options = OpenOptions { create: true, ..OpenOptions::default() };
-        let empty = transaction.open(&path, options)?;
-        transaction.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten)?;
+        write(transaction, &path, text)?;
     }
     if format == Format::Org {
         give_ids(transaction, &path)?;
     }
     Ok(Node::new(&transaction.note(&path)?, NodeIndex::FILE))
+}
+
+pub(super) fn exists_already(path: &Path) -> Error {
+    Code::Conflict
+        .error(format!("{} exists already", path.display()))
+        .suggest(["Choose another name, or add to it with patch_content"])
+}
+
+/// Creates the note `path` with exactly this `text`.
+pub(super) fn write(transaction: &mut Transaction, path: &Path, text: String) -> Result<()> {
+    let empty = transaction.open(path, OpenOptions { create: true, ..OpenOptions::default() })?;
+    if !empty.document.text.is_empty() {
+        return Err(exists_already(path));
+    }
+    transaction.apply(&empty, &[Edit::insert(0, text)], Headings::AsWritten).map(drop)
 }

@@ -36,7 +36,7 @@ fn blocked(workspace: &Workspace, node: &Node, blocker: &Blocker) -> Error {
 }
 
 /// `text` as a log note, which may go in a drawer.
-fn log_note(workspace: &Workspace, text: &str) -> Result<String> {
+pub fn log_note(workspace: &Workspace, text: &str) -> Result<String> {
     validate::ensure_short("A note", text)?;
     let text = text.trim().replace("\r\n", "\n");
     if text.lines().any(blocks::is_drawer_end) {
@@ -73,23 +73,36 @@ pub fn change(
     }
 }
 
-/// The change that the arguments `name` and `clear_name` ask for. `old` is the present time stamp.
-pub fn planned(
-    name: &str,
-    date: Option<&str>,
-    clear: bool,
-    old: Option<&str>,
-) -> Result<Option<PlannedDate>> {
-    match (date.map(|date| Date::parse(name, date)), clear) {
-        (None, false) => Ok(None),
-        (None, true) => Ok(Some(PlannedDate::default())),
-        (Some(_), true) => Err(invalid(format!("Give `{name}` or `clear_{name}`, not both"))),
-        (Some(date), false) => {
-            let date = date?;
-            Ok(Some(PlannedDate {
-                date: Some(date.for_org()?),
-                cookies: date.cookies_replacing(old)?,
-            }))
+/// What a call asks of one planning date.
+pub enum Replan {
+    Keep,
+    Clear,
+    Set(Date),
+}
+
+impl Replan {
+    /// Reads the arguments `name` and `clear_name`.
+    pub fn new(name: &str, date: Option<&str>, clear: bool) -> Result<Self> {
+        match (date, clear) {
+            (None, false) => Ok(Self::Keep),
+            (None, true) => Ok(Self::Clear),
+            (Some(_), true) => Err(invalid(format!("Give `{name}` or `clear_{name}`, not both"))),
+            (Some(date), false) => Date::parse(name, date).map(Self::Set),
         }
     }
+
+    /// The change as Org's commands take it. `old` is the present time stamp.
+    pub fn for_org(self, old: Option<&str>, keep_time: bool) -> Result<Option<PlannedDate>> {
+        let date = match self {
+            Self::Keep => return Ok(None),
+            Self::Clear => return Ok(Some(PlannedDate::default())),
+            Self::Set(date) => date.with_time_of(old.filter(|_| keep_time).unwrap_or_default()),
+        };
+        Ok(Some(PlannedDate { date: Some(date.for_org()?), cookies: date.cookies_replacing(old)? }))
+    }
+}
+
+/// The date of a new headline, from the argument `name`.
+pub fn planned(name: &str, date: Option<&str>) -> Result<Option<PlannedDate>> {
+    Replan::new(name, date, false)?.for_org(None, false)
 }

@@ -31,6 +31,15 @@ fn heading(node: Node, uri: &str) -> Result<Node> {
     Ok(node)
 }
 
+/// The Org headline whose state or dates are to change. In Markdown only a checkbox has those.
+pub fn task(transaction: &mut Transaction, uri: &str, if_rev: Option<&str>) -> Result<Node> {
+    if transaction.target(uri, None)?.document().markdown().is_some() {
+        return Err(invalid("In Markdown only a checkbox item is a task, and this is not one")
+            .suggest(["Get its uri from org-query, with `done`: false and `file`"]));
+    }
+    headline(transaction, uri, if_rev)
+}
+
 /// Like [`headline`], but it must have the `title`, and its subtree no encrypted entry.
 pub fn subtree(
     transaction: &mut Transaction,
@@ -58,7 +67,10 @@ pub fn section(
 
 /// Fails with `STALE` unless `expected` is absent or the title of `node`, as an address would match it.
 pub fn ensure_title(node: &Node, expected: Option<&str>) -> Result<()> {
-    let title = node.title();
+    ensure_same_title(node.title(), expected)
+}
+
+pub fn ensure_same_title(title: String, expected: Option<&str>) -> Result<()> {
     match expected {
         Some(expected) if loose_title(expected) != loose_title(&title) => Err(Code::Stale
             .error(format!("The title is `{title}`, not `{expected}`"))

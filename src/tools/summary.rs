@@ -9,16 +9,20 @@ use serde_json::{Map, Value};
 use super::pager::{fitting, is_default, json_bytes};
 use crate::editor::commands::Location;
 use crate::error::Result;
+use crate::markdown::tasks::{Key, Priority};
 use crate::patch::front_matter;
 use crate::search::links::Backlink;
 use crate::tasks::target;
-use crate::text::clip;
+use crate::text::{NodeIndex, clip};
 use crate::transaction::Transaction;
+use crate::workspace::checkbox::Checkbox;
 use crate::workspace::{Node, Workspace};
 
 /// The most bytes of one tag or time stamp, and the most tags, that are shown.
 const WORD_BYTES: usize = 200;
 const MOST_TAGS: usize = 100;
+/// The most bytes of a checkbox task's title that are shown.
+const TITLE_BYTES: usize = 1_000;
 /// The most bytes in one item's `body`, `properties` or `fields`, and in one property's value.
 const INCLUDED_BYTES: usize = 2_000;
 pub const VALUE_BYTES: usize = 500;
@@ -39,6 +43,22 @@ pub struct Summary {
     rev: String,
     #[serde(skip_serializing_if = "is_default")]
     encrypted: bool,
+    #[serde(flatten)]
+    checkbox: Option<CheckboxKeys>,
+}
+
+/// The keys that only a checkbox task has.
+#[derive(Serialize)]
+struct CheckboxKeys {
+    checkbox: bool,
+    line: usize,
+    /// What is in the box of an open task, if that is not blank.
+    #[serde(skip_serializing_if = "is_default")]
+    mark: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    start: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    repeat: Option<String>,
 }
 
 impl Summary {
@@ -58,6 +78,32 @@ impl Summary {
             uri: (!node.is_encrypted()).then(|| workspace.uri(node)),
             rev: document.rev(node.index),
             encrypted: node.is_encrypted(),
+            checkbox: None,
+        }
+    }
+
+    pub fn of_checkbox(checkbox: &Checkbox) -> Self {
+        let (task, text) = (checkbox.task(), checkbox.text());
+        let short = |text: &str| clip(text, WORD_BYTES).into_owned();
+        let date = |key| task.date(text, key).map(|date| date.to_string());
+        let mark = task.mark(text);
+        Self {
+            title: clip(&checkbox.title(), TITLE_BYTES).into(),
+            todo: Some(task.status(text).keyword().into()),
+            priority: task.priority(text).map(Priority::name).map(Into::into),
+            tags: checkbox.tags().into_iter().take(MOST_TAGS).map(short).collect(),
+            scheduled: date(Key::Scheduled),
+            deadline: date(Key::Due),
+            uri: Some(checkbox.uri()),
+            rev: task.rev(text),
+            encrypted: false,
+            checkbox: Some(CheckboxKeys {
+                checkbox: true,
+                line: checkbox.note.document.line(task.line.start),
+                mark: (!mark.eq_ignore_ascii_case(task.status(text).mark())).then(|| mark.into()),
+                start: date(Key::Start),
+                repeat: task.value(text, Key::Repeat).map(short),
+            }),
         }
     }
 }
@@ -71,6 +117,12 @@ pub enum Changed {
     OutOfReach {
         uri: (),
     },
+}
+
+impl From<&Checkbox> for Changed {
+    fn from(checkbox: &Checkbox) -> Self {
+        Self::Headline(Summary::of_checkbox(checkbox).into())
+    }
 }
 
 impl Changed {
@@ -122,6 +174,17 @@ impl Item {
     /// The item of a whole note, whose body has all its sections.
     pub fn of_note(workspace: &Workspace, file: &Node, include: &[Include]) -> Self {
         Self::with_body(workspace, file, include, &file.document().text[file.heading().body..])
+    }
+
+    /// The item of a checkbox task. Its body is what is nested in it, and its properties are its note's.
+    pub fn of_checkbox(workspace: &Workspace, checkbox: &Checkbox, include: &[Include]) -> Self {
+        let (task, file) = (checkbox.task(), Node::new(&checkbox.note, NodeIndex::FILE));
+        let body = checkbox.text()[task.line.end..task.end.max(task.line.end)]
+            .trim_start_matches(['\r', '\n']);
+        Self {
+            summary: Summary::of_checkbox(checkbox),
+            ..Self::with_body(workspace, &file, include, body)
+        }
     }
 
     fn with_body(workspace: &Workspace, node: &Node, include: &[Include], body: &str) -> Self {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::address::Address;
+use super::checkbox::Checkbox;
 use super::node::MOST_CANDIDATES;
 use super::{Collection, Node, Note, Workspace, link_address};
 use crate::error::{Code, Result, invalid};
@@ -66,11 +67,26 @@ impl Workspace<'_> {
         self.locate_address(&Address::parse(uri)?)
     }
 
-    /// Of several nodes with one ID, a read gets the first.
+    /// The checkbox task at `uri`, which may be a link to its block ID. None if that leads to no task.
+    pub fn locate_checkbox(&self, uri: &str) -> Result<Option<Checkbox>> {
+        if let Address::Path { file, path, occurrence } = Address::parse(uri)? {
+            return Checkbox::by_path(&self.note_named(&file)?, &path, occurrence);
+        }
+        let passage = self.locate_passage(uri)?;
+        // A task's line begins after any byte order mark.
+        let start = passage.range.start.max(passage.node.heading().meta_end);
+        Ok(passage.block.and_then(|_| Checkbox::at(&passage.node.note, start)))
+    }
+
+    /// Of several nodes with one ID, a read gets the first. Of a checkbox task, it gets the section.
     pub fn locate_address(&self, address: &Address) -> Result<Node> {
         match address {
             Address::Path { file, path, occurrence } => {
-                Node::by_path(&self.note_named(file)?, path, *occurrence)
+                let note = self.note_named(file)?;
+                match Checkbox::by_path(&note, path, *occurrence)? {
+                    Some(checkbox) => Ok(checkbox.section()),
+                    None => Node::by_path(&note, path, *occurrence),
+                }
             }
             Address::Id { id } => match self.remembered_note_with_id(id) {
                 Some(note) => Node::new(&note, note.nodes_with_id(id).next().unwrap_or_default()),
@@ -103,7 +119,14 @@ impl Workspace<'_> {
         match address {
             Address::Id { id } => self.unique_node_with_id(id),
             Address::Link { link } => link_address::locate(self, link, true),
-            Address::Path { .. } => self.locate_address(address),
+            Address::Path { file, path, occurrence } => {
+                let note = self.note_named(file)?;
+                // A write that is meant for one task must not reach its whole section.
+                match Checkbox::by_path(&note, path, *occurrence)? {
+                    Some(checkbox) => Err(checkbox.is_no_heading()),
+                    None => Node::by_path(&note, path, *occurrence),
+                }
+            }
         }
     }
 

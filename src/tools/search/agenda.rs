@@ -75,7 +75,10 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Agenda> {
         let new_day = item.day.filter(|&day| last.replace((nth, day)) != Some((nth, day)));
         let day_line = new_day.map(|day| day.date().strftime("%A %Y-%m-%d\n").to_string());
         let described = DatedItem {
-            item: Item::new(workspace, &item.node, &include),
+            item: match &item.checkbox {
+                Some(checkbox) => Item::of_checkbox(workspace, checkbox, &include),
+                None => Item::new(workspace, &item.node, &include),
+            },
             date: item.day.map(|day| day.to_string()),
             kind: item.kind.to_string(),
             time: item.times(),

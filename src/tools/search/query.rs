@@ -10,11 +10,12 @@ use crate::dates;
 use crate::editor::settings::Today;
 use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::logbook::LogEvent;
-use crate::search::order::{Order, Sort};
+use crate::search::order::{self, Order, Sort};
 use crate::search::query::{self, Query, Search};
 use crate::text::NodeIndex;
 use crate::tools::pager::{DEFAULT_LIMIT, Pager, Paging, is_default};
 use crate::tools::summary::{Include, Item};
+use crate::workspace::checkbox::Checkbox;
 use crate::workspace::{Collection, Node, Workspace};
 
 /// Each tag, keyword and property costs a pass over the notes.
@@ -27,7 +28,7 @@ pub struct Arguments {
     /// Any of these keywords
     #[serde(default)]
     todo: Vec<String>,
-    /// false: open tasks
+    /// false: open tasks. This, todo or a date also selects Markdown checkboxes
     done: Option<bool>,
     /// All of these; inherited ones count
     #[serde(default)]
@@ -50,7 +51,7 @@ pub struct Arguments {
     undated: Option<bool>,
     /// No log, clock or closed stamp, so no activity
     unlogged: Option<bool>,
-    /// Projects with no next action
+    /// Org projects with no next action
     stuck: Option<bool>,
     /// Only below this uri
     under: Option<String>,
@@ -173,7 +174,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let search = Search::new(workspace, &query)?;
     let (hits, about_values) = search.run(workspace, &notes);
     warnings.extend(about_values);
-    let sources: Vec<u64> = hits.iter().map(|&(at, _)| notes[at].fingerprint()).collect();
+    let sources: Vec<u64> = hits.iter().map(|&(at, ..)| notes[at].fingerprint()).collect();
     let pager = Pager::new(arguments.cursor.as_deref(), (&query, sources))?;
     let pager = pager.with_limit(arguments.limit.unwrap_or(DEFAULT_LIMIT)).with_warnings(&warnings);
 
@@ -183,19 +184,24 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     };
     let wants_activity = query.activity.is_some() || query.order.sort == Some(Sort::Activity);
     let wants_modified = arguments.modified.is_some() || query.order.sort == Some(Sort::Modified);
-    let (items, paging) = pager.items(&hits, |&(at, index)| {
+    let (items, paging) = pager.items(&hits, |&(at, index, task)| {
         let node = Node::new(&notes[at], index);
-        let closed = |days| moment(query::completion(&node.note, index, days));
+        let closed = |days| moment(query::completion(&node.note, (index, task), days));
         let shown =
             Node::new(&node.note, if arguments.notes_only { NodeIndex::FILE } else { index });
-        let item = if arguments.notes_only { Item::of_note } else { Item::new };
+        let (checkbox, include) =
+            (task.map(|task| Checkbox::new(&node.note, task)), &arguments.include);
         Hit {
-            item: item(workspace, &shown, &arguments.include),
+            item: match &checkbox {
+                _ if arguments.notes_only => Item::of_note(workspace, &shown, include),
+                Some(checkbox) => Item::of_checkbox(workspace, checkbox, include),
+                None => Item::new(workspace, &shown, include),
+            },
             path: shown.titles(),
-            snippet: search.snippet(&node),
+            snippet: checkbox.is_none().then(|| search.snippet(&node)).flatten(),
             closed: query.closed.as_ref().map(closed),
             activity: wants_activity
-                .then(|| moment(node.document().events(index).into_iter().max())),
+                .then(|| moment(order::events(&node.note, index, task).into_iter().max())),
             modified: wants_modified
                 .then(|| workspace.modified(&notes[at..=at])[0].map(dates::format)),
         }

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::editor::settings::TodoSequence;
 use crate::error::Result;
+use crate::markdown::tasks::Status;
 use crate::text::clip;
 use crate::tools::pager::{Pager, Paging, json_bytes};
 use crate::workspace::{Collection, Note, Workspace};
@@ -19,9 +20,13 @@ pub(super) struct TodoConfig {
     file: Option<String>,
 }
 
-/// The sequences that `note` sets itself, in Org's order.
-fn own_sequences(note: &Note) -> Result<Vec<TodoSequence>> {
-    let settings = &note.org()?.settings;
+/// The sequences that `note` sets itself, in Org's order. Markdown has those of a checkbox task.
+fn own_sequences(note: &Note) -> Vec<TodoSequence> {
+    let Some(settings) = note.document.org().map(|org| &org.settings) else {
+        let mut keywords = Vec::from(Status::KEYWORDS.map(String::from));
+        keywords.insert(1, "|".into());
+        return vec![TodoSequence { kind: "sequence".into(), keywords }];
+    };
     let keys = [("TYP_TODO", "type"), ("TODO", "sequence"), ("SEQ_TODO", "sequence")];
     let sequences = keys.into_iter().flat_map(|(key, kind)| {
         settings.values(key).map(move |line| TodoSequence {
@@ -29,7 +34,7 @@ fn own_sequences(note: &Note) -> Result<Vec<TodoSequence>> {
             keywords: line.split_ascii_whitespace().map(String::from).collect(),
         })
     });
-    Ok(sequences.collect())
+    sequences.collect()
 }
 
 #[derive(Serialize)]
@@ -48,7 +53,7 @@ struct State {
 
 pub(super) fn todo(workspace: &Workspace, arguments: TodoConfig) -> Result<Keywords> {
     let mut found = match arguments.file {
-        Some(file) => own_sequences(&*workspace.note_named(&file)?)?,
+        Some(file) => own_sequences(&*workspace.note_named(&file)?),
         None => Vec::new(),
     };
     if found.is_empty() {
@@ -90,8 +95,8 @@ pub(super) struct Tags {
 
 pub(super) fn tags(workspace: &Workspace, arguments: TagConfig) -> Result<Tags> {
     let note = arguments.file.map(|file| workspace.note_named(&file)).transpose()?;
-    let own: Vec<&str> = match &note {
-        Some(note) => note.org()?.settings.values("TAGS").collect(),
+    let own: Vec<&str> = match note.as_ref().and_then(|note| note.document.org()) {
+        Some(org) => org.settings.values("TAGS").collect(),
         None => Vec::new(),
     };
     let options = workspace.editor.tag_settings(&own)?.into_iter();

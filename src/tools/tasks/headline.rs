@@ -7,20 +7,23 @@ use serde_json::{Map, Value};
 use crate::editor::commands::{self, DrawerEdit, LineEdit, NewEntry, Planning};
 use crate::error::{Result, invalid};
 use crate::reorganise::{notes, sections};
-use crate::tasks::state::planned;
+use crate::tasks::checkbox::{self, Details};
+use crate::tasks::new_checkbox;
+use crate::tasks::state::{Replan, log_note, planned};
 use crate::tasks::target::{self, End};
 use crate::tasks::validate;
 use crate::text::names;
 use crate::tools::summary::{Added, Changed, Summary};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
+use crate::workspace::checkbox::Checkbox;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Add {
     title: String,
     /// A file's uri for the top level
     parent_uri: String,
-    /// Such as TODO; without it, a plain heading
+    /// Such as TODO; without it, Org gets a plain heading
     todo_state: Option<String>,
     #[serde(default)]
     tags: Vec<String>,
@@ -38,6 +41,9 @@ pub(super) struct Add {
 }
 
 pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added> {
+    if let Some(added) = add_checkbox(transaction, &arguments)? {
+        return Ok(Added { file: added.note.path.clone(), headline: Changed::from(&added) });
+    }
     let parent = target::node(transaction, &arguments.parent_uri, arguments.if_rev.as_deref())?;
     let after_uri = arguments.after_uri.as_deref();
     let place = target::insertion_point(transaction, &parent, arguments.position, after_uri)?;
@@ -56,8 +62,8 @@ pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added
             ..LineEdit::default()
         },
         planning: Planning {
-            scheduled: planned("scheduled", arguments.scheduled.as_deref(), false, None)?,
-            deadline: planned("deadline", arguments.deadline.as_deref(), false, None)?,
+            scheduled: planned("scheduled", arguments.scheduled.as_deref())?,
+            deadline: planned("deadline", arguments.deadline.as_deref())?,
         },
         drawer: DrawerEdit {
             properties: validate::properties(transaction, &arguments.properties, None)?,
@@ -92,6 +98,8 @@ pub(super) struct EditHeadline {
     properties: Map<String, Value>,
     #[serde(default)]
     ensure_id: bool,
+    /// Added to its log
+    note: Option<String>,
     /// Mend the links to its old title
     #[serde(default)]
     update_links: bool,
@@ -107,6 +115,9 @@ pub(super) struct Edited {
 }
 
 pub(super) fn edit(transaction: &mut Transaction, arguments: EditHeadline) -> Result<Edited> {
+    if let Some(edited) = edit_checkbox(transaction, &arguments)? {
+        return Ok(Edited { headline: Changed::from(&edited), links_updated: None });
+    }
     let node = transaction.target(&arguments.uri, arguments.if_rev.as_deref())?;
     target::ensure_title(&node, arguments.current_title.as_deref())?;
     let checkpoint = arguments.update_links.then(|| transaction.checkpoint());
@@ -133,10 +144,19 @@ fn edit_markdown(
     node: &Node,
     arguments: EditHeadline,
 ) -> Result<Node> {
-    let EditHeadline { new_title, add_tags, remove_tags, priority, properties, ensure_id, .. } =
-        arguments;
+    let EditHeadline {
+        new_title,
+        add_tags,
+        remove_tags,
+        priority,
+        properties,
+        ensure_id,
+        note,
+        ..
+    } = arguments;
     let is_title_alone = add_tags.len() + remove_tags.len() + properties.len() == 0
         && priority.is_none()
+        && note.is_none()
         && !ensure_id;
     match new_title {
         Some(title) if is_title_alone && node.index.is_heading() => {
@@ -168,13 +188,16 @@ fn edit_org(
     let id = node.document().id(node.index);
     let properties = validate::properties(transaction, &arguments.properties, id.as_deref())?;
     let changes_line = title.is_some() || priority.is_some() || add.len() + remove.len() > 0;
-    if !changes_line && properties.is_empty() && !arguments.ensure_id {
-        let known = ["new_title", "add_tags", "remove_tags", "priority", "properties", "ensure_id"];
+    let note = arguments.note.as_deref().map(|note| log_note(transaction, note)).transpose()?;
+    let note = note.filter(|note| !note.is_empty());
+    if !changes_line && properties.is_empty() && !arguments.ensure_id && note.is_none() {
+        let known =
+            ["new_title", "add_tags", "remove_tags", "priority", "properties", "ensure_id", "note"];
         return Err(invalid("Nothing to change").suggest(known));
     }
     let drawer = DrawerEdit { properties, ensure_id: arguments.ensure_id };
     if !node.index.is_heading() {
-        if changes_line {
+        if changes_line || note.is_some() {
             return Err(invalid("Of a whole file, this changes only `properties` and the ID")
                 .suggest(["Set its #+title: or #+filetags: with patch_content"]));
         }
@@ -190,8 +213,11 @@ fn edit_org(
     let title = title.transpose()?.map(|title| format!("{comment}{title}"));
     validate::warn_of_unlisted(transaction, &node.note, &add)?;
     let line = LineEdit { title, priority, add_tags: add, remove_tags: remove };
-    let location =
+    let mut location =
         transaction.command(commands::edit_headline(&node.location(), &line, &drawer))?;
+    if let Some(note) = note {
+        location = transaction.command(commands::add_note(&location, &note))?;
+    }
     target::edited(transaction, &location)
 }
 
@@ -201,4 +227,55 @@ fn as_spelled<'a>(node: &'a Node, tags: &'a [String]) -> Result<Vec<&'a str>> {
     let spelled =
         |tag| own.iter().copied().find(|own| names::plain(own) == names::plain(tag)).unwrap_or(tag);
     Ok(validate::tags(tags)?.into_iter().map(spelled).collect())
+}
+
+/// Adds a checkbox task, if the parent is in Markdown.
+fn add_checkbox(transaction: &mut Transaction, arguments: &Add) -> Result<Option<Checkbox>> {
+    let Add { parent_uri, position, after_uri, if_rev, .. } = arguments;
+    let place = new_checkbox::place(
+        transaction,
+        parent_uri,
+        if_rev.as_deref(),
+        *position,
+        after_uri.as_deref(),
+    )?;
+    let Some(place) = place else { return Ok(None) };
+    let details = Details {
+        title: Some(&arguments.title),
+        add_tags: &arguments.tags,
+        remove_tags: &[],
+        priority: arguments.priority.as_deref(),
+        properties: &arguments.properties,
+        nested: arguments.body.as_deref(),
+    };
+    let dates = [
+        Replan::new("scheduled", arguments.scheduled.as_deref(), false)?,
+        Replan::new("deadline", arguments.deadline.as_deref(), false)?,
+    ];
+    new_checkbox::add(transaction, &place, arguments.todo_state.as_deref(), &details, dates)
+        .map(Some)
+}
+
+/// Edits a checkbox task, if the address is one's.
+fn edit_checkbox(
+    transaction: &mut Transaction,
+    arguments: &EditHeadline,
+) -> Result<Option<Checkbox>> {
+    let Some(task) = checkbox::target(transaction, &arguments.uri, arguments.if_rev.as_deref())?
+    else {
+        return Ok(None);
+    };
+    target::ensure_same_title(task.title(), arguments.current_title.as_deref())?;
+    if arguments.ensure_id {
+        return Err(invalid("A checkbox task has no Org ID"));
+    }
+    let details = Details {
+        title: arguments.new_title.as_deref(),
+        add_tags: &arguments.add_tags,
+        remove_tags: &arguments.remove_tags,
+        priority: arguments.priority.as_deref(),
+        properties: &arguments.properties,
+        nested: arguments.note.as_deref(),
+    };
+    checkbox::edit(transaction, &task, &details).map(Some)
 }

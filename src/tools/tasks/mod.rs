@@ -3,6 +3,7 @@
 mod capture;
 mod clock;
 mod config;
+mod daily;
 mod headline;
 mod moving;
 mod note;
@@ -26,16 +27,16 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-update-todo-state",
             Changes,
-            "Change a headline's TODO state as Org does: logs it, advances repeaters, obeys blockers.",
+            "Change the state of an Org headline or Markdown checkbox task: logs it, repeats it, obeys blockers.",
             state::update,
         )
         .with_addresses(&["uri"]),
-        Tool::writing("org-add-todo", Adds, "Add a task or a plain heading, with an ID.", headline::add)
+        Tool::writing("org-add-todo", Adds, "Add an Org task or heading, with an ID; in Markdown, a checkbox task.", headline::add)
             .with_addresses(&["parent_uri", "after_uri"]),
         Tool::writing(
             "org-edit-headline",
             Changes,
-            "Change a heading's title or, in Org, its tags, priority or properties.",
+            "Change a heading's title; of an Org entry or a checkbox task, also tags, priority and properties (a checkbox has start, repeat).",
             headline::edit,
         )
         .with_addresses(&["uri"])
@@ -43,7 +44,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-set-planning",
             Changes,
-            "Set or clear SCHEDULED and DEADLINE. An old repeater or warning stays unless replaced.",
+            "Set or clear a task's scheduled date and deadline (due date). An old repeater or warning stays unless replaced.",
             state::plan,
         )
         .with_addresses(&["uri"]),
@@ -57,7 +58,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-archive-subtree",
             Changes,
-            "Move a subtree to its archive.",
+            "Move a subtree to its archive. Org only.",
             moving::archive,
         )
         .with_addresses(&["uri"]),
@@ -76,16 +77,24 @@ pub(super) fn tools() -> Vec<Tool> {
             note::create,
         ),
         Tool::writing(
+            "org-daily",
+            Adds,
+            "Read a day's note or journal, by the user's own set-up. With text, append to it, making it if needed.",
+            daily::add,
+        )
+        .reading_when(daily::only_reads, daily::read)
+        .always_brief(&[]),
+        Tool::writing(
             "org-capture",
             Adds,
-            "Fill one of the user's capture templates. Without template, list them and their fields.",
+            "Fill one of the user's Org capture templates. Without template, list them and their fields.",
             capture::capture,
         )
         .reading_when(capture::only_lists, capture::list),
         Tool::writing(
             "org-clock",
             Changes,
-            "Org's clock. log adds start..end to uri, or corrects the interval with that start. \
+            "The clock, Org only. log adds start..end to uri, or corrects the interval with that start. \
              report totals the days start..end, archives included.",
             clock::write,
         )

@@ -3,18 +3,19 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::tasks::new_note;
+use crate::error::{Result, invalid};
+use crate::tasks::{named_note, new_note};
 use crate::transaction::Transaction;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Create {
-    file: String,
+    /// Without it, title names the note as org-roam, Denote or Obsidian would
+    file: Option<String>,
     title: Option<String>,
     content: Option<String>,
     #[serde(default)]
     tags: Vec<String>,
-    /// An allowed file to copy first
+    /// An allowed file to copy first; {{date}}, {{time}} and {{title}} are filled
     template_file: Option<String>,
     /// Needs if_rev, from org-read
     #[serde(default)]
@@ -32,16 +33,17 @@ pub(super) struct Created {
 
 pub(super) fn create(transaction: &mut Transaction, arguments: Create) -> Result<Created> {
     let Create { file, title, content, tags, template_file, overwrite, if_rev } = arguments;
-    let old = overwrite.then(|| new_note::to_overwrite(transaction, &file, if_rev.as_deref()));
     let fields = (title.as_deref().unwrap_or_default(), &*tags);
-    let node = new_note::create(
-        transaction,
-        &file,
-        fields,
-        template_file,
-        content,
-        old.transpose()?.flatten(),
-    )?;
+    let node = match file {
+        Some(file) => {
+            let old =
+                overwrite.then(|| new_note::to_overwrite(transaction, &file, if_rev.as_deref()));
+            let old = old.transpose()?.flatten();
+            new_note::create(transaction, &file, fields, template_file, content, old)?
+        }
+        None if overwrite => return Err(invalid("`overwrite` needs `file`")),
+        None => named_note::create(transaction, fields, template_file, content)?,
+    };
     let (uri, rev) = (transaction.uri(&node), node.document().rev(node.index));
     Ok(Created {
         file: node.note.file().into(),

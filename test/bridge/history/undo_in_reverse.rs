@@ -85,7 +85,9 @@ fn choose(
             json!({"action": "log", "uri": uri, "start": "2026-03-04 09:00", "end": format!("2026-03-04 10:{:02}", picks[1] % 60)}),
         ),
         14 => ("org-move-note", json!({"uri": uri, "to": format!("new/{}.org", picks[1] % 2)})),
-        15 => ("org-delete-note", json!({"file": ["new/0.org", "new/1.org", "c.md"][picks[0] % 3]})),
+        15 => {
+            ("org-delete-note", json!({"file": ["new/0.org", "new/1.org", "c.md"][picks[0] % 3]}))
+        }
         16 => ("org-replace", json!({"pattern": "text", "replacement": format!("{word} text")})),
         _ if picks[0].is_multiple_of(2) && !changes.is_empty() => {
             ("org-undo", json!({"change": changes[picks[1] % changes.len()]}))

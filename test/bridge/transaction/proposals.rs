@@ -264,7 +264,8 @@ fn the_manual_shows_the_review_buffer_as_it_is() {
 
 #[test]
 fn moves_and_removals_are_made_as_shown() {
-    let notes = Notes::new(&[("a.md", "[[b]] ![](scans/s.png)\n"), ("b.md", "b\n"), ("scans/s.png", "s")]);
+    let notes =
+        Notes::new(&[("a.md", "[[b]] ![](scans/s.png)\n"), ("b.md", "b\n"), ("scans/s.png", "s")]);
     let user = notes.emacs(ALL);
     let mut client = notes.socket_client();
     for (tool, arguments) in [
