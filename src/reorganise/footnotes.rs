@@ -147,6 +147,17 @@ pub fn carry(source: &Document, range: &Range<usize>, target: Option<&Document>)
     let text_of = |range: &Range<usize>, edits: &[Edit]| {
         text::edited_part(&source.text, range, edits).trim_end().to_owned() + "\n"
     };
+    // In Markdown, a link's definition right below a footnote would be part of that footnote.
+    let joined = |definitions: Vec<String>| {
+        let mut lines = String::new();
+        for (nth, definition) in definitions.iter().enumerate() {
+            let is_footnote = |text: &str| text.trim_start().starts_with("[^");
+            let is_apart =
+                nth > 0 && is_footnote(&definitions[nth - 1]) && !is_footnote(definition);
+            lines.extend([if is_apart { "\n" } else { "" }, definition]);
+        }
+        lines
+    };
     let has_own_section = |definition: &Range<usize>| {
         source.org().is_some()
             && source.title(source.outline.node_at(definition.start)) == "Footnotes"
@@ -154,14 +165,12 @@ pub fn carry(source: &Document, range: &Range<usize>, target: Option<&Document>)
     let unused = copied.iter().filter(|definition| !still_used.contains(definition));
     Carried {
         relabellings: relabel(range),
-        definitions: copied.iter().map(|it| text_of(it, &relabel(it))).collect(),
+        definitions: joined(copied.iter().map(|it| text_of(it, &relabel(it))).collect()),
         had_section: copied.iter().any(has_own_section),
         removals: unused.map(|definition| Edit::replace(definition.clone(), "")).collect(),
-        left_behind: still_used
-            .iter()
-            .filter(|it| is_moved(it))
-            .map(|it| text_of(it, &[]))
-            .collect(),
+        left_behind: joined(
+            still_used.iter().filter(|it| is_moved(it)).map(|it| text_of(it, &[])).collect(),
+        ),
     }
 }
 

@@ -205,14 +205,19 @@ impl Comparison<'_> {
                 let in_node: HashMap<&str, OldLink> = old.iter().copied().collect();
                 for (position, link) in own.iter().enumerate() {
                     let text = &document.text[link.span.clone()];
-                    let was = match old.len() == own.len() {
-                        true => (old[position].0 == text).then_some(&old[position].1),
-                        // A footnote travels without the heading above it.
-                        false => in_node.get(text).or(by_text.get(text)),
+                    let past_of = |&(at, nth): &OldLink| {
+                        Some(past(self.changed[at].before.as_ref()?, &old_links[at][nth]))
                     };
-                    let before = |at: usize| self.changed[at].before.as_ref();
-                    let past =
-                        was.and_then(|&(at, nth)| Some(past(before(at)?, &old_links[at][nth])));
+                    let past = match old.get(position).filter(|_| old.len() == own.len()) {
+                        Some((same, was)) if *same == text => past_of(was),
+                        // A link that was mended for its file may have lacked its heading all along.
+                        Some((_, was)) if old_links[was.0][was.1].anchor == link.anchor => past_of(was)
+                            .filter(|past| matches!(past, Past::Led(it) if it.node.is_some() && !it.is_anchored))
+                            .map(|_| Past::Dead),
+                        Some(_) => None,
+                        // A footnote travels without the heading above it.
+                        None => in_node.get(text).or(by_text.get(text)).and_then(past_of),
+                    };
                     let (source, link) = (source.clone(), link.clone());
                     compared.push(ComparedLink {
                         source,

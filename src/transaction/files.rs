@@ -7,22 +7,13 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::draft::Draft;
-use super::{OpenOptions, Transaction};
+use super::{OpenOptions, Transaction, ensure_few_files};
 use crate::disk::rename;
-use crate::error::{Code, Result, ensure_at_most, invalid};
+use crate::error::{Code, Result, invalid};
 use crate::history::journal::RemovedFile;
 use crate::text::Edit;
 use crate::workspace::allowed;
 use crate::workspace::moves::Move;
-
-/// The most files that one change may edit, rename or remove.
-pub const MOST_FILES: usize = 10_000;
-
-/// Fails with `LIMIT_EXCEEDED` if a change to `count` files is too large.
-pub fn ensure_few_files(count: usize) -> Result<()> {
-    ensure_at_most(count, "One change may touch", MOST_FILES, "files")
-        .map_err(|error| error.suggest(["Work on one subfolder at a time"]))
-}
 
 impl Transaction<'_> {
     /// Gives the note or folder `from` the name `to`. Both are true names. No link is mended.

@@ -158,6 +158,11 @@ impl<'a> Transaction<'a> {
                 {
                     !matches!(link.destination, Destination::Id(_))
                 }
+                Past::Led(Target { is_anchored: false, .. })
+                    if matches!(link.destination, Destination::Id(_)) =>
+                {
+                    matches!(resolver.resolve(source, link), Resolution::Broken)
+                }
                 _ if matches!(link.destination, Destination::Id(_)) => is_dead(),
                 Past::Orphaned => true,
                 Past::Led(target) => {

@@ -30,7 +30,6 @@ use std::sync::Arc;
 pub use commit::run;
 use draft::Draft;
 pub use editing::Applied;
-pub use files::ensure_few_files;
 pub use headings::HeadingId;
 use headings::HeadingTracker;
 pub use outcome::{DIFF_BYTES, Outcome};
@@ -39,10 +38,19 @@ pub use undo::undo_change;
 
 use crate::disk::{FileStat, atomic_write, locks};
 use crate::editor::commands::Location;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, ensure_at_most};
 use crate::text::NodeIndex;
 use crate::workspace::address::Address;
 use crate::workspace::{Node, Note, Workspace, allowed};
+
+/// The most files that one change may edit, rename or remove.
+pub const MOST_FILES: usize = 10_000;
+
+/// Fails with `LIMIT_EXCEEDED` if a change to `count` files is too large.
+pub fn ensure_few_files(count: usize) -> Result<()> {
+    ensure_at_most(count, "One change may touch", MOST_FILES, "files")
+        .map_err(|error| error.suggest(["Work on one subfolder at a time"]))
+}
 
 /// A batch could otherwise add more warnings than fit in a reply.
 const MOST_WARNINGS: usize = 10;

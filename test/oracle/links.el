@@ -37,6 +37,7 @@
 (defun oracle-follow-links (folder)
   "Return a table from the word of each link in FOLDER to that of its node."
   (let ((files (directory-files-recursively folder "\\.org\\'"))
+        (org-id-locations-file (expand-file-name "~/ids"))
         (table (make-hash-table :test #'equal))
         (org-link-search-must-match-exact-headline t)
         (org-link-frame-setup '((file . find-file))))

@@ -35,13 +35,13 @@ fn choose(
 ) -> (&'static str, Value) {
     let mut headings = Vec::new();
     for file in ["a.org", "b.org"] {
-        let found =
-            client.ok("query_structure", json!({"filepath": file, "query": {"type": "headings"}}));
+        let found = client
+            .call("query_structure", json!({"filepath": file, "query": {"type": "headings"}}));
         headings.extend(
             found["headings"]
                 .as_array()
-                .unwrap()
-                .iter()
+                .into_iter()
+                .flatten()
                 .filter(|heading| heading["uri"].is_string())
                 .cloned(),
         );
@@ -86,7 +86,7 @@ fn choose(
         ),
         14 => ("org-move-note", json!({"uri": uri, "to": format!("new/{}.org", picks[1] % 2)})),
         15 => {
-            ("org-delete-note", json!({"file": ["new/0.org", "new/1.org", "c.md"][picks[0] % 3]}))
+            ("org-delete-note", json!({"file": (["new/0.org", "new/1.org", "c.md"][picks[0] % 3])}))
         }
         16 => ("org-replace", json!({"pattern": "text", "replacement": format!("{word} text")})),
         _ if picks[0].is_multiple_of(2) && !changes.is_empty() => {

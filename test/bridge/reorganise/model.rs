@@ -27,8 +27,10 @@ static NODE_WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"node\d+word").
 struct NoEmacs;
 
 impl Lisp for NoEmacs {
-    fn call(&self, function: &str, _: &[Value]) -> Result<Value> {
-        Err(Code::EmacsUnavailable.error(function))
+    /// A note whose first line names UTF-8 as its encoding is given to Emacs to decode.
+    fn call(&self, function: &str, arguments: &[Value]) -> Result<Value> {
+        assert_eq!(function, "org-mcp--decode-file");
+        Ok(std::fs::read_to_string(arguments[0].as_str().unwrap()).unwrap().into())
     }
 
     fn call_for_bytes(&self, function: &str, _: &[Value]) -> Result<Vec<u8>> {
@@ -76,7 +78,7 @@ fn observe(notes: &Notes) -> Observed {
         crypt_matcher: "crypt".into(),
         ..Settings::default()
     };
-    Workspace::begin(Context { settings, ..Context::default() });
+    Workspace::begin(Context { settings, ..Context::default() }, Editor(&NoEmacs)).unwrap();
     let workspace = Workspace::new(Editor(&NoEmacs));
     let all = workspace.all_notes().unwrap();
     let (resolver, mut links) = (Resolver::new(&workspace, &all), Vec::new());
@@ -186,20 +188,29 @@ fn check(notes: &Notes, seed: u64, steps: usize, counts: &Counts) -> usize {
         }
         let now = observe(notes);
         let broken = result["broken_links"].as_array().cloned().unwrap_or_default();
-        let before: BTreeMap<_, _> =
-            seen.links.iter().map(|(word, _, target)| (word, target)).collect();
+        // A footnote that two files need is copied, and so is the word of a link in it.
+        let mut before: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        seen.links
+            .iter()
+            .for_each(|(word, _, target)| before.entry(word).or_default().push(target));
         let words = |links: &'_ [(String, String, _)]| {
             BTreeSet::from_iter(links.iter().map(|it| it.0.clone()))
         };
-        assert_eq!(words(&now.links), words(&seen.links), "{what}");
-        for (word, text, target) in now.links.iter().filter(|(word, ..)| before[word].is_some()) {
+        assert_eq!(
+            words(&now.links).symmetric_difference(&words(&seen.links)).next(),
+            None,
+            "{what}"
+        );
+        for (word, text, target) in
+            now.links.iter().filter(|(word, ..)| !before[word].contains(&&None))
+        {
             let is_reported = broken.iter().any(|it| it["link"] == **text);
             assert!(
-                target == before[word] || is_reported,
+                before[word].contains(&target) || is_reported,
                 "{text} {word} left {:?}; {what}",
                 before[word]
             );
-            reported += usize::from(target != before[word]);
+            reported += usize::from(!before[word].contains(&target));
             counts.links.add(1);
         }
         let is_involved = |note: &&Arc<Note>| involved.contains(&note.file().into_owned());
