@@ -28,7 +28,7 @@
         (save-excursion
           (ignore-errors
             ;; A link without a search would show the place where point last was.
-            (dolist (buffer (buffer-list))
+            (dolist (buffer (seq-filter #'buffer-file-name (buffer-list)))
               (with-current-buffer buffer (goto-char (point-min))))
             (goto-char (org-element-property :begin link))
             (org-link-open link t)

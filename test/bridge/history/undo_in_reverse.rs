@@ -23,8 +23,9 @@ const FILES: &[(&str, &str)] = &[
     ("c.md", "---\ntags: [a] # mine\n---\n# Inbox\ntext\n\n## Later\ntext ^id"),
 ];
 const INIT: &str = r#"(setq org-log-done 'time org-log-into-drawer t org-log-refile 'time org-id-track-globally nil
+                            org-mcp-daily "days.org"
                             org-capture-templates '(("t" "T" entry (file+olp+datetree "~/notes/b.org") "* TODO %?\n%U")))"#;
-const KINDS: usize = 18;
+const KINDS: usize = 19;
 
 /// Returns a call of the given `kind`. `picks` choose its targets among the current headings.
 fn choose(
@@ -89,6 +90,9 @@ fn choose(
             ("org-delete-note", json!({"file": (["new/0.org", "new/1.org", "c.md"][picks[0] % 3])}))
         }
         16 => ("org-replace", json!({"pattern": "text", "replacement": format!("{word} text")})),
+        17 => {
+            ("org-daily", json!({"date": format!("2031-03-0{}", 1 + picks[0] % 3), "text": word}))
+        }
         _ if picks[0].is_multiple_of(2) && !changes.is_empty() => {
             ("org-undo", json!({"change": changes[picks[1] % changes.len()]}))
         }
