@@ -87,7 +87,8 @@ KNOWN and DRY-RUN are as for `org-mcp--open-file'."
     (org-mcp--fail "CONFLICT" (concat file " was deleted, and its buffer may be the last copy")
                    "Ask the user to save or kill that buffer"))
   (org-mcp--check-buffer-modifications file)
-  (list :unsaved (buffer-modified-p)
+  ;; From Emacs 29 on, a buffer that has been auto-saved gives a symbol.
+  (list :unsaved (and (buffer-modified-p) t)
         :outdated (not (verify-visited-file-modtime))
         :utf-8 (org-mcp--utf-8-p)
         :contents (and (or (not (equal known (org-mcp--buffer-version))) (org-mcp--transclusions))
