@@ -11,6 +11,7 @@
 
 ;;; Code:
 
+(require 'subr-x)
 (require 'org-mcp-files)
 (require 'org-mcp-folds)
 
@@ -220,6 +221,7 @@ follow the MOVES.  Return a vector of the name to which a hook has
 renamed each file, or nil."
   (setf (org-mcp--write-written org-mcp--write) t)
   (org-mcp--follow-moves moves)
+  (org-mcp--follow-unsaved-ids changed)
   ;; All are marked first, or one file's hook could have Emacs save the next again.
   (dolist (change changed)
     (apply #'org-mcp--note-change change))
@@ -253,7 +255,9 @@ whether it was :restored on disk."
   (dolist (original originals)
     (cl-destructuring-bind (&key file text restored) original
       (with-demoted-errors "org-mcp: %S"
-        (org-mcp--roll-back-buffer (org-mcp--find-file file) text restored)))))
+        (org-mcp--roll-back-buffer (org-mcp--find-file file) text restored))))
+  (when (org-mcp--write-written org-mcp--write)
+    (org-mcp--refresh-roam (hash-table-keys (org-mcp--write-names org-mcp--write)))))
 (put 'org-mcp--roll-back 'org-mcp-uninterruptible t)
 
 ;;;; The beginning and end of a write

@@ -15,7 +15,10 @@
 
 (defvar denote-sort-keywords)
 (declare-function denote-sluggify "ext:denote")
+(declare-function dired-buffers-for-dir "dired")
+(declare-function dired-rename-subdir "dired-aux")
 (declare-function org-roam-db-clear-file "ext:org-roam-db")
+(declare-function org-roam-db-query "ext:org-roam-db")
 (declare-function org-roam-db-update-file "ext:org-roam-db")
 (declare-function org-roam-file-p "ext:org-roam")
 
@@ -88,13 +91,37 @@ Fail if that would not turn TEXT into the file's bytes again."
         (set-visited-file-name name t t))
       (when hooks
         (setq-local write-file-functions hooks))
+      ;; The file may have left org-roam's folder, or entered it.
+      (remove-hook 'after-save-hook 'org-roam-db-autosync--try-update-on-save-h t)
+      (org-mcp--tell-roam (lambda (_) (run-hooks 'org-roam-find-file-hook)) (org-mcp--true-name buffer))
       (dolist (other (buffer-list))
         (when (eq (buffer-base-buffer other) buffer)
           (with-current-buffer other (setq default-directory (file-name-directory name))))))))
 
+(defun org-mcp--name-for-buffer (buffer name)
+  "Return the true NAME, by way of the symbolic links in BUFFER's file name."
+  (let* ((old (buffer-file-name buffer))
+         (step (file-relative-name name (file-name-directory (org-mcp--local-name (org-mcp--true-name buffer)))))
+         (linked (expand-file-name step (file-name-directory old))))
+    (if (equal (file-truename linked) name) linked name)))
+
+(defun org-mcp--follow-in-dired (moves)
+  "Have each Dired buffer follow its folder through MOVES."
+  (dolist (move moves)
+    (let ((from (org-mcp--local-name (plist-get move :from)))
+          (to (org-mcp--local-name (plist-get move :to))))
+      (when (file-directory-p to)
+        (require 'dired-aux)
+        ;; Dired would not know its folder under a name that begins with ~.
+        (dolist (buffer (dired-buffers-for-dir from))
+          (with-current-buffer buffer (setq default-directory (expand-file-name default-directory))))
+        (dired-rename-subdir from to)))))
+
 (defun org-mcp--follow-moves (moves)
   "Have each buffer follow its file through MOVES, as for `org-mcp--rename-files'.
 A move may be that of a folder."
+  (when (bound-and-true-p dired-buffers)
+    (org-mcp--on-keep (lambda () (org-mcp--follow-in-dired moves))))
   (dolist (buffer (and moves (buffer-list)))
     (when-let* ((old (org-mcp--true-name buffer)))
       (let ((new old))
@@ -104,7 +131,7 @@ A move may be that of a folder."
               (setq new (concat to (substring new (length from)))))))
         (unless (equal new old)
           (push (cons buffer (buffer-file-name buffer)) (org-mcp--write-old-names org-mcp--write))
-          (org-mcp--visit-name buffer (org-mcp--local-name new)))))))
+          (org-mcp--visit-name buffer (org-mcp--name-for-buffer buffer (org-mcp--local-name new))))))))
 
 (defun org-mcp--tell-roam (function name)
   "Call org-roam's FUNCTION on the file NAME, if its database follows that file."
@@ -116,12 +143,39 @@ A move may be that of a folder."
         (when (org-roam-file-p file)
           (funcall function file))))))
 
+(defun org-mcp--update-roam (file)
+  "Have org-roam read FILE, if it exists, without saving its buffer."
+  (when (file-exists-p file)
+    (org-mcp--overriding ((basic-save-buffer #'ignore))
+      (org-roam-db-update-file file))
+    ;; org-roam has read the buffer, so it must read the file again even if that stays as it is.
+    (when-let* ((buffer (find-buffer-visiting file))
+                ((buffer-modified-p buffer)))
+      (org-roam-db-query [:update files :set (= hash "") :where (= file $s1)] file))))
+
+(defun org-mcp--refresh-roam (names)
+  "Have org-roam forget the files NAMES, and then read those that exist.
+It refuses an ID that it still has in another file."
+  (dolist (function (list #'org-roam-db-clear-file #'org-mcp--update-roam))
+    (dolist (name names)
+      (org-mcp--tell-roam function name))))
+
+(defun org-mcp--follow-unsaved-ids (changed)
+  "Tell org-roam of the IDs that move between the CHANGED files that stay unsaved.
+The user can then save those in any order."
+  (when (and (cdr changed) (seq-some (lambda (change) (plist-get change :lost-ids)) changed))
+    (let (names)
+      (dolist (change changed)
+        (when (and (not (plist-get change :saved)) (or (plist-get change :lost-ids) (plist-get change :gained-ids)))
+          (push (plist-get change :file) names)))
+      (org-mcp--on-keep (lambda () (org-mcp--refresh-roam names))))))
+
 (defun org-mcp--forget-old-name (file)
   "Take the old name of FILE, if it has been renamed, out of org-roam's database."
   (unless (equal (org-mcp--file-origin file) (org-mcp--file-name file))
     (org-mcp--tell-roam #'org-roam-db-clear-file (org-mcp--file-origin file))
     (setf (org-mcp--file-origin file) (org-mcp--file-name file))
-    (org-mcp--on-keep (lambda () (org-mcp--tell-roam #'org-roam-db-update-file (org-mcp--file-name file))))))
+    (org-mcp--on-keep (lambda () (org-mcp--tell-roam #'org-mcp--update-roam (org-mcp--file-name file))))))
 
 (defun org-mcp--track-ids (name gained lost)
   "Record in Org's table that the file NAME has GAINED some IDs, and LOST others."

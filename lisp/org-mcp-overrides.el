@@ -28,7 +28,7 @@
     (ask-user-about-lock "Another Emacs's lock is an error for the client, not a question.")
     (userlock--ask-user-about-supersession-threat "The module compares buffer and file itself.")
     (timer-event-handler "A timer that was waiting could save or change half of a write.")
-    (basic-save-buffer "A hook's save of a file that is being written must wait for the commit.")
+    (basic-save-buffer "A hook's save of a file that is being written must wait for the commit.  org-roam saves what it reads.")
     (recentf-track-opened-file "A file that a client writes is not one that the user has opened.")
     (org-file-contents "A setup file is read only if it is a plain local file.")
     (org-collect-keywords "It would connect to the host of a remote setup file.")

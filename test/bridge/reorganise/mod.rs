@@ -1,5 +1,6 @@
 //! These tests move, rename, split and merge notes.
 
 mod collections;
+mod editor;
 mod limits;
 mod model;
