@@ -63,12 +63,12 @@ pub(super) fn indented(text: &str, indent: &str, newline: &str) -> String {
 }
 
 /// The end of the last line of the item of `task`, before its newline.
-pub(super) fn item_end(text: &str, task: &Task) -> usize {
+pub fn item_end(text: &str, task: &Task) -> usize {
     text[..task.end].trim_end_matches(['\r', '\n']).len().max(task.line.end)
 }
 
 /// The task whose line begins at `offset` of the `note` that a write has made.
-pub(super) fn written_at(note: &std::sync::Arc<Note>, offset: usize) -> Result<Checkbox> {
+pub fn written_at(note: &std::sync::Arc<Note>, offset: usize) -> Result<Checkbox> {
     Checkbox::at(note, offset).ok_or_else(|| {
         Code::StructureViolation
             .error("The line would not be a task there: it would be code, a comment or prose")

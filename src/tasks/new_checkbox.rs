@@ -11,9 +11,9 @@ use crate::markdown::tasks::{Change, Key, Status, Task};
 use crate::patch::{Placement, line, section};
 use crate::text::{Edit, NodeIndex};
 use crate::transaction::Transaction;
-use crate::workspace::Node;
 use crate::workspace::address::Address;
 use crate::workspace::checkbox::Checkbox;
+use crate::workspace::{Node, Note};
 
 pub enum Place {
     Before(Checkbox),
@@ -22,6 +22,15 @@ pub enum Place {
     Inside(Checkbox),
     /// In a section that has no task yet.
     Section(Node, End),
+}
+
+impl Place {
+    pub fn note(&self) -> &Note {
+        match self {
+            Self::Before(task) | Self::After(task) | Self::Inside(task) => &task.note,
+            Self::Section(node, _) => &node.note,
+        }
+    }
 }
 
 /// Where a task goes below `parent_uri`, which may be a task too. None if that is not in Markdown.
@@ -116,7 +125,16 @@ pub fn add(
     let item = |prefix: &str, newline: &str| {
         format!("{prefix}{line}{}", indented(body, &Task::indent_for(prefix), newline))
     };
+    insert(transaction, place, item)
+}
 
+/// Puts a task at `place`. `item` gives its lines from the prefix of the first and the newline to use.
+pub fn insert(
+    transaction: &mut Transaction,
+    place: &Place,
+    item: impl Fn(&str, &str) -> String,
+) -> Result<Checkbox> {
+    let note = place.note();
     let text = &note.document.text;
     let (edits, start) = match place {
         Place::Before(next) => {

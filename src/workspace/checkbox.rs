@@ -168,7 +168,7 @@ impl Checkbox {
     /// The error for a write that takes only headings.
     pub(super) fn is_no_heading(&self) -> Error {
         Code::HeadingNotFound.error("That is a checkbox task, and this needs a heading").suggest([
-            "Change it with org-update-todo-state, org-set-planning or org-edit-headline".into(),
+            "Change it with org-update-todo-state, org-set-planning, org-edit-headline or org-refile-headline".into(),
             format!("Edit or remove its line with org-edit-body on {}", self.section().path_uri()),
         ])
     }
