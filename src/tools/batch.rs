@@ -131,8 +131,8 @@ fn no_write(tool: &Tool) -> Error {
 
 /// The heading at `uri`, if that is a path of titles or a link. An ID or a file means the same node throughout.
 fn heading_at(transaction: &mut Transaction, uri: &str) -> Result<Option<HeadingId>> {
-    // A folder has no address.
-    if Address::parse(uri).is_err() && transaction.allowed.resolve_folder(uri).is_ok() {
+    // A folder has no address. If it is no folder either, the tool says so.
+    if Address::parse(uri).is_err() {
         return Ok(None);
     }
     match Address::parse(uri)? {
