@@ -21,7 +21,12 @@ pub fn is_allowed(workspace: &Workspace, file: &FileChange) -> bool {
 
 /// Returns whether a client may see `record`, given the files that are allowed now.
 pub fn is_visible(workspace: &Workspace, record: &Record) -> bool {
-    let files = &record.change.files;
+    let (files, moves) = (&record.change.files, &record.change.moves);
+    if files.is_empty() {
+        // It moved only folders that hold no note.
+        let mut folders = moves.iter().flat_map(|step| [&step.from, &step.to]);
+        return !moves.is_empty() && folders.all(|it| workspace.allowed.covers(&it.join("_")));
+    }
     files.iter().any(|file| is_allowed(workspace, file))
         && files.iter().all(|file| file.unlisted || is_allowed(workspace, file))
 }
@@ -64,11 +69,13 @@ pub fn summary(workspace: &Workspace, record: &Record) -> Summary {
         let note = workspace.note(&file.path).ok()?;
         note.document.text.contains(line).then(|| clip(line, 120).into())
     };
+    let folders = record.change.moves.iter().map(|step| &step.to).filter(|_| files.is_empty());
+    let named = files.iter().map(|file| &file.path).chain(folders);
     Summary {
         change: record.change.id.clone(),
         time: record.change.time.clone(),
         tool: record.change.tool.clone(),
-        files: files.iter().take(MOST_FILES_NAMED).map(|file| file.path.clone()).collect(),
+        files: named.take(MOST_FILES_NAMED).cloned().collect(),
         lines_added: hunks().map(|hunk| hunk.new.lines().count()).sum(),
         lines_removed: hunks().map(|hunk| hunk.old.lines().count()).sum(),
         preview: files.iter().find_map(preview),

@@ -3,7 +3,7 @@
 //! Only this code, with `saving`, changes a file or a buffer of the user's. If any step fails,
 //! it puts both back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::buffer::{self, Merged};
@@ -44,6 +44,7 @@ pub fn run<T>(
         undoes: Vec::new(),
         restorable: Vec::new(),
         spare_folders: Vec::new(),
+        symlinks: Default::default(),
         warnings: Vec::new(),
     };
     let value = write(&mut transaction)?;
@@ -123,7 +124,7 @@ impl<'a> Transaction<'a> {
                 - draft.now.note.document.text.len() as isize
         });
         let arrivals = self.arrivals();
-        let mut pending: Vec<(&Draft, Vec<&Draft>)> = pending
+        let mut pending: VecDeque<(&Draft, Vec<&Draft>)> = pending
             .into_iter()
             .map(|draft| {
                 let moved = self.departed(draft).filter_map(|(_, id)| Some(arrivals.get(&id)?.0));
@@ -136,7 +137,7 @@ impl<'a> Transaction<'a> {
                 |other: &&Draft| pending.iter().any(|(draft, _)| std::ptr::eq(*draft, *other));
             let ready =
                 pending.iter().position(|(_, destinations)| !destinations.iter().any(is_waiting));
-            ordered.push(pending.remove(ready.unwrap_or(0)).0);
+            ordered.extend(pending.remove(ready.unwrap_or(0)).map(|(draft, _)| draft));
         }
         ordered
     }
@@ -164,11 +165,13 @@ impl<'a> Transaction<'a> {
     /// The checks on the whole result, whichever tools made it. Gives the hashes of the code that it removes.
     pub(super) fn verify(&self, changed: &[&Draft]) -> Result<Vec<u64>> {
         if let Some(unsaved) = unsaved_part(changed)
-            && let Some(removed) = changed.iter().find(|draft| draft.removed)
+            && changed.iter().any(|draft| draft.removed)
         {
-            let [unsaved, removed] = [unsaved, removed].map(|draft| draft.path().display());
+            let unsaved = unsaved.path().display();
             return Err(Code::Conflict
-                .error(format!("{removed} stays, because {unsaved} has unsaved changes in Emacs"))
+                .error(format!(
+                    "Nothing can be removed while {unsaved} has unsaved changes in Emacs"
+                ))
                 .suggest(["Ask the user to save it"]));
         }
         let notes: Vec<_> = changed.iter().map(|draft| draft.notes()).collect();
@@ -296,7 +299,7 @@ impl<'a> Transaction<'a> {
         Ok((note, updated.utf_8))
     }
 
-    /// The journal's record of the change, unless it changes no file.
+    /// The journal's record of the change, unless it changes and moves nothing.
     fn record(&self, files: &[ReadyFile], removed_code: Vec<u64>) -> Result<Option<Change>> {
         let file = |ReadyFile { draft, note, .. }: &ReadyFile| {
             let (before, edited) = (&draft.before.note.document, &draft.now.note.document);
@@ -318,7 +321,7 @@ impl<'a> Transaction<'a> {
         let now = jiff::Timestamp::now();
         let folders = self.new_folders(&Vec::from_iter(files.iter().map(|file| file.draft)));
         let files: Vec<FileChange> = files.iter().map(file).collect::<Result<_>>()?;
-        Ok((!files.is_empty()).then(|| Change {
+        Ok((!files.is_empty() || !self.moves().is_empty()).then(|| Change {
             id: format!("c{}", text::short_hash(&format!("{now} {}", std::process::id()))),
             time: format!("{now:.0}"),
             tool: self.tool.into(),

@@ -22,7 +22,7 @@ impl Transaction<'_> {
         self.ensure_vacant(&step)?;
         let is_folder = self.is_folder(from);
         let notes = if is_folder { self.notes_in_folder(&step)? } else { vec![from.into()] };
-        let symlinks = self.allowed.list().symlinks;
+        let symlinks = self.symlinks.get_or_init(|| self.allowed.list().symlinks);
         let would_dangle = |link: &&PathBuf| {
             allowed::true_name(link).is_some_and(|target| target.starts_with(from))
         };
@@ -170,6 +170,11 @@ impl Transaction<'_> {
         let Some(coding) = &removed.coding else { return Ok(()) };
         self.drafts[index].utf_8 = false;
         self.editor.set_coding(path, coding)
+    }
+
+    /// Whether the user's buffer of the opened `path` has unsaved text.
+    pub fn is_unsaved(&self, path: &Path) -> bool {
+        self.draft_index(path).is_some_and(|index| self.drafts[index].is_unsaved())
     }
 
     /// Whether the opened `path` had a file when it was opened, under this name or another.

@@ -80,6 +80,8 @@ pub struct Transaction<'a> {
     restorable: Vec<u64>,
     /// The folders that those changes made. They go too, if they end up empty.
     spare_folders: Vec<PathBuf>,
+    /// The symbolic links to notes. Listing them walks every folder, so only the first rename does.
+    symlinks: std::cell::OnceCell<Vec<PathBuf>>,
     warnings: Vec<String>,
 }
 

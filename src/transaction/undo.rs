@@ -3,6 +3,7 @@
 //! It decides which of the change's files still hold the change, and reverts their drafts.
 //! `history::reverse_patch` finds the edits, and `history::undo_checks` checks their result.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -170,7 +171,9 @@ fn files_to_revert<'a>(
             if later.changed_file || draft.is_changed_by(&note) {
                 overwritten = Some(file);
             }
-        } else if *finished || !file.edits.was_never_made(document, &later) {
+        } else if !has_old_lines(file, document, &later)
+            && (*finished || !file.edits.was_never_made(document, &later))
+        {
             changed.push((file, later));
             continue;
         }
@@ -193,6 +196,18 @@ fn files_to_revert<'a>(
         }
     }
     Ok(changed)
+}
+
+/// Returns whether `document` has every line that the change replaced in `file`, and none of the new
+/// ones. That is so once the user discards the unsaved buffer in which a link was mended.
+fn has_old_lines(file: &FileChange, document: &Document, later: &LaterEdits) -> bool {
+    let hunks = &file.edits.hunks;
+    if !file.alone || later.changed_file || hunks.is_empty() || file.edits.is_result(document) {
+        return false;
+    }
+    let lines: HashSet<&str> = document.text.lines().collect();
+    let has = |text: &str| text.lines().all(|line| lines.contains(line));
+    hunks.iter().all(|hunk| !hunk.old.is_empty() && has(&hunk.old) && !has(&hunk.new))
 }
 
 /// Returns whether `change` removed `file`, whose text is now `empty`. A record before version 3
