@@ -1,16 +1,70 @@
-//! The name that Denote gives a note: `IDENTIFIER--title__tag_tag.org`.
+//! The name that Denote gives a note: `IDENTIFIER--title__tag_tag.org`, and the front matter and
+//! links that go with it.
 
 use std::path::PathBuf;
 
+use super::sections;
+use crate::document::without_link_markup;
 use crate::error::Result;
+use crate::patch::front_matter::{self, Changes};
 use crate::text::{LazyRegex, NodeIndex, lazy_regex};
-use crate::workspace::{Note, Workspace, vault};
+use crate::transaction::Transaction;
+use crate::workspace::{Node, Note, Workspace, vault};
 
 /// What begins each part of a name, or its extension.
 static SEPARATOR: LazyRegex = lazy_regex!(r"--|__|==|@@|\.");
 
-pub fn has_name(note: &Note) -> bool {
-    note.path.file_name().and_then(|name| vault::identifier(name.to_str()?)).is_some()
+fn identifier(note: &Note) -> Option<&str> {
+    vault::identifier(note.path.file_name()?.to_str()?)
+}
+
+pub(super) fn has_name(note: &Note) -> bool {
+    identifier(note).is_some()
+}
+
+/// Whether the name has a title too. Other programs also begin a name with the time.
+pub(super) fn is_named_in_full(note: &Note) -> bool {
+    has_name(note) && note.stem().contains("--")
+}
+
+/// A link to `node`. One to a Denote note is by its identifier, which outlasts Denote's next rename.
+pub fn link_to(workspace: &Workspace, node: &Node) -> Result<String> {
+    let is_by_name = !node.index.is_heading() && node.document().id(node.index).is_none();
+    let Some(id) = identifier(&node.note).filter(|_| is_by_name && is_named_in_full(&node.note))
+    else {
+        return workspace.link_among_all(node);
+    };
+    let title = without_link_markup(&node.title()).replace(['[', ']'], "");
+    Ok(match node.document().org() {
+        Some(_) => format!("[[denote:{id}][{title}]]"),
+        None => format!("[{title}](denote:{id})"),
+    })
+}
+
+/// Gives the new `note` the identifier, date and tags that its name has, and `title` if it has none.
+pub(super) fn add_front_matter(
+    transaction: &mut Transaction,
+    note: &Note,
+    title: &str,
+) -> Result<()> {
+    let (id, is_org) = (identifier(note).unwrap_or_default(), note.document.org().is_some());
+    let mut changes = Changes::default();
+    if note.document.file_title().is_none() {
+        changes.set.insert("title".into(), title.into());
+    }
+    if let Ok(time) = jiff::civil::DateTime::strptime("%Y%m%dT%H%M%S", id) {
+        let format = if is_org { "[%F %a %H:%M]" } else { "%FT%T" };
+        changes.set.insert("date".into(), time.strftime(format).to_string().into());
+    }
+    changes.set.insert("identifier".into(), id.into());
+    let stem = note.stem();
+    let keywords = stem.split_once("__").and_then(|(_, rest)| SEPARATOR.split(rest).next());
+    if let Some(keywords) = keywords.filter(|keywords| !keywords.is_empty()) {
+        let key = if is_org { "filetags" } else { "tags" };
+        changes.append.insert(key.into(), Vec::from_iter(keywords.split('_')).into());
+    }
+    let plan = front_matter::plan(&note.document, &changes)?;
+    sections::edit(transaction, note, &plan.edits).map(drop)
 }
 
 /// The words of `text` in lower case. Punctuation is dropped.
@@ -22,7 +76,7 @@ fn words(text: &str) -> Vec<String> {
 }
 
 /// The name that goes with the title and the tags that `note` has now. Its other parts stay.
-pub fn name(workspace: &Workspace, note: &Note) -> Result<PathBuf> {
+pub(super) fn name(workspace: &Workspace, note: &Note) -> Result<PathBuf> {
     let (document, title) = (&note.document, note.document.file_title());
     let own_tags = document.markdown().map(|details| details.tags(&document.text));
     let tags = match &own_tags {

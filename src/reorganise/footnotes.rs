@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::labels::free_suffix;
 use super::link_syntax::DEFINITION;
 use crate::document::Document;
 use crate::org::prose::{Context, Prose};
@@ -99,6 +100,21 @@ pub struct Carried {
     pub left_behind: String,
 }
 
+impl Carried {
+    /// The edits that take `range` out of `text`, which is that of the source.
+    pub fn cut(&self, text: &str, range: Range<usize>) -> Vec<Edit> {
+        let mut edits = self.removals.clone();
+        if !self.left_behind.is_empty() {
+            // In Org, any text that came directly after a footnote would become part of it.
+            let above = if range.end == text.len() || text.ends_with('\n') { "" } else { "\n" };
+            edits.push(Edit::insert(text.len(), format!("{above}\n{}", self.left_behind)));
+        }
+        edits.push(Edit::replace(range, ""));
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        edits
+    }
+}
+
 /// Plans the move of `range` in `source` to `target`, which is absent if it is a new file.
 pub fn carry(source: &Document, range: &Range<usize>, target: Option<&Document>) -> Carried {
     let all = marks(source);
@@ -135,10 +151,7 @@ pub fn carry(source: &Document, range: &Range<usize>, target: Option<&Document>)
         all.iter().chain(&target_marks).map(|it| it.key.clone()).collect();
     let mut suffixes: HashMap<&str, String> = HashMap::new();
     for key in all.iter().map(|mark| &*mark.key).filter(|key| taken.contains(key)) {
-        suffixes.entry(key).or_insert_with(|| {
-            let mut suffixes = (2..).map(|number| format!("-{number}"));
-            suffixes.find(|suffix| used.insert(format!("{key}{suffix}"))).unwrap_or_default()
-        });
+        suffixes.entry(key).or_insert_with(|| free_suffix(key, &mut used));
     }
     let relabel = |range: &Range<usize>| -> Vec<Edit> {
         let edit = |mark: &Mark| Some(relabelling(source, mark, suffixes.get(&*mark.key)?));
@@ -162,7 +175,8 @@ pub fn carry(source: &Document, range: &Range<usize>, target: Option<&Document>)
         source.org().is_some()
             && source.title(source.outline.node_at(definition.start)) == "Footnotes"
     };
-    let unused = copied.iter().filter(|definition| !still_used.contains(definition));
+    let unused =
+        copied.iter().filter(|definition| text::range_at(&still_used, definition.start).is_none());
     Carried {
         relabellings: relabel(range),
         definitions: joined(copied.iter().map(|it| text_of(it, &relabel(it))).collect()),

@@ -1,10 +1,11 @@
 //! Where a link's target and description are written, and the paths that are written like no link.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::document::Document;
-use crate::org::keywords;
+use crate::org::keywords::{self, Keyword};
 use crate::text::link::{Anchor, Destination, Link, percent_decode};
 use crate::text::{LazyRegex, is_one_of, lazy_regex, names, range_in};
 use crate::workspace::Note;
@@ -15,7 +16,11 @@ static INNER_URL: LazyRegex = lazy_regex!(
 );
 /// An image that is the description of an Org link.
 static INNER_FILE: LazyRegex = lazy_regex!(r"\]\[(?:file:([^\[\]\n]+)|(\.\.?/[^\[\]\n]+))\]\]");
-static ATTACH_FOLDER: LazyRegex = lazy_regex!(r"(?m)^[ \t]*:(?:ATTACH_)?DIR:[ \t]+(\S(?:.*\S)?)");
+static PATH_PROPERTY: LazyRegex =
+    lazy_regex!(r"(?m)^[ \t]*:(?:DIR|ATTACH_DIR|ARCHIVE):[ \t]+(\S(?:.*\S)?)");
+/// The list of files that a clock table sums up.
+static SCOPE: LazyRegex =
+    lazy_regex!(r#"(?im)^[ \t]*#\+begin: +clocktable\b.*:scope +\(((?: *"[^"\n]*")+) *\)"#);
 /// The definition of a Markdown link, with its label and what follows.
 pub(super) static DEFINITION: LazyRegex = lazy_regex!(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:");
 
@@ -51,23 +56,28 @@ pub fn references(note: &Note) -> Cow<'_, [Link]> {
         Some(details) => {
             let mut urls = found(&INNER_URL);
             urls.retain(|url| details.opaque_at(range_in(text, url).start).is_none());
+            urls.retain(|url| !url.contains(['#', '?']));
             urls
         }
         None => {
-            let names_file = |key: &str| is_one_of(key, &["setupfile", "include", "bibliography"]);
+            let names_file =
+                |key: &str| is_one_of(key, &["setupfile", "include", "bibliography", "archive"]);
             let lines = keywords::find(text, &document.outline, names_file);
-            let named = lines.iter().filter_map(|line| match line.value.strip_prefix('"') {
-                Some(quoted) => quoted.split('"').next(),
-                None if line.key.eq_ignore_ascii_case("include") => line.value.split(' ').next(),
-                None => Some(line.value),
-            });
+            let properties = if text.contains("DIR:") || text.contains(":ARCHIVE:") {
+                found(&PATH_PROPERTY)
+            } else {
+                Vec::new()
+            };
+            let scopes = if text.contains(":scope") { found(&SCOPE) } else { Vec::new() };
+            let scopes = scopes.into_iter().flat_map(|list| list.split('"').skip(1).step_by(2));
+            let named = lines.iter().filter_map(file_named_by).chain(properties).chain(scopes);
             let named = named.filter_map(|name| name.split("::").next());
-            let folders = if text.contains("DIR:") { found(&ATTACH_FOLDER) } else { Vec::new() };
-            named.chain(found(&INNER_FILE)).chain(folders).collect()
+            // In the name of an archive, `%s` stands for that of the note.
+            named.filter(|name| !name.contains("%s")).chain(found(&INNER_FILE)).collect()
         }
     };
     let mut links = Cow::from(document.links());
-    for path in paths.into_iter().filter(|it| !it.is_empty() && !it.contains([':', '#', '?'])) {
+    for path in paths.into_iter().filter(|it| !it.is_empty() && !it.contains(':')) {
         let name = if document.markdown().is_some() { percent_decode(path) } else { path.into() };
         let (span, destination) = (range_in(text, path), Destination::Path(name.into()));
         links.to_mut().push(Link { span, destination, anchor: Anchor::Top });
@@ -78,8 +88,17 @@ pub fn references(note: &Note) -> Cow<'_, [Link]> {
     links
 }
 
-/// The parts of `link`, which is one of the [`references`] of `document`.
-pub fn written(document: &Document, link: &Link) -> Option<Written> {
+fn file_named_by<'a>(line: &Keyword<'a>) -> Option<&'a str> {
+    match line.value.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None if line.key.eq_ignore_ascii_case("include") => line.value.split(' ').next(),
+        None => Some(line.value),
+    }
+}
+
+/// The parts of `link`, which is one of the [`references`] of `note`.
+pub fn written(note: &Note, link: &Link) -> Option<Written> {
+    let document = &note.document;
     let (text, source) = (document.text.as_str(), &document.text[link.span.clone()]);
     let links = document.links();
     let is_link = links.binary_search_by_key(&link.span.start, |link| link.span.start).is_ok();
@@ -96,7 +115,7 @@ pub fn written(document: &Document, link: &Link) -> Option<Written> {
             let (target, description) = inside.split_once('|').unzip();
             (Form::Wikilink, target.unwrap_or(inside).trim_end_matches('\\').trim(), description)
         }
-        (Some(_), _) => commonmark(document, source)?,
+        (Some(_), _) => commonmark(note, source)?,
     };
     let description = description.map(|description| range_in(text, description));
     Some(Written { form, target: range_in(text, target), description })
@@ -122,11 +141,24 @@ fn closing(text: &str, [open, close]: [char; 2]) -> Option<usize> {
     unescaped(text).find(is_last).map(|(at, _)| at)
 }
 
+/// For each folded label in a Markdown note, the offset after the colon of its first definition.
+struct Definitions(HashMap<String, usize>);
+
+impl Definitions {
+    fn of(document: &Document) -> Self {
+        let mut offsets = HashMap::new();
+        for found in DEFINITION.captures_iter(&document.text) {
+            let span = found.get_match().range();
+            if document.markdown().and_then(|details| details.opaque_at(span.start)).is_none() {
+                offsets.entry(names::folded(&found[1])).or_insert(span.end);
+            }
+        }
+        Self(offsets)
+    }
+}
+
 /// The form, URL and text of the inline link, reference link or definition `source`.
-fn commonmark<'a>(
-    document: &'a Document,
-    source: &'a str,
-) -> Option<(Form, &'a str, Option<&'a str>)> {
+fn commonmark<'a>(note: &'a Note, source: &'a str) -> Option<(Form, &'a str, Option<&'a str>)> {
     let inside = source.trim_start_matches('!').strip_prefix('[')?;
     let (label, rest) = inside.split_at(closing(inside, ['[', ']'])?);
     let (url, description) = match rest.as_bytes().get(1) {
@@ -134,14 +166,10 @@ fn commonmark<'a>(
         Some(b':') => (&rest[2..], None),
         _ => {
             let own = Some(rest.trim_matches(['[', ']'])).filter(|own| !own.is_empty());
-            let mut definitions = DEFINITION.captures_iter(&document.text);
-            let definition = definitions.find(|it| {
-                let is_code =
-                    document.markdown().and_then(|md| md.opaque_at(it.get_match().start()));
-                is_code.is_none() && names::same(&it[1], own.unwrap_or(label))
-            })?;
+            let Definitions(offsets) = note.search_index(|| Definitions::of(&note.document));
+            let offset = *offsets.get(&names::folded(own.unwrap_or(label)))?;
             // A text that is also the label must stay.
-            (&document.text[definition.get_match().end()..], own.map(|_| label))
+            (&note.document.text[offset..], own.map(|_| label))
         }
     };
     let url = url.trim_start();

@@ -7,8 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::labels::Suffixes;
 use super::link_syntax::{Form, Written, references, written};
 use super::spelling::Speller;
+use super::yaml_quotes;
 use crate::document::Document;
 use crate::error::{Code, Result};
 use crate::search::link_changes::{ComparedLink, Past, Target};
@@ -21,12 +23,14 @@ use crate::workspace::{Node, Note};
 
 const MOST_ROUNDS: usize = 5;
 
-/// Nodes that have a new title. A link's description that was the old one follows.
+/// Nodes that may have a new title or new labels. A link's description that was the old title follows.
+#[derive(Default)]
 pub struct Retitled {
     pub file: PathBuf,
     pub nodes: Vec<NodeIndex>,
     pub old: String,
     pub new: String,
+    pub suffixes: Suffixes,
 }
 
 pub struct Mended {
@@ -81,9 +85,11 @@ pub fn links<'a>(
                 if !is_met && target.node.is_none() {
                     needed.push((target.path.clone(), (path.clone(), nth)));
                 }
-                let written = &written(&source.document, link)?;
+                let written = &written(source, link)?;
+                let suffix = retitled.and_then(|it| it.suffixes.of(&link.anchor));
                 let workspace = &comparison.after;
-                let speller = Speller { workspace, resolver, source, link, written, target, node };
+                let speller =
+                    Speller { workspace, resolver, source, link, written, target, node, suffix };
                 plan_link(&speller, nth, is_met, retitled)
             };
             let mendings: Vec<Mending> = targets.iter().filter_map(plan).collect();
@@ -138,6 +144,9 @@ fn plan_link(
     if let Some(retitled) = retitled.filter(is_retitled) {
         edits.extend(description_edit(&source.document, link, written, retitled));
     }
+    if !edits.is_empty() && !yaml_quotes::adjust(&source.document, &link.span, &mut edits) {
+        return None;
+    }
     let is_setting = written.form == Form::Path;
     (!edits.is_empty()).then_some(Mending { nth, edits, is_setting, is_by_line })
 }
@@ -162,35 +171,22 @@ fn description_edit(
         Form::Wikilink if new.contains(['[', ']']) => return None,
         _ => new.clone(),
     };
-    (!is_row || !new.contains('|')).then(|| Edit::replace(range, description))
+    // A bar would end the cell.
+    let bar = if written.form == Form::Brackets { "\\vert{}" } else { "\\|" };
+    Some(Edit::replace(range, if is_row { description.replace('|', bar) } else { description }))
 }
 
 /// Makes the `mendings` in `source`, and gives those that could be made.
 fn apply(
     transaction: &mut Transaction,
     source: &Arc<Note>,
-    mut mendings: Vec<Mending>,
+    mendings: Vec<Mending>,
 ) -> Result<Vec<Mending>> {
-    let document = &source.document;
-    let edits = |mendings: &[Mending]| {
-        let mut edits = Vec::from_iter(mendings.iter().flat_map(|it| it.edits.iter().cloned()));
-        edits.sort_by_key(|edit| edit.range.start);
-        // Several Markdown links may share one definition.
-        edits.dedup_by(|next, kept| next.range.start < kept.range.end);
-        edits
-    };
-    let has_fields = |it: &Document| it.markdown().is_some_and(|md| md.fields(&it.text).is_ok());
-    let in_fields = |it: &Mending| it.edits[0].range.start < document.outline.root().meta_end;
-    if mendings.iter().any(in_fields) && has_fields(document) {
-        // A quote in the new name may end a YAML string.
-        let after =
-            Document::new(text::apply(&document.text, &edits(&mendings)), document.format());
-        mendings.retain(|mending| !in_fields(mending) || has_fields(&after));
-    }
-    if mendings.is_empty() {
-        return Ok(mendings);
-    }
-    let after = match transaction.replace_exactly(source, &edits(&mendings)) {
+    let mut edits = Vec::from_iter(mendings.iter().flat_map(|it| it.edits.iter().cloned()));
+    edits.sort_by_key(|edit| edit.range.start);
+    // Several Markdown links may share one definition, or one pair of quotes.
+    edits.dedup_by(|next, kept| next.range.start < kept.range.end);
+    let after = match transaction.replace_exactly(source, &edits) {
         Err(error) if matches!(error.code, Code::ReadOnly | Code::WriteFailed) => {
             transaction.warn(format!("Links could not be mended: {error}"));
             return Ok(Vec::new());
@@ -203,6 +199,12 @@ fn apply(
         return Err(Code::StructureViolation
             .error(format!("In {file}, `{name}` in a link would be read as other markup"))
             .suggest(["Choose a name with less punctuation"]));
+    }
+    if transaction.is_unsaved(&source.path) {
+        let file = source.file();
+        transaction.warn(format!(
+            "The links in {file} are mended only in its buffer, until the user saves it"
+        ));
     }
     if mendings.iter().any(|mending| mending.is_by_line) {
         transaction.warn(format!(

@@ -4,15 +4,17 @@
 use serde_json::Value;
 
 use super::mend::{self, Retitled};
-use super::{attachments, footnotes, sections};
+use super::{attachments, footnotes, labels, left_behind, sections};
 use crate::error::{Result, invalid};
 use crate::markdown::front_matter::{items, scalar_text};
 use crate::org::keywords::split_keyword;
 use crate::tasks::{moving, validate};
-use crate::text::{self, NodeIndex, is_one_of, single_spaced};
+use crate::text::{self, LazyRegex, NodeIndex, is_one_of, lazy_regex, single_spaced};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
 
+/// What is a comment in YAML, unless it is part of a value.
+static COMMENT: LazyRegex = lazy_regex!(r"(?m)(?:^|[ \t])(#.*\S)");
 /// Keywords that would govern the whole of the other file. They become comments.
 const FILE_WIDE: [&str; 12] = [
     "todo",
@@ -93,13 +95,14 @@ fn org_entry(
 }
 
 /// The lines that stand for the front matter of the Markdown note `node`: its tags, and each other
-/// field as Dataview writes one in the text.
+/// field as Dataview writes one in the text, and then its comments.
 fn markdown_fields(node: &Node) -> Result<String> {
     let document = node.document();
     let Some(details) = document.markdown() else { return Ok(String::new()) };
     let tags = Vec::from_iter(details.tags(&document.text).iter().map(|tag| format!("#{tag}")));
     let mut lines = Vec::from_iter((!tags.is_empty()).then(|| tags.join(" ")));
-    for (key, value) in details.fields(&document.text)? {
+    let fields = details.fields(&document.text)?;
+    for (key, value) in fields {
         // Without quotes, YAML reads `[[Note]]` as a list in a list.
         let item = |item: &Value| match item.as_array().map(Vec::as_slice) {
             Some([Value::String(name)]) => format!("[[{name}]]"),
@@ -107,7 +110,24 @@ fn markdown_fields(node: &Node) -> Result<String> {
         };
         if !is_one_of(key, &["title", "tags", "tag"]) {
             let values = Vec::from_iter(items(value).iter().map(item)).join(", ");
-            lines.push(single_spaced(&format!("{key}:: {values}")));
+            if values.trim().contains('\n') {
+                // In a quote, no line of it can become a heading.
+                lines.push(format!("{key}::"));
+                lines.extend(
+                    values.trim_end().lines().map(|it| format!("> {it}").trim_end().into()),
+                );
+                lines.push(String::new());
+            } else {
+                lines.push(single_spaced(&format!("{key}:: {values}")));
+            }
+        }
+    }
+    let values = Vec::from_iter(fields.into_iter().map(|(_, value)| value.to_string())).concat();
+    for found in COMMENT.captures_iter(&document.text[details.yaml().unwrap_or_default()]) {
+        let as_json = Value::from(found[1].trim_end_matches(['"', '\'', ']'])).to_string();
+        if !values.contains(as_json.trim_matches('"')) {
+            let comment = found[1].trim_start_matches('#').trim().replace("-->", "- ->");
+            lines.push(format!("<!-- {comment} -->"));
         }
     }
     Ok(lines.into_iter().map(|line| line + "\n").collect())
@@ -125,10 +145,12 @@ pub fn merge(
         return Err(invalid(format!("{} cannot go into itself", node.note.file())));
     }
     sections::ensure_same_format(&node.note, &parent.note)?;
+    node.document().ensure_clear(0..node.document().text.len())?;
+    let checkpoint = transaction.checkpoint();
+    let (node, suffixes) = labels::make_distinct(transaction, node, &parent.note)?;
+    let node = &node;
     let (document, root, old_title) = (node.document(), node.heading(), node.title());
     let whole = 0..document.text.len();
-    document.ensure_clear(whole.clone())?;
-    let checkpoint = transaction.checkpoint();
     let title = title.map_or(Ok(&*old_title), |title| validate::line("A title", title))?;
     let outline = &parent.document().outline;
     let last = outline.children(parent.index).last().filter(|_| !parent.index.is_heading());
@@ -163,14 +185,20 @@ pub fn merge(
 
     let ids = sections::ids(transaction, &node.note, document.outline.nodes());
     transaction.remove(&node.note.path)?;
+    left_behind::warn_of_removal(transaction, &node.note.path);
     let place = (&parent.note, parent.heading().after);
     let merged = sections::paste(transaction, place, &text, headings.len() + 1)?;
     transaction.mark_moved(ids[0], &merged);
     sections::arrive(transaction, &ids[usize::from(has_own_heading)..], &merged);
     let file = parent.note.path.clone();
     attachments::follow(transaction, node, &file)?;
-    let retitled =
-        Retitled { file, nodes: vec![merged.index], new: title.into(), old: old_title.clone() };
+    let retitled = Retitled {
+        file,
+        nodes: vec![merged.index],
+        new: title.into(),
+        old: old_title.clone(),
+        suffixes,
+    };
     let mended = mend::links(transaction, &checkpoint, Some(&retitled))?.count;
     Ok((Node::new(&transaction.note(&retitled.file)?, merged.index), mended))
 }

@@ -4,8 +4,11 @@
 //! Each move first puts nodes and files in their new places, and then has [`mend`] respell the links.
 
 mod attachments;
-mod denote;
+pub mod checkboxes;
+pub mod denote;
 mod footnotes;
+mod labels;
+pub mod left_behind;
 mod link_syntax;
 pub mod mend;
 pub mod merge;
@@ -15,3 +18,4 @@ pub mod sections;
 mod spelling;
 pub mod split;
 pub mod tags;
+mod yaml_quotes;

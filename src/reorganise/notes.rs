@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::mend::{self, Retitled};
-use super::{attachments, denote, sections};
+use super::{attachments, denote, labels, left_behind, sections};
 use crate::document::verify::Headings;
 use crate::document::{Format, loose_title};
 use crate::error::{Code, Result, invalid};
@@ -13,7 +13,8 @@ use crate::text::{NodeIndex, clip};
 use crate::transaction::links::Checkpoint;
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::link_text::is_wikilink_syntax;
-use crate::workspace::{Node, allowed};
+use crate::workspace::moves::Move;
+use crate::workspace::{Node, Workspace, allowed};
 
 /// The longest name that common file systems take.
 const NAME_BYTES: usize = 255;
@@ -74,7 +75,10 @@ fn checked(transaction: &Transaction, resolved: PathBuf, from: &Path, to: &str) 
 /// Moves the folder `from`. Gives how many links were mended.
 pub fn move_folder(transaction: &mut Transaction, from: &Path, to: &Path) -> Result<usize> {
     let checkpoint = transaction.checkpoint();
+    let before = Workspace::clone(transaction);
     transaction.rename(from, to)?;
+    attachments::ensure_reachable(&before, &Move { from: from.into(), to: to.into() })?;
+    left_behind::warn_of_canvases(transaction, from);
     let mended = mend::links(transaction, &checkpoint, None)?;
     match mended.unmended_attachment {
         None => Ok(mended.count),
@@ -98,7 +102,7 @@ pub(super) fn rename(transaction: &mut Transaction, node: &Node, to: &Path) -> R
     }
     attachments::follow(transaction, node, to)?;
     // Org finds a note's archive by the note's name.
-    let [old, new] = [from, to].map(|path| PathBuf::from(format!("{}_archive", path.display())));
+    let [old, new] = [from.as_path(), to].map(left_behind::archive_of);
     if node.document().org().is_some()
         && transaction.allowed.admits(&old)
         && transaction.exists(&old)
@@ -124,11 +128,12 @@ pub fn move_note(
             (validate::line("A title", title)?, retitle(transaction, node, title, &mut to)?);
         note = Node::new(&transaction.note(&node.note.path)?, NodeIndex::FILE);
         retitled =
-            Some(Retitled { file: PathBuf::new(), nodes, old: node.title(), new: title.into() });
+            Some(Retitled { nodes, old: node.title(), new: title.into(), ..Retitled::default() });
     }
     let to = to.unwrap_or_else(|| node.note.path.clone());
     if to != node.note.path || title.is_none() {
         rename(transaction, &note, &to)?;
+        left_behind::warn_of_canvases(transaction, &node.note.path);
     }
     let retitled = retitled.map(|retitled| Retitled { file: to.clone(), ..retitled });
     let mended = mend::links(transaction, &checkpoint, retitled.as_ref())?.count;
@@ -188,9 +193,39 @@ pub fn follow_heading<'a>(
     old: &Node,
     now: &Node,
 ) -> Result<(Node, usize)> {
+    follow_with_suffixes(transaction, checkpoint, (old, now), labels::Suffixes::default())
+}
+
+/// Moves the heading `node` below a parent, in front of a node of that file, or gives it a `title`,
+/// or both. Gives the heading, and how many links were mended.
+pub fn move_heading(
+    transaction: &mut Transaction,
+    node: &Node,
+    place: Option<(&Node, NodeIndex)>,
+    title: Option<&str>,
+) -> Result<(Node, usize)> {
+    let (checkpoint, mut now) = (transaction.checkpoint(), node.clone());
+    let mut suffixes = labels::Suffixes::default();
+    if let Some((parent, next)) = place {
+        (now, suffixes) = labels::make_distinct(transaction, node, &parent.note)?;
+        now = sections::refile(transaction, &now, parent, next)?;
+    }
+    if let Some(title) = title {
+        now = sections::retitle(transaction, &now, title)?;
+    }
+    follow_with_suffixes(transaction, &checkpoint, (node, &now), suffixes)
+}
+
+fn follow_with_suffixes<'a>(
+    transaction: &mut Transaction<'a>,
+    checkpoint: &Checkpoint<'a>,
+    (old, now): (&Node, &Node),
+    suffixes: labels::Suffixes,
+) -> Result<(Node, usize)> {
     let file = now.note.path.clone();
     attachments::follow(transaction, old, &file)?;
-    let retitled = Retitled { file, nodes: vec![now.index], old: old.title(), new: now.title() };
+    let retitled =
+        Retitled { file, nodes: vec![now.index], old: old.title(), new: now.title(), suffixes };
     let mended = mend::links(transaction, checkpoint, Some(&retitled))?.count;
     Ok((Node::new(&transaction.note(&retitled.file)?, now.index), mended))
 }

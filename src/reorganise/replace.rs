@@ -33,8 +33,7 @@ fn protected(note: &Note) -> Vec<Range<usize>> {
     // A line's range includes the newline before it, so that no match can join it to the line above.
     let with_newline = |range: Range<usize>| range.start.saturating_sub(1)..range.end;
     let links = references(note);
-    let mut ranges =
-        Vec::from_iter(links.iter().filter_map(|it| Some(written(document, it)?.target)));
+    let mut ranges = Vec::from_iter(links.iter().filter_map(|it| Some(written(note, it)?.target)));
     let targets = if document.org().is_some() { &ORG_TARGET } else { &MARKDOWN_TARGET };
     ranges.extend(
         targets.captures_iter(text).filter_map(|it| Some(it.get(1).or(it.get(2))?.range())),
@@ -116,7 +115,10 @@ pub fn text(
         return Err(Code::NoChange.error("Every match is the same as its replacement"));
     } else if plans.is_empty() {
         let skipped = (replaced.skipped > 0).then(|| {
-            format!("{} matches are in link targets, tags, front matter or drawers, which are passed over", replaced.skipped)
+            format!(
+                "Matches passed over in link targets, tags, front matter or drawers: {}",
+                replaced.skipped
+            )
         });
         let message =
             format!("Nothing that can be replaced matches `{}`", clip(&pattern.text, 200));
@@ -127,7 +129,13 @@ pub fn text(
     }
     ensure_few_files(plans.len())?;
     for (note, edits) in plans {
-        replace_in(transaction, note, &edits).map_err(|error| in_file(error, note))?;
+        let after = replace_in(transaction, note, &edits).map_err(|error| in_file(error, note))?;
+        let is_task = |note: &Note, node| note.document.headline(node).keyword.is_some();
+        let mut nodes = edits.iter().map(|edit| note.document.outline.node_at(edit.range.start));
+        if let Some(node) = nodes.find(|&node| is_task(note, node) != is_task(&after, node)) {
+            let (line, file) = (clip(after.document.heading_line(node), 80), note.file());
+            transaction.warn(format!("In {file}, `{line}` starts or stops being a task"));
+        }
         replaced.files.push(note.path.clone());
     }
     Ok(replaced)

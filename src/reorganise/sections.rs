@@ -7,7 +7,7 @@ use super::footnotes;
 use crate::document::Document;
 use crate::document::verify::{self, Headings};
 use crate::editor::commands;
-use crate::error::{Code, Result, invalid};
+use crate::error::{Code, Error, Result, invalid};
 use crate::history::undo_checks::cookie_headlines;
 use crate::patch::section;
 use crate::tasks::{moving, validate};
@@ -93,16 +93,8 @@ pub(super) fn cut(
     node: &Node,
     carried: &footnotes::Carried,
 ) -> Result<Arc<Note>> {
-    let (heading, mut edits) = (node.heading(), carried.removals.clone());
-    edits.push(Edit::replace(heading.start..heading.end, ""));
-    let text = &node.document().text;
-    if !carried.left_behind.is_empty() {
-        // In Org, any text that came directly after a footnote would become part of it.
-        let is_last = heading.end == text.len();
-        let above = if is_last || text.ends_with('\n') { "" } else { "\n" };
-        edits.push(Edit::insert(text.len(), format!("{above}\n{}", carried.left_behind)));
-    }
-    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let heading = node.heading();
+    let edits = carried.cut(&node.document().text, heading.start..heading.end);
     let after = edit(transaction, &node.note, &edits)?;
     recount(transaction, &after, heading.parent)
 }
@@ -146,8 +138,12 @@ pub(super) fn ensure_same_format(source: &Note, target: &Note) -> Result<()> {
     if source.document.format() == target.document.format() {
         return Ok(());
     }
-    Err(invalid("Text cannot move between Org and Markdown, because it would need converting")
-        .suggest(["Read it, write it in the other format, and then delete it"]))
+    Err(other_format())
+}
+
+pub fn other_format() -> Error {
+    invalid("Text cannot move between Org and Markdown, because it would need converting")
+        .suggest(["Read it, write it in the other format, and then delete it"])
 }
 
 /// Moves the subtree of `node` below `parent`, in front of the node `next` of that file.

@@ -10,7 +10,7 @@ use super::link_syntax::{Form, Written};
 use crate::document::Document;
 use crate::search::link_changes::Target;
 use crate::text::link::{Anchor, Destination, Link};
-use crate::text::{Edit, NodeIndex};
+use crate::text::{Edit, NodeIndex, line_start};
 use crate::workspace::link_text::{self, is_wikilink_syntax};
 use crate::workspace::resolver::{Resolver, folder_of};
 use crate::workspace::{Node, Note, Workspace, vault};
@@ -37,6 +37,8 @@ pub struct Speller<'a, 'w> {
     pub target: &'a Target,
     /// The node of `target`, if that is in a note.
     pub node: Option<Node>,
+    /// What has been added to the label that the link names, if that was moved.
+    pub suffix: Option<&'a str>,
 }
 
 impl Speller<'_, '_> {
@@ -80,7 +82,7 @@ impl Speller<'_, '_> {
     fn read(&self, spelling: &str) -> Option<Link> {
         let text = match self.written.form {
             Form::Brackets | Form::Plain | Form::Wikilink => format!("[[{spelling}]]"),
-            Form::Path => format!("[[file:{spelling}]]"),
+            Form::Path => format!("[[file:{}]]", spelling.replace('[', "\\[").replace(']', "\\]")),
             Form::Url => format!("[x]({spelling})"),
             Form::AngledUrl => format!("[x](<{spelling}>)"),
         };
@@ -99,6 +101,19 @@ impl Speller<'_, '_> {
         if self.written.form == Form::Plain && is_cut_short {
             let start = span.start - usize::from(is_angled);
             return Edit::replace(start..span.end, format!("[[{spelling}]]"));
+        }
+        // Without quotes, the name of an included file ends at its first space.
+        let key = text[line_start(text, span.start)..span.start].trim();
+        let needs_quotes = self.written.form == Form::Path
+            && key.eq_ignore_ascii_case("#+include:")
+            && spelling.contains(' ');
+        if needs_quotes {
+            let end =
+                text[span.end..].find(char::is_whitespace).map_or(text.len(), |it| span.end + it);
+            return Edit::replace(
+                span.start..end,
+                format!("\"{spelling}{}\"", &text[span.end..end]),
+            );
         }
         Edit::replace(self.written.target.clone(), spelling)
     }
@@ -208,6 +223,7 @@ impl Speller<'_, '_> {
             return vec![old.into()];
         };
         let mut anchors = vec![old.to_owned()];
+        anchors.extend(self.suffix.map(|suffix| format!("{old}{suffix}")));
         anchors.extend(self.target.line.map(|line| line.to_string()));
         anchors.push(String::new());
         if !node.index.is_heading() || self.written.form == Form::Path {

@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use super::mend::{self, Retitled};
-use super::{attachments, footnotes, sections};
+use super::{attachments, denote, footnotes, sections};
 use crate::disk::rename;
 use crate::document::{Document, Format, loose_title, without_link_markup};
 use crate::editor::commands;
 use crate::error::{Code, Result};
 use crate::org::checkbox::COOKIE;
+use crate::org::{code, keywords};
 use crate::tasks::validate;
-use crate::text::{Edit, NodeIndex, edited_part, single_spaced};
+use crate::text::{Edit, NodeIndex, clip, edited_part, is_one_of, single_spaced};
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::Node;
+use crate::workspace::inheritance::{self, Inheritance};
 
 /// The start of the new note, which takes the place of the heading's line.
 struct Top {
@@ -21,35 +23,68 @@ struct Top {
     keeps_heading: bool,
 }
 
-fn org_top(node: &Node) -> Result<Top> {
+/// The keyword lines of the note of `node` that its subtree needs, other than tags.
+fn needed_settings(transaction: &mut Transaction, node: &Node) -> Result<String> {
+    let (document, heading, org) = (node.document(), node.heading(), node.note.org()?);
+    let subtree = &document.text[heading.start..heading.end];
+    let is_task = |index| document.headline(index).keyword.is_some();
+    let has_tasks = document.outline.subtree(node.index).any(is_task);
+    let is_needed = |(key, value): &(&str, &str)| {
+        let name = value.split(' ').next().unwrap_or_default();
+        match *key {
+            "TODO" | "SEQ_TODO" | "TYP_TODO" => has_tasks,
+            "PRIORITIES" => subtree.contains("[#"),
+            "LINK" => subtree.contains(&format!("[[{name}")),
+            "MACRO" => subtree.contains(&["{{{", name].concat()),
+            key => key == "PROPERTY",
+        }
+    };
+    let macros =
+        keywords::find(&document.text, &document.outline, |key| is_one_of(key, &["macro"]));
+    let outside = macros.iter().filter(|it| !(heading.start..heading.end).contains(&it.line.start));
+    let settings = org.settings.lines().iter().map(|(key, value)| (*key, value.as_str()));
+    let settings = settings.chain(outside.map(|it| ("MACRO", it.value))).filter(is_needed);
+    // A category that is only the name of the old file is not kept.
+    let category = inheritance::category(&node.note, node.index);
+    let is_inherited =
+        category != node.note.stem() && document.property(node.index, "CATEGORY").is_none();
+    let mut lines = String::new();
+    for (key, value) in is_inherited.then_some(("CATEGORY", &*category)).into_iter().chain(settings)
+    {
+        let line = format!("#+{}: {value}\n", key.to_lowercase());
+        // A second copy of some Lisp would be refused as new code.
+        if code::scan(&line, 0..line.len(), &transaction.settings.org, true).pieces.is_empty() {
+            lines += &line;
+        } else {
+            transaction.warn(format!(
+                "`{}` was not copied, because it has Lisp",
+                clip(line.trim_end(), 80)
+            ));
+        }
+    }
+    Ok(lines)
+}
+
+fn org_top(transaction: &mut Transaction, node: &Node) -> Result<Top> {
     let (document, heading, org) = (node.document(), node.heading(), node.note.org()?);
     let (headline, meta) = (document.headline(node.index), org.meta(node.index));
-    let subtree = &document.text[heading.start..heading.end];
     let keeps_heading = headline.keyword.or(headline.priority).is_some()
         || headline.commented
         || COOKIE.is_match(headline.title)
         || !meta.planning.is_empty()
         || heading.meta_end > meta.drawer.end;
-    let is_task = |index| document.headline(index).keyword.is_some();
-    let has_tasks = document.outline.subtree(node.index).any(is_task);
-    let is_needed = |(key, value): &&(&str, String)| match *key {
-        "TODO" | "SEQ_TODO" | "TYP_TODO" => has_tasks,
-        "PRIORITIES" => subtree.contains("[#"),
-        "LINK" => {
-            value.split(' ').next().is_some_and(|name| subtree.contains(&format!("[[{name}")))
-        }
-        _ => false,
-    };
-    let settings = org.settings.lines().iter().filter(is_needed);
-    let settings: String =
-        settings.map(|(key, it)| format!("#+{}: {it}\n", key.to_lowercase())).collect();
+    let settings = needed_settings(transaction, node)?;
+    let mut inherited = Inheritance::new(transaction, &[])?.all_tags(node);
+    inherited.retain(|tag| headline.tags().all(|own| own != tag));
+    let own = headline.tags().filter(|_| !keeps_heading);
+    let tags = inherited.iter().map(String::as_str).chain(own);
+    let tags: String = tags.map(|tag| format!("{tag}:")).collect();
+    let tags = if tags.is_empty() { tags } else { format!("#+filetags: :{tags}\n") };
     if keeps_heading {
         let title = single_spaced(&without_link_markup(&COOKIE.replace_all(headline.title, "")));
-        let edit = Edit::insert(heading.start, format!("#+title: {title}\n{settings}"));
+        let edit = Edit::insert(heading.start, format!("#+title: {title}\n{tags}{settings}"));
         return Ok(Top { edit, keeps_heading });
     }
-    let tags: String = headline.tags().map(|tag| format!("{tag}:")).collect();
-    let tags = if tags.is_empty() { tags } else { format!("#+filetags: :{tags}\n") };
     let lines = document.text[meta.drawer.clone()].lines();
     let drawer: String = lines.map(|line| format!("{}\n", line.trim_start())).collect();
     let top = format!("{drawer}#+title: {}\n{tags}{settings}", headline.title);
@@ -67,11 +102,16 @@ fn markdown_top(node: &Node, file: &Path) -> Top {
 }
 
 /// The text of the note that `node` becomes, and whether its heading is still one there.
-fn text(node: &Node, file: &Path, carried: &footnotes::Carried) -> Result<(String, bool)> {
+fn text(
+    transaction: &mut Transaction,
+    node: &Node,
+    file: &Path,
+    carried: &footnotes::Carried,
+) -> Result<(String, bool)> {
     let (document, heading) = (node.document(), node.heading());
     let is_org = document.org().is_some();
     let Top { edit, keeps_heading } =
-        if is_org { org_top(node)? } else { markdown_top(node, file) };
+        if is_org { org_top(transaction, node)? } else { markdown_top(node, file) };
     let level = if is_org && !keeps_heading { 0 } else { 1 };
     let mut headings = document.outline.subtree(node.index);
     headings.start = headings.start + usize::from(!keeps_heading);
@@ -110,7 +150,7 @@ pub fn extract(
     let (document, heading) = (node.document(), node.heading());
     let subtree = document.outline.subtree(node.index);
     let carried = footnotes::carry(document, &(heading.start..heading.end), None);
-    let (text, keeps_heading) = text(node, file, &carried)?;
+    let (text, keeps_heading) = text(transaction, node, file, &carried)?;
     let ids = sections::ids(transaction, &node.note, subtree.clone());
     sections::cut(transaction, node, &carried)?;
     let empty = transaction.open(file, OpenOptions { create: true, ..OpenOptions::default() })?;
@@ -121,7 +161,9 @@ pub fn extract(
             .error("The text would have other headings in a note of its own"));
     }
     sections::arrive(transaction, &ids, &Node::new(&note, index));
-    if note.document.format() == Format::Org && note.document.id(NodeIndex::FILE).is_none() {
+    if denote::is_named_in_full(&note) {
+        denote::add_front_matter(transaction, &note, &node.title())?;
+    } else if note.document.format() == Format::Org && note.document.id(NodeIndex::FILE).is_none() {
         transaction.command(commands::give_ids(file, &[]))?;
     }
     attachments::follow(transaction, node, file)?;
@@ -130,6 +172,7 @@ pub fn extract(
         nodes: vec![index],
         old: old_title,
         new: title.into(),
+        ..Retitled::default()
     });
     let mut mended = mend::links(transaction, &checkpoint, retitled.as_ref())?.count;
 
@@ -137,7 +180,7 @@ pub fn extract(
     let checkpoint = transaction.checkpoint();
     note = transaction.note(file)?;
     let linked = if note.document.id(index).is_some() { index } else { NodeIndex::FILE };
-    let link = transaction.link_among_all(&Node::new(&note, linked))?;
+    let link = denote::link_to(transaction, &Node::new(&note, linked))?;
     let source = transaction.note(&node.note.path)?;
     let edit = placeholder(node, &source.document, &link)?;
     sections::edit(transaction, &source, &[edit])?;

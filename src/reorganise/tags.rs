@@ -19,6 +19,7 @@ use crate::workspace::{Node, Note};
 
 /// A tag in a list, without the shortcut key that `#+tags:` may give it.
 static WORD: LazyRegex = lazy_regex!(r"\(.\)|[^\s:,(){}\[\]]+");
+static SHORTCUT: LazyRegex = lazy_regex!(r"^\(.\)");
 
 pub struct Renaming<'a> {
     pub old: &'a str,
@@ -51,12 +52,14 @@ impl Renaming<'_> {
         let renamed = Vec::from_iter(tags.iter().map(|it| self.renamed(&text[it.clone()], is_org)));
         let kept = tags.iter().zip(&renamed).filter(|(_, new)| new.is_none());
         let mut present = Vec::from_iter(kept.map(|(span, _)| text[span.clone()].to_owned()));
+        let shortcut = |at: usize| SHORTCUT.find(&text[at..]).filter(|_| is_org);
+        let end_of = |tag: &Range<usize>| tag.end + shortcut(tag.end).map_or(0, |key| key.len());
         let (mut edits, mut has_earlier) = (Vec::new(), false);
         for (nth, (span, new)) in tags.iter().zip(renamed).enumerate() {
             match new {
                 Some(new) if present.iter().any(|other| self.same(other, &new, is_org)) => {
                     let removed = match has_earlier {
-                        true => tags[nth - 1].end..span.end,
+                        true => end_of(&tags[nth - 1])..end_of(span),
                         false => span.start - lead..tags[nth + 1].start - lead,
                     };
                     edits.push(Edit::replace(removed, ""));
@@ -83,14 +86,19 @@ impl Renaming<'_> {
             edits.extend(tags.first().and_then(|first| realignment(text, first.start - 1, &own)));
             edits.extend(own);
         }
-        let lists_tags = |key: &str| is_one_of(key, &["filetags", "tags"]);
+        let lists_tags =
+            |key: &str| is_one_of(key, &["filetags", "tags", "select_tags", "exclude_tags"]);
         for line in keywords::find(text, &document.outline, lists_tags) {
             let words = WORD.find_iter(line.value).filter(|word| !word.as_str().starts_with('('));
             let tags = Vec::from_iter(words.map(|word| range_in(text, word.as_str())));
             // In `#+tags:` a tag may be in several groups.
-            let size = if line.key.eq_ignore_ascii_case("tags") { 1 } else { tags.len().max(1) };
-            let own =
-                Vec::from_iter(tags.chunks(size).flat_map(|it| self.in_list(text, it, 0, true)));
+            let has_groups = line.key.eq_ignore_ascii_case("tags");
+            let in_one_list = |a: &Range<usize>, b: &Range<usize>| {
+                !has_groups || !text[a.end..b.start].contains(['{', '}', '[', ']', ':'])
+            };
+            let own = Vec::from_iter(
+                tags.chunk_by(in_one_list).flat_map(|it| self.in_list(text, it, 0, true)),
+            );
             count += own.len();
             edits.extend(own);
         }

@@ -28,6 +28,8 @@ pub struct Target {
     pub is_anchored: bool,
     /// It is a Markdown link that any editor can follow, because its path starts at its own folder.
     pub is_relative: bool,
+    /// That path also has the letter case of the file, which most programs on Linux need.
+    pub has_exact_case: bool,
     /// The line that the link names.
     pub line: Option<usize>,
 }
@@ -48,17 +50,19 @@ impl Target {
                 _ => return None,
             },
         };
-        let is_relative = match &link.destination {
+        let reaches = |same: fn(&str, &str) -> bool| match &link.destination {
             Destination::Path(written) if source.document.markdown().is_some() => {
                 let beside = resolver.path_from(folder_of(source), written);
                 let [beside, path] = [&beside, &path].map(|path| path.to_string_lossy());
                 !written.starts_with(['/', '~'])
-                    && (names::same(&beside, &path) || names::same(&format!("{beside}.md"), &path))
+                    && (same(&beside, &path) || same(&format!("{beside}.md"), &path))
             }
             _ => false,
         };
+        let is_relative = reaches(names::same);
+        let has_exact_case = is_relative && reaches(|a, b| names::plain(a) == names::plain(b));
         let line = if let Anchor::Line(line) = link.anchor { Some(line) } else { None };
-        Some(Self { path, node, is_anchored, is_relative, line })
+        Some(Self { path, node, is_anchored, is_relative, has_exact_case, line })
     }
 
     /// Whether a link that is to lead here does so, if it leads to `found`.
@@ -67,6 +71,7 @@ impl Target {
             (&found.path, found.node) == (&self.path, self.node)
                 && (found.is_anchored || !self.is_anchored)
                 && (found.is_relative || !self.is_relative)
+                && (found.has_exact_case || !self.has_exact_case)
         })
     }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::reorganise::left_behind;
 use crate::search::links;
 use crate::text::NodeIndex;
 use crate::tools::summary::{BacklinkSummary, Backlinks};
@@ -29,8 +30,11 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
     let file = transaction.file_to_write(&arguments.file)?;
     let node = Node::new(&transaction.open(&file, OpenOptions::default())?, NodeIndex::FILE);
     node.ensure_rev(arguments.if_rev.as_deref())?;
-    let all = links::backlinks(transaction, &transaction.all_notes()?, &node);
+    let notes = transaction.all_notes()?;
+    let mut all = links::backlinks(transaction, &notes, &node);
+    all.extend(left_behind::paths_to(transaction, &notes, &node));
     let backlinks = Backlinks::new(&all, |backlink| BacklinkSummary::new(transaction, backlink));
     transaction.remove(&file)?;
+    left_behind::warn_of_removal(transaction, &file);
     Ok(Deleted { file, backlinks })
 }

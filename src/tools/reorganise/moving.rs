@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result, invalid};
-use crate::reorganise::{merge, notes, sections, split};
+use crate::reorganise::{denote, merge, notes, split};
 use crate::transaction::Transaction;
-use crate::workspace::Node;
 use crate::workspace::address::Address;
 
 #[derive(Deserialize, JsonSchema)]
@@ -57,9 +56,12 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
         (false, _, Some(parent)) => merge::merge(transaction, &node, &parent, title.as_deref())?,
         (false, to, None) => notes::move_note(transaction, &node, to, title.as_deref())?,
         (true, Some(to), _) => split::extract(transaction, &node, &to, title.as_deref())?,
-        (true, None, parent) => move_heading(transaction, &node, parent, title.as_deref())?,
+        (true, None, parent) => {
+            let place = parent.as_ref().map(|parent| (parent, parent.heading().after));
+            notes::move_heading(transaction, &node, place, title.as_deref())?
+        }
     };
-    let (uri, link) = (transaction.uri(&node), transaction.link_among_all(&node)?);
+    let (uri, link) = (transaction.uri(&node), denote::link_to(transaction, &node)?);
     Ok(Moved::Node { uri, file: node.note.path.clone(), link, links_updated })
 }
 
@@ -77,24 +79,14 @@ fn folder(transaction: &Transaction, uri: &str) -> Result<Option<PathBuf>> {
                 .suggest(several.iter().map(|folder| folder.to_string_lossy())))
         }
         Err(error) if error.code != Code::InvalidArgument && Address::parse(uri).is_err() => {
-            Err(error.clone())
+            Err(match error.code {
+                Code::FileNotFound => error.clone().suggest([
+                    "Give a note with its extension, such as plan.org",
+                    "A batch cannot move a folder that an earlier call of it has made",
+                ]),
+                _ => error.clone(),
+            })
         }
         Err(_) => Ok(None),
     }
-}
-
-fn move_heading(
-    transaction: &mut Transaction,
-    node: &Node,
-    parent: Option<Node>,
-    title: Option<&str>,
-) -> Result<(Node, usize)> {
-    let (checkpoint, mut now) = (transaction.checkpoint(), node.clone());
-    if let Some(parent) = parent {
-        now = sections::refile(transaction, node, &parent, parent.heading().after)?;
-    }
-    if let Some(title) = title {
-        now = sections::retitle(transaction, &now, title)?;
-    }
-    notes::follow_heading(transaction, &checkpoint, node, &now)
 }

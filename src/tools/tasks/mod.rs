@@ -51,7 +51,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::writing(
             "org-refile-headline",
             Changes,
-            "Move an Org or Markdown subtree under another parent, in any file, or reorder it under its own.",
+            "Move a subtree or checkbox task under another parent, in any file, or reorder it under its own.",
             moving::refile,
         )
         .with_addresses(&["uri", "target_parent_uri", "after_uri"]),

@@ -6,14 +6,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, invalid};
-use crate::reorganise::{notes, sections};
+use crate::reorganise::{checkboxes, notes, sections};
 use crate::search::links::{self, Backlink};
-use crate::tasks::moving;
 use crate::tasks::target::{self, End};
+use crate::tasks::{checkbox, moving, new_checkbox};
 use crate::tools::pager::{first_warnings, is_default};
 use crate::tools::summary::{BacklinkSummary, Backlinks, Changed, Summary};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
+use crate::workspace::checkbox::Checkbox;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Refile {
@@ -42,6 +43,10 @@ pub(super) struct Refiled {
 }
 
 pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result<Refiled> {
+    if let Some(task) = checkbox::target(transaction, &arguments.uri, arguments.if_rev.as_deref())?
+    {
+        return refile_checkbox(transaction, &task, arguments);
+    }
     let Refile { uri, target_parent_uri, current_title, position, after_uri, update_links, if_rev } =
         arguments;
     let node = target::section(transaction, &uri, current_title.as_deref(), if_rev.as_deref())?;
@@ -62,6 +67,18 @@ pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result
         let document = parent.document();
         let at = at.map_or(parent.heading().end, |at| document.offset(at));
         let next = document.outline.starting_in(at..document.text.len()).start;
+        if update_links {
+            let (moved, count) =
+                notes::move_heading(transaction, &node, Some((&parent, next)), None)?;
+            let headline = Changed::Headline(Summary::new(transaction, &moved).into());
+            return Ok(Refiled {
+                source_file,
+                target_file,
+                warnings,
+                links_updated: Some(count),
+                headline,
+            });
+        }
         Some(sections::refile(transaction, &node, &parent, next)?)
     };
     let (headline, links_updated) = match moved {
@@ -73,6 +90,32 @@ pub(super) fn refile(transaction: &mut Transaction, arguments: Refile) -> Result
         None => (Changed::OutOfReach { uri: () }, None),
     };
     Ok(Refiled { source_file, target_file, warnings, links_updated, headline })
+}
+
+fn refile_checkbox(
+    transaction: &mut Transaction,
+    task: &Checkbox,
+    arguments: Refile,
+) -> Result<Refiled> {
+    let Refile { target_parent_uri, current_title, position, after_uri, update_links, .. } =
+        arguments;
+    target::ensure_same_title(task.title(), current_title.as_deref())?;
+    let place =
+        new_checkbox::place(transaction, &target_parent_uri, None, position, after_uri.as_deref())?;
+    let place = place.ok_or_else(sections::other_format)?;
+    let (moved, links_updated) = if update_links {
+        let (moved, count) = checkboxes::refile_with_links(transaction, task, &place)?;
+        (moved, Some(count))
+    } else {
+        (checkboxes::refile(transaction, task, &place)?, None)
+    };
+    Ok(Refiled {
+        source_file: task.note.path.clone(),
+        target_file: moved.note.path.clone(),
+        warnings: Vec::new(),
+        links_updated,
+        headline: Changed::from(&moved),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
