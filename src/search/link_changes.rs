@@ -119,16 +119,22 @@ pub struct Comparison<'a> {
 type OldLink = (usize, usize);
 
 impl Comparison<'_> {
+    fn unchanged(&self) -> Vec<&Arc<Note>> {
+        let is_changed: HashSet<&OsStr> = self.afters().map(|note| note.path.as_os_str()).collect();
+        self.all.notes.iter().filter(|note| !is_changed.contains(note.path.as_os_str())).collect()
+    }
+
+    /// All notes before the change.
+    pub fn notes_before(&self) -> Collection {
+        let befores = self.befores().filter(|note| self.before.allowed.is_searched(&note.path));
+        let mut notes = Vec::from_iter(self.unchanged().into_iter().chain(befores).cloned());
+        notes.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Collection { notes, symlinks: self.all.symlinks.clone(), warnings: Vec::new() }
+    }
+
     /// The links in the changed notes and, `with_incoming`, all others that the change may affect.
     pub fn links(&self, links_of: LinksOf, with_incoming: bool) -> Vec<ComparedLink> {
-        let is_changed: HashSet<&OsStr> = self.afters().map(|note| note.path.as_os_str()).collect();
-        let others =
-            self.all.notes.iter().filter(|note| !is_changed.contains(note.path.as_os_str()));
-        let others: Vec<&Arc<Note>> = others.collect();
-        let befores = self.befores().filter(|note| self.before.allowed.is_searched(&note.path));
-        let mut notes: Vec<Arc<Note>> = others.iter().copied().chain(befores).cloned().collect();
-        notes.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        let old = Collection { notes, symlinks: self.all.symlinks.clone(), warnings: Vec::new() };
+        let (others, old) = (self.unchanged(), self.notes_before());
         let resolver = Resolver::with_own_ids(&self.before, &old);
         let by_path = self.changed.iter().filter_map(|it| Some((&it.before.as_ref()?.path, it)));
         let by_path: HashMap<&PathBuf, &ChangedNote> = by_path.collect();
