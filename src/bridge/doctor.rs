@@ -264,7 +264,9 @@ fn check_rule(rule: &Coverage, report: &mut Report) {
         let advice = "Put `**` between slashes, and close each `[`";
         report.fail(subject, problem(format!("{item} is a malformed glob"), advice));
     } else if counts.is_empty() {
-        report.warn(subject, format!("{item} matches nothing"));
+        let is_word = subject != "attach" && item.chars().all(char::is_alphanumeric);
+        let hint = if is_word { format!("; a tag is written :{item}:") } else { String::new() };
+        report.warn(subject, format!("{item} matches nothing{hint}"));
     } else {
         let more = if examples.len() < rule.files { ", …" } else { "" };
         report.pass(

@@ -53,9 +53,15 @@ impl Rules {
     pub(super) fn new(items: &[String], home: &Path, tops: &BTreeSet<&Path>) -> Self {
         let mut rules = Self { home: home.into(), ..Self::default() };
         for item in items {
-            if let Some(tags) = item.strip_prefix(':').and_then(|rest| rest.strip_suffix(':')) {
-                rules.tags.extend(tags.split(':').filter(|tag| !tag.is_empty()).map(String::from));
-            } else if let Ok(rest) = Path::new(item).strip_prefix("~") {
+            // `#tag`, `:tag` and `tag:` may be names, but are more likely tags. They count as both.
+            if item.starts_with([':', '#']) || item.ends_with(':') {
+                let tags = item.split(':').map(|tag| tag.trim().trim_start_matches('#'));
+                rules.tags.extend(tags.filter(|tag| !tag.is_empty()).map(String::from));
+            }
+            if item.starts_with(':') && item.ends_with(':') {
+                continue;
+            }
+            if let Ok(rest) = Path::new(item).strip_prefix("~") {
                 rules.add_path(&[home], rest, false);
             } else {
                 // As in .gitignore, a glob that names no folder counts in every folder.

@@ -123,7 +123,7 @@ fn it_shows_what_each_rule_matches() {
         &[
             "ok    hidden   :private:: 1 note, 2 entries (a.org, n.md)\n",
             "ok    hidden   diary: 1 note, 1 other file (d.org, c.png)\n",
-            "warn  protect  dairy matches nothing\n",
+            "warn  protect  dairy matches nothing; a tag is written :dairy:\n",
             "ok    attach   png: 1 other file (a.png)\n",
             "warn  confirm  nobody can approve",
         ],
