@@ -18,7 +18,7 @@ fn documents(text: &str) -> [Document; 2] {
 fn parse(text: &str, format: Format) -> Document {
     let document = Document::new(text, format);
     let encrypted = document.tagged_loosely("crypt");
-    document.conceal(&encrypted, &org::Config::default())
+    document.conceal(&encrypted, &[], &org::Config::default())
 }
 
 pub fn scanners(text: &str) {

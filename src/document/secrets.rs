@@ -108,13 +108,8 @@ impl Document {
         found
     }
 
-    /// Replaces the subtrees at the encrypted `headings` with placeholders.
-    pub fn conceal(self, headings: &[NodeIndex], config: &org::Config) -> Self {
-        self.conceal_both(headings, &[], config)
-    }
-
     /// Replaces the `encrypted` and the `hidden` subtrees with placeholders. The file itself may be one.
-    pub fn conceal_both(
+    pub fn conceal(
         self,
         encrypted: &[NodeIndex],
         hidden: &[NodeIndex],
@@ -235,6 +230,11 @@ impl Document {
     pub fn ensure_same_secrets(&self, after: &Self) -> Result<()> {
         fn texts(document: &Document) -> impl Iterator<Item = &str> {
             document.secrets.iter().map(|secret| secret.real.trim_end_matches('\n'))
+        }
+        if after.secrets.len() > self.secrets.len() {
+            return Err(Code::Encrypted
+                .error("A client may not give an entry a tag by which the user hides or encrypts entries")
+                .suggest(["Leave that tag out, and ask the user to add it in Emacs"]));
         }
         if texts(self).eq(texts(after)) { Ok(()) } else { Err(refusal()) }
     }

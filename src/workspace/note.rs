@@ -71,7 +71,7 @@ impl Note {
         if has_hidden_setup {
             document = parse(document.text, true).0;
         }
-        let document = document.conceal_both(&encrypted, &hidden_nodes, &settings.org);
+        let document = document.conceal(&encrypted, &hidden_nodes, &settings.org);
         let id = |node| Some((text::hash(&document.id(node)?), node));
         let encrypted = document.encrypted_ids().map(|(id, node)| (text::hash(id), node));
         let ids = document.outline.nodes().filter_map(id).chain(encrypted).collect();
