@@ -138,7 +138,7 @@ fn pending_proposals(env: &Env) -> emacs::Result<Lisp<'_>> {
     respond(env, |_| {
         let describe = |Proposal { id, time, call, files, .. }| {
             let files =
-                files.iter().map(|it| json!({"old": it.old, "new": it.new, "hunks": it.hunks}));
+                files.iter().map(|it| json!({"old": it.old, "new": it.new, "hunks": it.hunks, "lifts": it.lifts_rule}));
             json!({"id": id, "time": time.as_second(), "tool": call.0, "files": Value::from_iter(files)})
         };
         Ok(Value::from_iter(proposals::pending().into_iter().map(describe)))
@@ -163,6 +163,15 @@ fn hides_p(file: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
     respond(file.env, |workspace| {
         let path = allowed::true_name(read::<String>(file)?.as_ref());
         Ok(path.is_some_and(|path| workspace.allowed.hides(&path)))
+    })
+}
+
+/// Return non-nil if FILE has any text that is hidden or encrypted.
+#[defun]
+fn holds_closed_text_p(file: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(file.env, |workspace| {
+        let path = allowed::true_name(read::<String>(file)?.as_ref());
+        Ok(path.is_some_and(|path| workspace.holds_closed_text(&path)))
     })
 }
 

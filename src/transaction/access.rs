@@ -3,6 +3,7 @@
 //! The result is judged, whichever tools made it. Each covered subtree must keep its text and its
 //! place, and no new one may appear. So a write can neither lift a rule nor get around one.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::draft::Draft;
@@ -10,6 +11,7 @@ use super::{Transaction, protection};
 use crate::error::{Code, Result};
 use crate::text::NodeIndex;
 use crate::workspace::Note;
+use crate::workspace::moves::Move;
 use crate::workspace::rules::Rules;
 
 /// A covered file, or the title of a covered entry in it.
@@ -39,7 +41,7 @@ impl Transaction<'_> {
             return Ok(());
         };
         let subject = match title {
-            _ if !self.allowed.admits(&file) => "a file".into(),
+            _ if !self.allowed.admits(&file) && !self.allowed.covers(&file) => "a file".into(),
             Some(title) => format!("`{title}` in {}", file.display()),
             None => file.display().to_string(),
         };
@@ -57,7 +59,13 @@ impl Transaction<'_> {
         if rules.is_empty() {
             return Ok(None);
         }
-        let mut touched = changed.iter().find_map(|draft| self.touched_in(rules, draft));
+        // The source of a move is last. It has the entry that the client can find.
+        let mut touched = changed.iter().rev().find_map(|draft| self.touched_in(rules, draft));
+        if touched.is_none() && rules.has_paths() {
+            let mut names = self.carried().into_iter().flat_map(|Move { from, to }| [from, to]);
+            touched =
+                names.find(|path| rules.names(path)).map(|file| Touched { file, title: None });
+        }
         if touched.is_none() && rules.has_tags() {
             let notes = Vec::from_iter(changed.iter().map(|draft| draft.notes()));
             protection::for_each_dependent(self, &notes, |before, saved| {
@@ -66,6 +74,13 @@ impl Transaction<'_> {
             })?;
         }
         Ok(touched)
+    }
+
+    /// The text of `note` that `rules` cover, in order.
+    pub fn covered_ranges(&self, rules: &Rules, note: &Note) -> Vec<Range<usize>> {
+        let headings =
+            self.covered(rules, note).into_iter().map(|node| note.document.heading(node));
+        headings.map(|heading| heading.start..heading.end).collect()
     }
 
     fn covered(&self, rules: &Rules, note: &Note) -> Vec<NodeIndex> {

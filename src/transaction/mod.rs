@@ -6,11 +6,13 @@
 
 mod access;
 pub mod buffer;
+mod carried;
 mod commit;
 mod draft;
 mod editing;
 mod files;
 pub mod headings;
+mod hidden_links;
 pub mod links;
 mod outcome;
 mod patcher;

@@ -89,11 +89,17 @@ impl Transaction<'_> {
         let changed = self.changed_drafts();
         let is_covered =
             self.context.confirm_all || self.first_touched(&rules, &changed)?.is_some();
-        if changed.is_empty() || !is_covered {
+        if !is_covered || (changed.is_empty() && self.moves().is_empty()) {
             return Ok(None);
         }
         self.verify(&changed)?;
-        Ok(Some(changed.into_iter().map(ShownFile::new).collect()))
+        let mut files = Vec::from_iter(self.shown_files().into_iter().map(|(file, _)| file));
+        for file in &mut files {
+            if let (Some(old), Some(new)) = (&file.old, &file.new) {
+                file.lifts_rule = rules.names(old) && !rules.names(new);
+            }
+        }
+        Ok(Some(files))
     }
 }
 
@@ -106,7 +112,11 @@ fn propose(workspace: &Workspace, call: &Call, files: Vec<ShownFile>) -> Result<
             Some(same) => same.id.clone(),
             None => add(workspace, call, &files, pending.len() + 1)?,
         };
-    let readable = files.iter().filter(|file| workspace.allowed.admits(file.path()));
+    let allowed = &workspace.allowed;
+    // An archive that is not allowed may be among the files. One that only moves has no hunks.
+    let readable = files.iter().filter(|file| {
+        allowed.admits(file.path()) || (file.hunks.is_empty() && allowed.covers(file.path()))
+    });
     Ok(Code::AwaitingApproval
         .error("Nothing has changed yet: this change waits for the user's approval")
         .suggest([

@@ -13,6 +13,7 @@ use crate::document::{Document, loose_title, verify};
 use crate::error::{Code, Error, Result};
 use crate::text::diff::Diff;
 use crate::text::{self, Edit, LazyRegex, NodeIndex, lazy_regex};
+use crate::workspace::moves::Move;
 
 /// What the same call writes differently at another time: Org's time stamps and durations, other
 /// dates and times, UUIDs, and the value of an ID property.
@@ -36,6 +37,8 @@ pub struct ShownFile {
     pub new: Option<PathBuf>,
     /// The hunks of a unified diff.
     pub hunks: String,
+    /// `org-mcp-confirm` covers its old name, but not its new one.
+    pub lifts_rule: bool,
     /// The hashes of its text before and after.
     hashes: [u64; 2],
     runs: Vec<Run>,
@@ -97,14 +100,17 @@ impl ShownFile {
             old: (draft.stat.is_some() || !before.text.is_empty()).then(|| old.path.clone()),
             new: draft.exists_as(new).then(|| new.path.clone()),
             hunks: diff.hunks(|offset| before.line(offset)),
+            lifts_rule: false,
             hashes: [before, after].map(|document| text::hash(&document.text)),
             runs: runs.map(|(edit, placed)| Run::new(before, after, edit, placed.start)).collect(),
         };
         (shown, edits)
     }
 
-    pub(super) fn new(draft: &Draft) -> Self {
-        Self::with_edits(draft).0
+    /// Describes a file or a folder that only moves.
+    fn carried(Move { from, to }: Move) -> Self {
+        let (hunks, lifts_rule, hashes, runs) = Default::default();
+        Self { old: Some(from), new: Some(to), hunks, lifts_rule, hashes, runs }
     }
 
     /// The name that it has at the end, or else had.
@@ -137,9 +143,15 @@ fn differs() -> Error {
 }
 
 impl Transaction<'_> {
+    /// What the change does to each file, with the edits that its runs stand for.
+    pub(super) fn shown_files(&self) -> Vec<(ShownFile, Vec<Edit>)> {
+        let carried = self.carried().into_iter().map(|step| (ShownFile::carried(step), Vec::new()));
+        self.changed_drafts().into_iter().map(ShownFile::with_edits).chain(carried).collect()
+    }
+
     /// Makes the drafts exactly the change that was `shown`, or fails if the call has made another.
     pub(super) fn make_as_shown(&mut self, shown: &[ShownFile]) -> Result<()> {
-        let mut made = Vec::from_iter(self.changed_drafts().into_iter().map(ShownFile::with_edits));
+        let mut made = self.shown_files();
         for wanted in shown {
             let at = made.iter().position(|(file, _)| file.is_like(wanted)).ok_or_else(differs)?;
             let (file, edits) = made.swap_remove(at);

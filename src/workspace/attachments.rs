@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::address::Address;
 use super::allowed::{self, is_dotted, true_name};
 use super::file_names::Spellings;
+use super::moves::{self, Move};
 use super::vault::{self, FileIndex};
 use super::{Note, Workspace, leftovers, link_address, org_attach, setup};
 use crate::document::{Document, Format};
@@ -14,25 +15,12 @@ use crate::error::{Code, Result, invalid};
 use crate::text::link::{Destination, Link};
 use crate::text::{clip, names};
 
-/// The attachments of the hidden and encrypted entries: their org-attach folders, and what they link to.
-#[derive(Default)]
-pub struct ClosedAttachments {
-    folders: BTreeSet<PathBuf>,
-    files: BTreeSet<PathBuf>,
-}
-
-impl ClosedAttachments {
-    /// Whether the file with the true name `path` is one of them.
-    pub fn contains(&self, path: &Path) -> bool {
-        self.files.contains(path) || path.ancestors().any(|above| self.folders.contains(above))
-    }
-}
-
 /// Finds the attachments of one request.
 pub struct Attachments<'a> {
     workspace: &'a Workspace<'a>,
     index: FileIndex<PathBuf>,
-    pub closed: ClosedAttachments,
+    /// The org-attach folders of the hidden and encrypted entries, and the files that they link to.
+    closed: BTreeSet<PathBuf>,
 }
 
 fn on_disk(path: &Path) -> Option<PathBuf> {
@@ -41,22 +29,47 @@ fn on_disk(path: &Path) -> Option<PathBuf> {
 
 impl<'a> Attachments<'a> {
     pub fn new(workspace: &'a Workspace<'a>) -> Result<Self> {
-        let index = FileIndex::new(workspace.allowed.attachments());
-        let mut attachments = Self { workspace, index, closed: ClosedAttachments::default() };
-        for note in workspace.notes_with_closed_text()? {
-            let (text, by_id) =
-                (workspace.closed_text(&note), &workspace.settings.attach_directory);
-            let folders =
-                text.nodes().flat_map(|node| org_attach::own_folders(&text.document, node, by_id));
-            let folders =
-                Vec::from_iter(folders.filter_map(|name| attachments.beside(&note, &name)));
-            let files =
-                text.links().flat_map(|link| attachments.targets(&note, &text.document, link));
-            let files = Vec::from_iter(files);
-            attachments.closed.folders.extend(folders);
-            attachments.closed.files.extend(files);
-        }
-        Ok(attachments)
+        let notes = workspace.notes_with_closed_text()?;
+        Ok(Self::with_closed_notes(workspace, notes.iter().map(|note| &**note), &[]))
+    }
+
+    /// The attachments as they are after `moves`, if `notes` are those that then have closed text.
+    pub fn with_closed_notes<'n>(
+        workspace: &'a Workspace<'a>,
+        notes: impl Iterator<Item = &'n Note>,
+        moves: &[Move],
+    ) -> Self {
+        let files = workspace.allowed.attachments();
+        let index = FileIndex::new(files.iter().map(|path| moves::new_name(moves, path)));
+        let mut attachments = Self { workspace, index, closed: BTreeSet::new() };
+        attachments.closed = notes.flat_map(|note| attachments.of_closed_text(note)).collect();
+        attachments
+    }
+
+    /// The folders and the files that the closed entries of `note` have attached. They may not exist.
+    fn of_closed_text(&self, note: &Note) -> Vec<PathBuf> {
+        let text = self.workspace.closed_text(note);
+        let by_id = &self.workspace.settings.attach_directory;
+        let folders =
+            text.nodes().flat_map(|node| org_attach::own_folders(&text.document, node, by_id));
+        let files = text.links().flat_map(|link| self.targets(note, &text.document, link));
+        // A link to a folder does not close all that is in it.
+        let files = files.filter(|path| !path.is_dir());
+        folders.filter_map(|name| self.beside(note, &name)).chain(files).collect()
+    }
+
+    /// Whether the file or folder with the true name `path` belongs to a hidden or encrypted entry.
+    pub fn is_closed(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.closed.contains(above))
+    }
+
+    /// The files and folders that exist, and that only their entry keeps from being read.
+    pub fn closed_on_disk(&self) -> impl Iterator<Item = &PathBuf> {
+        let allowed = &self.workspace.allowed;
+        self.closed.iter().filter(|path| match path.is_dir() {
+            true => allowed.covers(&path.join("_")),
+            false => allowed.covers(path) && !allowed.is_note(path) && path.exists(),
+        })
     }
 
     /// The true name of what `name` means in `note`.
@@ -106,7 +119,7 @@ impl<'a> Attachments<'a> {
             && !path.file_name().is_some_and(is_dotted)
             && !allowed.admits(path)
             && [path].into_iter().chain(original.as_deref()).all(|name| {
-                !is_note(name) && !allowed.files.contains(name) && !self.closed.contains(name)
+                !is_note(name) && !allowed.files.contains(name) && !self.is_closed(name)
             })
             && path.is_file()
     }
