@@ -20,6 +20,7 @@ impl Transaction<'_> {
     pub fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
         let step = Move { from: from.into(), to: to.into() };
         self.ensure_vacant(&step)?;
+        self.ensure_nothing_hidden_moves(&step)?;
         let is_folder = self.is_folder(from);
         let notes = if is_folder { self.notes_in_folder(&step)? } else { vec![from.into()] };
         let symlinks = self.symlinks.get_or_init(|| self.allowed.list().symlinks);

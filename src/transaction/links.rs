@@ -178,6 +178,9 @@ impl<'a> Transaction<'a> {
         if !broken.is_empty() {
             self.warn(format!("Links that no longer lead where they did: {}", broken.len()));
         }
+        if risk.breaks {
+            self.warn_of_hidden_links(&comparison)?;
+        }
         let describe = |ComparedLink { source, link, .. }: &ComparedLink| {
             let document = &source.document;
             BrokenLink {
