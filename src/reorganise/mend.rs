@@ -60,7 +60,7 @@ pub fn links<'a>(
     retitled: Option<&Retitled>,
 ) -> Result<Mended> {
     let (mut targets, mut mended) = (Targets::new(), HashSet::new());
-    let mut needed = Vec::new();
+    let (mut needed, protected) = (Vec::new(), transaction.protected()?);
     let mut comparison = transaction.compare(checkpoint)?;
     for _ in 0..MOST_ROUNDS {
         for ComparedLink { source, nth, past, .. } in comparison.links(references, true) {
@@ -92,7 +92,11 @@ pub fn links<'a>(
                     Speller { workspace, resolver, source, link, written, target, node, suffix };
                 plan_link(&speller, nth, is_met, retitled)
             };
-            let mendings: Vec<Mending> = targets.iter().filter_map(plan).collect();
+            let mut mendings: Vec<Mending> = targets.iter().filter_map(plan).collect();
+            // The commit lists a protected link as broken. It lists no setting, so that is refused.
+            let kept = transaction.covered_ranges(&protected, &source);
+            let is_kept = |edit: &Edit| text::range_at(&kept, edit.range.start).is_some();
+            mendings.retain(|mending| mending.is_setting || !mending.edits.iter().any(is_kept));
             drop(links);
             plans.push((source, mendings));
         }

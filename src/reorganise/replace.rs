@@ -94,6 +94,7 @@ pub fn text(
 ) -> Result<Replaced> {
     let found = pattern.search_all(notes.to_vec(), |note| &note.document, replacement)?;
     let (mut replaced, mut plans, mut is_same) = (Replaced::default(), Vec::new(), false);
+    let (rules, mut read_only) = (transaction.protected()?, 0);
     for (note, mut edits) in notes.iter().zip(found).filter(|(_, edits)| !edits.is_empty()) {
         let (document, kept) = (&note.document, protected(note));
         edits.retain(|edit| {
@@ -108,8 +109,22 @@ pub fn text(
             is_same |= is_equal && !is_skipped;
             !is_skipped && !is_equal
         });
+        let (covered, matches) = (transaction.covered_ranges(&rules, note), edits.len());
+        edits.retain(|edit| text::range_at(&covered, edit.range.start).is_none());
+        read_only += matches - edits.len();
         replaced.count += edits.len();
         plans.extend((!edits.is_empty()).then_some((note, edits)));
+    }
+    if read_only > 0 {
+        let message =
+            format!("Matches that stay, because org-mcp-protected covers them: {read_only}");
+        if plans.is_empty() {
+            return Err(Code::ReadOnly
+                .error(message)
+                .suggest(["Ask the user to change them in Emacs"]));
+        }
+        replaced.skipped += read_only;
+        transaction.warn(message);
     }
     if plans.is_empty() && is_same {
         return Err(Code::NoChange.error("Every match is the same as its replacement"));
