@@ -26,13 +26,16 @@ Entries that only describe a prefix key are left out."
 
 (defun org-mcp--describe-template (template)
   "Return a plist that describes TEMPLATE, without calling its functions."
-  (pcase-let ((`(,key ,description ,type (,kind ,file) ,text . ,options) template))
+  (pcase-let* ((`(,key ,description ,type (,kind ,file) ,text . ,options) template)
+               (closed (org-mcp--closed-template-p text)))
     (list :key key :description description :type (or type 'entry) :target kind
           :file (and (string-prefix-p "file" (format "%s" kind))
                      (not (functionp file))
                      (let ((file-name-handler-alist nil))
                        (ignore-errors (org-mcp--module-name (expand-file-name (org-capture-expand-file file))))))
+          :closed closed
           :text (pcase text
+                  ((guard closed) nil)
                   (`(file ,name) (org-file-contents (expand-file-name name org-directory)))
                   (`(function ,_) nil)
                   (_ (or (org-string-nw-p text) "%?")))

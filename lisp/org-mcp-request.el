@@ -159,7 +159,7 @@ Quitting waits, except in the functions that the module calls."
         (save-match-data
           ;; The user's current buffer may have values of its own for any setting.
           (with-temp-buffer
-            (org-mcp--postponing-timers body)))))))
+            (org-mcp--postponing-timers (lambda () (org-mcp--checking-templates body)))))))))
 
 (defun org-mcp--call-module (function &rest arguments)
   "Apply FUNCTION, one of the module's, to ARGUMENTS as part of a request."

@@ -5,14 +5,17 @@
 ;;; Commentary:
 
 ;; The module applies the rules.  This file sends them there, and keeps
-;; Org from lending a client the settings of a hidden setup file.
+;; Org from reading hidden text for a client, in a setup file or a template.
 
 ;;; Code:
 
+(require 'org-capture)
 (require 'org-mcp-core)
+(require 'org-mcp-overrides)
 (require 'org-mcp-settings)
 
 (declare-function org-mcp-module-hides-p "ext:org-mcp-module")
+(declare-function org-mcp-module-holds-closed-text-p "ext:org-mcp-module")
 (defvar org-mcp-hidden)
 
 (defun org-mcp--rule-items (value)
@@ -57,6 +60,44 @@ Then return a function that brings them back."
                (eq org-mcp--for-client 'skipped)))
     (org-mcp--reread-settings t)
     (lambda () (org-mcp--reread-settings nil))))
+
+;;;; Capture templates
+
+(defun org-mcp--closed-template-p (template)
+  "Return non-nil if TEMPLATE would bring in hidden or encrypted text.
+It is a string or (file NAME), as in `org-capture-templates'."
+  (let (seen)
+    (cl-labels ((closed-file-p (file)
+                  (unless (or (member file seen) (file-remote-p file))
+                    (push file seen)
+                    (or (org-mcp-module-holds-closed-text-p (org-mcp--module-name file))
+                        (closed-text-p (org-file-contents file)))))
+                ;; Org expands %[FILE] in the text of an inserted file too.
+                (closed-text-p (text)
+                  (seq-some (lambda (line)
+                              (and (string-match "%\\[\\(.+\\)\\]" line)
+                                   (closed-file-p (expand-file-name (match-string 1 line)))))
+                            (split-string text "\n"))))
+      (pcase template
+        (`(file ,name) (closed-file-p (expand-file-name name org-directory)))
+        ((pred stringp) (closed-text-p template))))))
+
+(defun org-mcp--check-template (template)
+  "Fail if `org-mcp--closed-template-p' holds for TEMPLATE."
+  (when (org-mcp--closed-template-p template)
+    (org-mcp--fail "FILE_NOT_ALLOWED" "This template reads a file that has hidden or encrypted text"
+                   "Ask the user to use it in Emacs")))
+
+(defun org-mcp--checking-templates (body)
+  "Call BODY, and fail before any capture in it reads hidden or encrypted text."
+  (org-mcp--overriding
+      ((org-capture-get-template (lambda (get &rest arguments)
+                                   (org-mcp--check-template (org-capture-get :template))
+                                   (apply get arguments)))
+       (org-capture-fill-template (lambda (fill &rest arguments)
+                                    (org-mcp--check-template (or (car arguments) (org-capture-get :template)))
+                                    (apply fill arguments))))
+    (funcall body)))
 
 (provide 'org-mcp-rules)
 ;;; org-mcp-rules.el ends here

@@ -110,6 +110,9 @@ pub struct CaptureTemplate {
     pub text: Option<String>,
     #[serde(default)]
     pub time_prompt: bool,
+    /// It is read from, or inserts, a file with hidden or encrypted text. Then it has no `text`.
+    #[serde(default)]
+    pub closed: bool,
 }
 
 /// A way of keeping notes that names and shapes them.

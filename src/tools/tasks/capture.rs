@@ -65,7 +65,7 @@ pub(super) fn list(workspace: &Workspace, arguments: Capture) -> Result<Template
             key: template.key.clone(),
             description: template.description.clone(),
             r#type: template.kind.clone(),
-            usable: is_checkable && file != Some(None),
+            usable: is_checkable && !template.closed && file != Some(None),
             file: file.flatten(),
             takes_text: template.text.as_deref().map(takes_text),
             fields: capture::prompts(template),
