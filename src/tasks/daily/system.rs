@@ -21,7 +21,7 @@ pub(in crate::tasks) fn not_allowed(system: System, error: Error) -> Error {
     match error.code {
         Code::FileNotAllowed => Code::FileNotAllowed
             .error(format!("The note that {system} names is not an allowed file"))
-            .suggest(["Ask the user to add its folder to org-mcp-allowed-files"]),
+            .suggest(["Ask the user whether org-mcp-allowed-files lacks its folder, or org-mcp-hidden covers it"]),
         Code::Encrypted => {
             Code::Encrypted.error(format!("The note that {system} names is encrypted"))
         }
