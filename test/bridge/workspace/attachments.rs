@@ -10,7 +10,7 @@ use crate::support::Notes;
 #[test]
 fn images_follow_the_result_in_order_up_to_the_limit() {
     let notes = Notes::new(&[("n.md", "text\n")]);
-    let large = Vec::from_iter((0..=255).cycle().take(2 << 20));
+    let large = Vec::from_iter(b"\x89PNG".iter().copied().chain((0..=255).cycle().take(2 << 20)));
     notes.write("img/a.PNG", &large);
     notes.write("b.jpg", b"\xff\xd8\xff");
     let mut client = notes.client_with_flags("", &["--attachments", "png", "--attachments", "jpg"]);
