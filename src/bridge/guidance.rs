@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use crate::error::{Result, invalid};
 
 const FIND_AND_READ: &str = "\
-The user's Org and Markdown notes, served by their Emacs.
+The user's Org and Markdown notes, served by their Emacs. \
+When they say \"this\" or \"here\", org-context tells where they are; org-show shows them a place.
 1. Find: org-search for a question or topic, org-query to filter by state, tag or date, \
 org-grep for exact text, org-get-agenda for what is due. Markdown checkboxes are tasks too. Unless its by_meaning is ready, org-search may miss synonyms.
 2. Read: pass the results' uris, unchanged, to org-read. org-read-outline gives a file's headings. \
@@ -16,7 +17,8 @@ const EDIT: &str = "\
 3. Edit with the narrowest tool: org-update-todo-state, org-set-planning, org-edit-headline and \
 org-add-todo for tasks; org-edit-body for text; patch_content for sections; org-daily for a day's note. \
 Pass the rev that you read as if_rev, and check the diff in the reply. dry_run previews, \
-org-batch makes several changes or none, and org-undo takes one back.";
+org-batch makes several changes or none, and org-undo takes one back. \
+AWAITING_APPROVAL is no failure: the change waits for the user in Emacs. Tell them, and do not repeat the call.";
 
 const READ_ONLY: &str =
     "This server is read-only: say what you would change, and leave the changing to the user.";

@@ -22,7 +22,9 @@ fn instructions_and_prompts_name_only_listed_tools_and_their_arguments() {
     let quoted = regex::Regex::new(r"`(\w+)`").unwrap();
     for mut client in [Client::spawn(notes.command(BRIDGE)), read_only_client(&notes)] {
         let mut text = client.initialize("2025-06-18")["instructions"].as_str().unwrap().to_owned();
-        assert!(text.len() < 1_000, "instructions of {} bytes", text.len());
+        assert!(text.len() < 2_000, "instructions of {} bytes", text.len());
+        assert!(text.contains("org-context"), "{text}");
+        assert_ne!(text.contains("AWAITING_APPROVAL"), text.contains("read-only"), "{text}");
         let prompts = client.request("prompts/list", json!({}))["result"]["prompts"].clone();
         for prompt in prompts.as_array().unwrap() {
             text += &format!("\n{}", prompt_text(&mut client, &prompt["name"], json!({})));
