@@ -40,8 +40,11 @@
 (defun org-mcp-review--set-count (count)
   "Show in the mode line that COUNT proposals are waiting."
   (setq org-mcp-review--count count
-        mode-line-misc-info (append (remove org-mcp-review--mode-line mode-line-misc-info)
-                                    (and (> count 0) (list org-mcp-review--mode-line))))
+        mode-line-misc-info (remove org-mcp-review--mode-line mode-line-misc-info))
+  (when (> count 0)
+    ;; The count follows the server's own lighter.
+    (push org-mcp-review--mode-line
+          (nthcdr (1+ (or (seq-position mode-line-misc-info org-mcp--mode-line) -1)) mode-line-misc-info)))
   (org-mcp--update-mode-lines))
 
 (defun org-mcp--announce-proposal (count tool files)
@@ -91,6 +94,8 @@ anything other than what was shown."
     (define-key map "r" #'org-mcp-review-reject)
     (define-key map "A" #'org-mcp-review-accept-all)
     (define-key map "R" #'org-mcp-review-reject-all)
+    (define-key map "j" #'next-line)
+    (define-key map "k" #'previous-line)
     (define-key map "n" #'org-mcp-log-next)
     (define-key map "p" #'org-mcp-log-previous)
     map)
@@ -117,6 +122,8 @@ anything other than what was shown."
                  ((equal old new) old)
                  (t (concat "rename " old " to " new)))
            'diff-header)
+      (when (plist-get file :lifts)
+        (add "Under its new name, changes to it will no longer wait for your approval" 'warning))
       (dolist (text (split-string (plist-get file :hunks) "\n" t))
         (when (string-match "\\`@@ -\\([0-9]+\\)" text)
           (setq line (max 1 (string-to-number (match-string 1 text)))))

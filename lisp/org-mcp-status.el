@@ -45,7 +45,8 @@
 
 (defun org-mcp--show-status ()
   "Start to show the lighter and the echo-area lines."
-  (add-to-list 'mode-line-misc-info org-mcp--mode-line t)
+  ;; It goes first, because Org's clock leaves no space after itself.
+  (add-to-list 'mode-line-misc-info org-mcp--mode-line)
   (add-hook 'org-mcp-clients-changed-hook #'org-mcp--update-mode-lines)
   (add-hook 'org-mcp-after-change-functions #'org-mcp--announce))
 

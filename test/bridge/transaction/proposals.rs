@@ -286,3 +286,39 @@ fn moves_and_removals_are_made_as_shown() {
     notes.write("new.md", "Hello!\n");
     assert_eq!(accept(&user, &id), "STALE");
 }
+
+#[test]
+fn the_review_has_each_file_of_a_folder_and_says_which_leave_the_rule() {
+    let notes = Notes::new(&[("pics/x.pdf", "x"), ("p.org", "p\n")]);
+    let user = notes.terminal(r#"(setq org-mcp-confirm '("pics/x.pdf" "*.org"))"#);
+    let mut client = notes.socket_client();
+    let folder = json!({"uri": "pics", "to": "img"});
+    let id = propose(&mut client, "org-move-note", folder.clone());
+    propose(&mut client, "org-move-note", json!({"uri": "p.org", "to": "q.org"}));
+    user.press("M-x org-mcp-review RET j j k");
+    assert_eq!(user.eval("(with-current-buffer (window-buffer) (line-number-at-pos))"), 2);
+    let shown = user.eval(REVIEW).as_str().unwrap().to_owned();
+    assert!(shown.contains("to ~/notes/img/x.pdf\nUnder its new name"), "{shown}");
+    assert_eq!(shown.matches("Under its new name").count(), 1, "{shown}");
+
+    notes.write("pics/unseen.pdf", "y");
+    assert_eq!(accept(&user, &id), "STALE");
+    accept(&user, &propose(&mut client, "org-move-note", folder));
+    assert_eq!(
+        Vec::from_iter(notes.snapshot().into_keys()),
+        ["img/unseen.pdf", "img/x.pdf", "p.org"]
+    );
+}
+
+#[test]
+fn the_lighter_keeps_clear_of_the_clock() {
+    let notes = Notes::new(&[("a.org", A)]);
+    let user = notes.terminal(ALL);
+    let mut client = notes.socket_client();
+    propose(&mut client, "org-edit-body", edit("a.org#Milk", "whole", "oat"));
+    user.go_to("a.org", "draft");
+    user.press("C-c C-x C-i");
+    let lighter = user.eval(LIGHTER);
+    let words = Vec::from_iter(lighter.as_str().unwrap().split_whitespace());
+    assert_eq!(words, ["MCP", "1", "to", "review", "[0:00]", "(Report)"]);
+}
