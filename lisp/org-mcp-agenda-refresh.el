@@ -94,7 +94,9 @@ If there is none go to the top, where a key cannot change another entry."
 (defun org-mcp--refresh-agendas ()
   "Rebuild the outdated agendas that are in a window, or try again later."
   (setq org-mcp--agenda-timer nil
-        org-mcp--outdated-agendas (seq-filter #'buffer-live-p org-mcp--outdated-agendas))
+        ;; An agenda that the user has aborted is empty, and Org cannot rebuild it.
+        org-mcp--outdated-agendas (seq-filter (lambda (agenda) (and (buffer-live-p agenda) (> (buffer-size agenda) 0)))
+                                              org-mcp--outdated-agendas))
   (dolist (agenda org-mcp--outdated-agendas)
     (when-let* ((window (get-buffer-window agenda t)))
       ;; Rebuilding would drop the marks for a bulk action.

@@ -197,3 +197,21 @@ fn an_open_agenda_comes_up_to_date_with_point_on_its_entry() {
     eventually("the finished task has gone", || !agenda_has(&user, "Milk"));
     assert_eq!(current(&mut client), Value::Null);
 }
+
+#[test]
+fn an_agenda_that_the_user_aborted_is_left_alone() {
+    let notes = notes();
+    let user = notes.terminal(r#"(setq org-agenda-files '("~/notes/a.org" "~/notes/gone.org"))"#);
+    let mut client = notes.socket_client();
+    user.press("C-c a t a C-x b *Org SPC Agenda* RET");
+    client.ok("org-update-todo-state", json!({"uri": "a.org#Milk", "new_state": "DONE"}));
+    eventually("the refresh has run", || user.eval("(null org-mcp--outdated-agendas)") == true);
+    assert_eq!(
+        user.eval(
+            r#"(with-current-buffer (window-buffer) (list (buffer-size) (format "%s" major-mode)))"#
+        ),
+        json!([0, "org-agenda-mode"])
+    );
+    let messages = user.eval("(with-current-buffer (messages-buffer) (buffer-string))");
+    assert!(!messages.as_str().unwrap().contains("could not rebuild"), "{messages}");
+}
