@@ -223,13 +223,13 @@ Run this again after upgrading the package."
   (org-mcp-setup--check)
   (let* ((notes (org-mcp-setup--read-notes))
          (rules (and notes (org-mcp-setup--read-rules))))
-    (setq org-mcp-setup--client
-          (completing-read (format-prompt "MCP client" org-mcp-setup--client)
-                           org-mcp-setup--clients nil t nil nil org-mcp-setup--client))
     ;; The rules come first, so that no note is open without them.
     (pcase-dolist (`(,option . ,value) `(,@rules (org-mcp-allowed-files . ,notes)))
       (unless (equal value (symbol-value option))
         (customize-save-variable option value))))
+  (setq org-mcp-setup--client
+        (completing-read (format-prompt "MCP client" org-mcp-setup--client)
+                         org-mcp-setup--clients nil t nil nil org-mcp-setup--client))
   (if-let* ((source (org-mcp--source-directory)))
       (org-mcp-setup--build source)
     (org-mcp-setup--finish org-mcp-setup--client)))

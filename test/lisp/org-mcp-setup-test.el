@@ -58,6 +58,16 @@
                      '((org-mcp-hidden "diary" ":private:") (org-mcp-protected "law, old")
                        (org-mcp-confirm . t) (org-mcp-attachments "png" "txt")))))))
 
+(ert-deftest org-mcp-setup-test-quitting-at-the-client-keeps-the-answers ()
+  (let (saved)
+    (cl-letf (((symbol-function 'org-mcp-setup--check) #'ignore)
+              ((symbol-function 'org-mcp-setup--read-notes) (lambda () '("~/new")))
+              ((symbol-function 'org-mcp-setup--read-rules) (lambda () '((org-mcp-hidden "diary"))))
+              ((symbol-function 'customize-save-variable) (lambda (&rest setting) (push setting saved)))
+              ((symbol-function 'completing-read) (lambda (&rest _) (throw 'quit nil))))
+      (catch 'quit (org-mcp-setup)))
+    (should (equal (nreverse saved) '((org-mcp-hidden ("diary")) (org-mcp-allowed-files ("~/new")))))))
+
 (defmacro org-mcp-setup-test--as-package (files &rest body)
   "Run BODY as if the Lisp were in lisp/ among FILES, with the prefix beside it."
   (declare (indent 1) (debug t))
