@@ -215,6 +215,28 @@ fn encrypted_text_is_neither_embedded_nor_found() {
 }
 
 #[test]
+fn hidden_text_is_neither_embedded_nor_cached() {
+    let Some(watched) = Watched::new(&[
+        ("s.org", "* Quokka :private:\nQuokka bread.\n* Bus\n"),
+        ("quokka.md", "#private Quokka loaf.\n"),
+        ("diary/d.org", "* Quokka rolls\n"),
+        FILES[0],
+    ]) else {
+        return;
+    };
+    let rules = r#"(setq org-mcp-hidden '(":private:" "diary"))"#;
+    let mut client = Client::start(watched.notes.headless_with_model(&watched.model, rules));
+    let found = when_ready(&mut client, LOAF);
+    assert_eq!(titles(&found)[0], "Sourdough");
+    let embedded = watched.embedded().join("\n");
+    assert!(embedded.contains("Bus"), "{embedded}");
+    let cache = String::from_utf8_lossy(&std::fs::read(watched.cache_file()).unwrap()).into_owned();
+    for text in [found.to_string(), embedded, cache] {
+        assert!(!text.to_lowercase().contains("quokka"), "{text}");
+    }
+}
+
+#[test]
 fn a_file_that_is_no_longer_allowed_is_neither_embedded_nor_found() {
     let Some(watched) = Watched::new(&FILES) else { return };
     let notes = &watched.notes;

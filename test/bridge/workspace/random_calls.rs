@@ -9,20 +9,23 @@ use proptest::sample::select;
 use proptest::strategy::{Union, ValueTree};
 use serde_json::{Map, Value, json};
 
-use crate::support::{Notes, Tried, code, lisp_string, seeded};
+use crate::support::{Client, Notes, Tried, code, lisp_string, seeded};
 
-const ROUNDS: usize = 20;
-const CALLS_PER_TOOL: usize = 4;
+const ROUNDS: usize = 12;
+const CALLS_PER_READ: usize = 6;
+/// Most random writes are refused. In each round a tool is tried until it has changed something.
+const TRIES_PER_WRITE: usize = 50;
 
 /// Each hidden file and entry has a word of its own that begins so. No argument has such a word.
 const SECRET: &str = "quokka";
 
-const INIT: &str = r#"(setq org-mcp-hidden '(":private:" "diary" "*-secret.md")
-  org-mcp-protected '(":final:" "law") org-mcp-attachments '("txt") make-backup-files nil
-  org-enforce-todo-dependencies t org-log-done 'time revert-without-query '("")
+const INIT: &str = r#"(setq org-mcp-hidden '(":private:" "diary" "*-secret.md" "keys/*.txt")
+  org-mcp-protected '(":final:" "law" "scans/*.pdf") org-mcp-attachments '("txt") make-backup-files nil
+  org-mcp-daily "a.org" org-enforce-todo-dependencies t org-log-done 'time revert-without-query '("")
   org-agenda-custom-commands '(("s" "Search" search "milk") ("m" "Tags" tags "home"))
   org-capture-templates '(("i" "Inbox" entry (file+headline "~/notes/a.org" "Home") "* TODO %? %K")
                           ("h" "Health" entry (id "health") "* %?") ("c" "Clock" item (clock) "%?")
+                          ("f" "File" entry (file "~/notes/b.org") "* %?\n%[~/notes/diary/d.org]")
                           ("d" "Diary" entry (file "~/notes/diary/d.org") "* %?")))"#;
 
 const HIDDEN_ENTRY: &str = "** TODO quokkatitle :private:quokkatag:\nSCHEDULED: <2031-03-05 Wed>\n\
@@ -33,7 +36,7 @@ const FINAL_ENTRY: &str = "** TODO Contract :final:\n:PROPERTIES:\n:ID: contract
 const FINAL_SECTION: &str = "## Terms\nmilk #final [[m]]\n- [ ] Sign\n";
 
 /// The files that are hidden or protected as a whole.
-const CLOSED_FILES: [(&str, &str); 10] = [
+const CLOSED_FILES: [(&str, &str); 12] = [
     (
         "diary/d.org",
         "* TODO quokkadiary\nSCHEDULED: <2031-03-05 Wed>\nmilk [[id:home]] [[file:../b.org]]\n",
@@ -46,6 +49,8 @@ const CLOSED_FILES: [(&str, &str); 10] = [
     ("data/he/alth/q.txt", "quokkaattached"),
     ("sub/scan.txt", "quokkaembedded"),
     ("law/l.org", "* TODO Law\nmilk [[file:../b.org]]\n"),
+    ("scans/signed.pdf", "%PDF"),
+    ("keys/quokkakey.txt", "quokkakey"),
     ("law/l.md", "# Law\nmilk [[m]]\n"),
 ];
 const ARCHIVED: &str = "* DONE quokkaarchived\n:PROPERTIES:\n:ARCHIVE_ITAGS: private\n:END:\n";
@@ -75,7 +80,7 @@ fn open_files() -> [(&'static str, String); 7] {
 
 const FILES: &str = "a.org|a.org|b.org|b.org|n.md|n.md|m.md|m.md|a.org_archive|p.md|diary/d.org|sub/x-secret.md|\
     law/l.org|law/l.md|new.org|new.md|diary/new.org|law/new.md|quokafile.org";
-const FOLDERS: &str = "sub|diary|law|data|data/he|other";
+const FOLDERS: &str = "sub|diary|law|data|data/he|scans|keys|other|other";
 const NODES: &str = "a.org#Home|a.org#Shop|a.org#Work|a.org#Report|a.org#Contract|a.org#Clause|b.org#Garden|\
     b.org#Garden|org-id://home|org-id://health|org-id://contract|a.org#quokatitle|a.org#(hidden entry)|n.md#Home|\
     n.md#Shop|n.md#Terms|m.md#Garden|law/l.org#Law|[[n#^block]]|[[p]]|data/he/alth/q.txt|![[scan.txt]]|open.txt";
@@ -88,12 +93,12 @@ const TEXTS: [(&str, &[&str]); 13] = [
     ("uuid", &["home|health|contract"]),
     ("folder", &[FOLDERS]),
     ("file", &[FILES]),
-    ("uri", &[NODES, NODES, FILES]),
+    ("uri", &[NODES, NODES, FILES, FOLDERS]),
     ("title", &[TITLES]),
     ("target", &[TITLES]),
     ("state", &["DONE|TODO"]),
     ("tag", &["private|final|home|Private"]),
-    ("template", &["i|h|c|d"]),
+    ("template", &["i|i|h|c|d|f"]),
     ("view", &["day|week|s|m|t"]),
     ("date", &["2031-03-05"]),
     ("scheduled", &["2031-03-05"]),
@@ -191,6 +196,15 @@ fn assert_closed_text_is_unchanged(notes: &Notes, call: &Value) {
     assert_eq!(notes.snapshot().keys().filter(in_closed_folder).count(), 5, "after {call}");
 }
 
+/// Makes `call`, checks what it tells and what it leaves, and gives its reply.
+fn checked_call(notes: &Notes, client: &mut Client, call: &Value) -> Value {
+    let reply = client.call(call["tool"].as_str().unwrap(), call["arguments"].clone());
+    assert_keeps_secret(&reply.to_string(), &call.to_string());
+    assert_ne!(code(&reply), "INTERNAL_ERROR", "{call} gave {reply}");
+    assert_closed_text_is_unchanged(notes, call);
+    reply
+}
+
 #[test]
 fn no_tool_reveals_what_is_hidden_or_changes_what_is_protected() {
     let notes = Notes::new(&[]);
@@ -198,11 +212,14 @@ fn no_tool_reveals_what_is_hidden_or_changes_what_is_protected() {
     let mut client = notes.socket_client();
     let tools =
         client.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone();
-    let writes = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == false);
+    let is_write = |tool: &&Value| tool["annotations"]["readOnlyHint"] == false;
+    let writes = tools.iter().filter(is_write);
     let batch = prop::collection::vec(Union::new(writes.map(calls)), 1..3)
         .prop_map(|calls| json!({"tool": "org-batch", "arguments": {"calls": calls}}));
-    let each = tools.iter().map(calls).chain([batch.boxed()]);
-    let round = Vec::from_iter(each.flat_map(|calls| vec![calls; CALLS_PER_TOOL])).prop_shuffle();
+    let each =
+        tools.iter().map(|tool| (calls(tool), is_write(&tool))).chain([(batch.boxed(), true)]);
+    let each = Vec::from_iter(each);
+    let order = Just(Vec::from_iter(0..each.len())).prop_shuffle();
     let (mut runner, changes, mut succeeded) = (seeded(1), Tried::default(), BTreeSet::new());
     for nth in 0..ROUNDS {
         user.eval("(when (org-clocking-p) (org-clock-cancel)) (dolist (b (buffer-list)) (when (buffer-file-name b) (with-current-buffer b (set-buffer-modified-p nil) (kill-buffer))))");
@@ -212,33 +229,38 @@ fn no_tool_reveals_what_is_hidden_or_changes_what_is_protected() {
         // The user has selected all of a note that is hidden, or has a hidden part.
         let file = lisp_string(&notes.path(["a.org", "n.md", "quokkafile.org", "b.org"][nth % 4]));
         user.eval(&format!("(find-file {file}) (transient-mark-mode) (set-mark (point-max)) (goto-char (point-min))"));
-        for call in round.new_tree(&mut runner).unwrap().current() {
-            let tool = call["tool"].as_str().unwrap();
-            let reply = client.call(tool, call["arguments"].clone());
-            assert_keeps_secret(&reply.to_string(), &call.to_string());
-            assert_ne!(code(&reply), "INTERNAL_ERROR", "{call} gave {reply}");
-            succeeded.extend(code(&reply).is_empty().then(|| tool.to_owned()));
-            assert_closed_text_is_unchanged(&notes, &call);
-            let Some(change) = reply["change"].as_str() else { continue };
-            changes.add(1);
-            if nth % 2 == 0 {
-                assert_keeps_secret(
-                    &client.ok("org-undo", json!({"change": change})).to_string(),
-                    "an undo",
-                );
-                assert_closed_text_is_unchanged(&notes, &call);
+        for index in order.new_tree(&mut runner).unwrap().current() {
+            let (calls, is_write) = &each[index];
+            for _ in 0..if *is_write { TRIES_PER_WRITE } else { CALLS_PER_READ } {
+                let call = calls.new_tree(&mut runner).unwrap().current();
+                let reply = checked_call(&notes, &mut client, &call);
+                let change = reply["change"].as_str();
+                if change.is_some() || (!is_write && code(&reply).is_empty()) {
+                    succeeded.insert(call["tool"].as_str().unwrap().to_owned());
+                }
+                let Some(change) = change else { continue };
+                changes.add(1);
+                if nth % 2 == 0 {
+                    let undo = json!({"tool": "org-undo", "arguments": {"change": change}});
+                    assert_eq!(
+                        code(&checked_call(&notes, &mut client, &undo)),
+                        "",
+                        "undoing {call}"
+                    );
+                    succeeded.insert("org-undo".into());
+                }
+                break;
             }
         }
     }
-    changes.assert_at_least(40, "changes were made");
+    changes.assert_at_least(100, "changes were made");
     let failed = Vec::from_iter(
         tools
             .iter()
             .filter_map(|tool| tool["name"].as_str())
             .filter(|name| !succeeded.contains(*name)),
     );
-    println!("No call of these succeeded: {failed:?}");
-    assert!(failed.len() <= 3, "no call of {failed:?} succeeded");
+    assert!(failed.is_empty(), "no call of {failed:?} succeeded; give TEXTS some that suit it");
 
     let own_files =
         [".local/state/org-mcp", ".cache/org-mcp"].map(|folder| notes.home.join(folder));
