@@ -83,13 +83,13 @@ It is a string or (file NAME), as in `org-capture-templates'."
         ((pred stringp) (closed-text-p template))))))
 
 (defun org-mcp--check-template (template)
-  "Fail if `org-mcp--closed-template-p' holds for TEMPLATE."
+  "Fail if TEMPLATE would bring in hidden or encrypted text."
   (when (org-mcp--closed-template-p template)
     (org-mcp--fail "FILE_NOT_ALLOWED" "This template reads a file that has hidden or encrypted text"
                    "Ask the user to use it in Emacs")))
 
 (defun org-mcp--checking-templates (body)
-  "Call BODY, and fail before any capture in it reads hidden or encrypted text."
+  "Call BODY, and check the template of each capture in it before that is used."
   (org-mcp--overriding
       ((org-capture-get-template (lambda (get &rest arguments)
                                    (org-mcp--check-template (org-capture-get :template))
