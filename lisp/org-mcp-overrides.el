@@ -69,6 +69,7 @@
     ;; While another package names or makes a note.
     (make-directory "Only the commit makes folders.  A read or a dry run makes none.")
     (directory-files-recursively "Denote lists a folder that it believes it has just made.")
+    (org-datetree--find-create "Org 9.5 would make a second heading for a day or month that has a tag.")
     ;; In an agenda that Org makes.
     (org-agenda-files "Org may see only the notes that the module gives it.")
     (org-get-agenda-file-buffer "Org reads copies of the notes, without their encrypted entries.")

@@ -19,6 +19,7 @@
 (declare-function org-roam-node-create "ext:org-roam-node")
 (defvar denote-after-new-note-hook)
 (defvar denote-directory)
+(defvar denote-journal-extras-hook)
 (defvar denote-journal-hook)
 (defvar denote-kill-buffers)
 (defvar org-roam-capture--info)
@@ -60,7 +61,11 @@ A capture in it sees nothing of the user's clipboard, clock or buffer."
              (org-get-x-clipboard #'ignore)
              (pop-to-buffer show)
              (switch-to-buffer-other-window show))
-          (org-mcp--without-ui-changes (org-mcp--without-clock body)))
+          (condition-case nil
+              (org-mcp--without-ui-changes (org-mcp--without-clock body))
+            (inhibited-interaction
+             (org-mcp--fail "NEEDS_INPUT" "The user's template for this note, or a hook, asks a question"
+                            "Ask the user to make the note in Emacs"))))
       (dolist (buffer (seq-difference (buffer-list) buffers #'eq))
         (when (string-match-p "\\`\\(?:\\*Capture\\*\\|CAPTURE-\\)" (or (buffer-name buffer) ""))
           (org-mcp--kill-private buffer))))))
@@ -70,7 +75,8 @@ A capture in it sees nothing of the user's clipboard, clock or buffer."
   (let ((dry-run (org-mcp--dry-run-p))
         (denote-kill-buffers nil)
         note)
-    (cl-progv (and dry-run '(denote-after-new-note-hook denote-journal-hook)) '(nil nil)
+    (cl-progv (and dry-run '(denote-after-new-note-hook denote-journal-hook denote-journal-extras-hook))
+        '(nil nil nil)
       (unwind-protect
           (org-mcp--overriding
               ((basic-save-buffer (lambda (save &rest more) (unless (eq (current-buffer) note) (apply save more))))
@@ -123,6 +129,13 @@ makes the same slug of the masked title as of the real one."
                             (lambda (mask) (string (aref org-mcp--masked-characters (- (aref mask 0) #xfde0))))
                             text t t))
 
+(defun org-mcp--unmask-buffer ()
+  "Put back what `org-mcp--mask' has replaced in the current buffer."
+  (org-with-wide-buffer
+   (goto-char (point-min))
+   (while (re-search-forward "[\ufde0-\ufde7]" nil t)
+     (replace-match (save-match-data (org-mcp--unmask (match-string 0))) t t))))
+
 (defun org-mcp--roam-template (templates &optional key)
   "Return the one of org-roam's TEMPLATES with KEY, or else the first.
 It waits for its text, and does not save, kill or show its buffer."
@@ -140,20 +153,20 @@ It waits for its text, and does not save, kill or show its buffer."
       (org-mcp--fail "NOT_CONFIGURED" "The target of org-roam's template is not a file"))
     target))
 
-(defun org-mcp--roam-file (template node time)
-  "Return the file that org-roam's TEMPLATE gives NODE at TIME."
+(defun org-mcp--as-roam-capture (node time body)
+  "Call BODY, in which org-roam fills a template as it would for NODE at TIME."
   (let ((org-capture-plist (list :default-time time))
         (org-roam-capture--info nil)
         (org-roam-capture--node node))
-    (org-mcp--unmask (org-roam-capture--target-truepath (cadr (org-mcp--roam-target template))))))
+    (funcall body)))
+
+(defun org-mcp--roam-file (template node time)
+  "Return the file that org-roam's TEMPLATE gives NODE at TIME."
+  (let ((name (cadr (org-mcp--roam-target template))))
+    (org-mcp--unmask (org-mcp--as-roam-capture node time (lambda () (org-roam-capture--target-truepath name))))))
 
 (defun org-mcp--finish-roam-capture (text)
   "Type TEXT into the capture in the current buffer, and finish it."
-  (save-excursion
-    (org-with-wide-buffer
-     (goto-char (point-min))
-     (while (re-search-forward "[\ufde0-\ufde7]" nil t)
-       (replace-match (save-match-data (org-mcp--unmask (match-string 0))) t t))))
   (unless (or (string-empty-p text) (string-search "%?" (org-capture-get :template)))
     (goto-char (point-max))
     (unless (bolp) (insert "\n")))
@@ -171,6 +184,7 @@ If the file that it names exists, return only that :file."
         (list :file (org-mcp--module-name file))
       (org-mcp--make-note (lambda ()
                             (org-roam-capture- :keys (car template) :node node :templates (list template))
+                            (org-mcp--unmask-buffer)
                             (org-mcp--finish-roam-capture text))))))
 
 ;;;; New notes

@@ -60,14 +60,7 @@ pub struct Date {
 }
 
 fn not_a_date(name: &str, text: &str) -> Error {
-    let repeating = "2031-03-04 +1w -2d (with repeater and warning)";
-    invalid(format!("`{name}` is not a date: {}", clip(text, 80))).suggest([
-        "2031-03-04",
-        "2031-03-04 10:00-11:30",
-        repeating,
-        "+3d",
-        "fri 9:00",
-    ])
+    invalid(format!("`{name}` is not a date: {}", clip(text, 80)))
 }
 
 fn time_of_day(text: &str) -> Option<civil::Time> {
@@ -118,12 +111,16 @@ fn cookies<'a>(words: impl Iterator<Item = &'a str> + Clone) -> [Option<String>;
 impl Date {
     /// Reads `text`, the value of the argument `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        Self::read(text.trim()).ok_or_else(|| not_a_date(name, text))
+        let repeating = "2031-03-04 +1w -2d (with repeater and warning)";
+        let examples = ["2031-03-04", "2031-03-04 10:00-11:30", repeating, "+3d", "fri 9:00"];
+        Self::read(text.trim()).ok_or_else(|| not_a_date(name, text).suggest(examples))
     }
 
     /// Like [`Self::parse`], for an argument in which a repeater or an end time would mean nothing.
     pub fn moment(name: &str, text: &str) -> Result<Self> {
-        let date = Self::parse(name, text)?;
+        let examples = ["2031-03-04", "2031-03-04 10:00", "yesterday", "-3d", "fri", "-fri"];
+        let date =
+            Self::read(text.trim()).ok_or_else(|| not_a_date(name, text).suggest(examples))?;
         if date.repeats() || date.until.is_some() {
             return Err(invalid(format!("`{name}` is one moment, with no repeater or end time")));
         }

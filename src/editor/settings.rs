@@ -150,7 +150,7 @@ pub struct DailySystems {
     pub installed: Vec<Installed>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DailyNote {
     pub file: PathBuf,
@@ -161,4 +161,9 @@ pub struct DailyNote {
     pub date_tree: bool,
     /// In a journal with several days to a file, the `CREATED` property of this day's heading.
     pub created: Option<String>,
+    /// The titles of the outline path under which the system files the day's entries.
+    #[serde(default)]
+    pub headings: Vec<String>,
+    /// How many of those lead to the day's own heading, if it has one.
+    pub day_depth: Option<usize>,
 }

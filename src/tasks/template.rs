@@ -9,7 +9,7 @@ use crate::dates::local_zone;
 use crate::document::{Document, Format};
 use crate::error::{Code, Result, invalid};
 use crate::markdown::{front_matter, moment};
-use crate::text::{LazyRegex, lazy_regex, lines};
+use crate::text::{LazyRegex, clip, lazy_regex, lines};
 use crate::transaction::Transaction;
 use crate::workspace::obsidian::{self, TemplateSettings, given};
 use crate::workspace::{Workspace, vault};
@@ -49,6 +49,12 @@ pub(super) fn filled(
     if !text.contains("{{") {
         return Ok(text.clone());
     }
+    if let Some(unknown) = unknown_placeholder(text).filter(|_| format == Format::Markdown) {
+        transaction.warn(format!(
+            "The template's `{}` was copied; only date, time and title are filled",
+            clip(unknown, 80)
+        ));
+    }
     let top = vault::top(&transaction.allowed, path.parent().unwrap_or(path));
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let title = if title.trim().is_empty() { &stem } else { title.trim() };
@@ -61,6 +67,12 @@ pub(super) fn filled(
             .error("In this template, the title would add or hide a heading"));
     }
     Ok(filled)
+}
+
+/// The first placeholder in `text` that only some plugin would fill.
+fn unknown_placeholder(text: &str) -> Option<&str> {
+    static ANY: LazyRegex = lazy_regex!(r"\{\{[^{}\n]+\}\}");
+    ANY.find_iter(text).map(|found| found.as_str()).find(|found| !PLACEHOLDER.is_match(found))
 }
 
 struct Values {

@@ -13,6 +13,7 @@
 (defvar org-journal-carryover-items "TODO=\"TODO\"")
 (defvar org-journal-created-property-timestamp-format "%Y%m%d")
 (defvar org-journal-date-format "%A, %x")
+(defvar org-journal-date-prefix "* ")
 (defvar org-journal-dir "~/Documents/journal/")
 (defvar org-journal-file-type 'daily)
 
@@ -31,7 +32,7 @@
   (unless (derived-mode-p 'org-mode)
     (org-mode))
   (goto-char (point-min))
-  (let ((heading (format-time-string (concat "* " org-journal-date-format) time)))
+  (let ((heading (format-time-string (concat org-journal-date-prefix org-journal-date-format) time)))
     (unless (search-forward heading nil 'end)
       (insert heading)
       (unless (eq org-journal-file-type 'daily)

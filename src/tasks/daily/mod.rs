@@ -1,5 +1,6 @@
 //! The note for a day, by the user's own set-up: finding it, making it, and adding text to it.
 
+mod headings;
 mod note;
 mod system;
 mod vault;

@@ -5,22 +5,14 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 
 use super::system::{self, not_allowed};
-use super::vault;
-use crate::document::{Document, Nesting};
+use super::{headings, vault};
 use crate::editor::commands;
 use crate::editor::settings::{DailyNote, Installed, System};
-use crate::error::{Code, Result, ensure_at_most, invalid};
-use crate::patch::section::{self, Missing};
-use crate::patch::{Placement, Plan, line, target};
+use crate::error::{Code, Result, invalid};
 use crate::tasks::{new_note, validate};
-use crate::text::{LazyRegex, NodeIndex, lazy_regex};
 use crate::transaction::{OpenOptions, Transaction};
 use crate::workspace::vault::identifier;
 use crate::workspace::{Node, Workspace};
-
-/// The title of a month or a week in a date tree.
-static PERIOD: LazyRegex = lazy_regex!(r"^[0-9]{4}-W?[0-9]{2}(?:$| )");
-const MOST_TITLES: usize = 16;
 
 pub struct Daily {
     system: Installed,
@@ -40,7 +32,7 @@ impl Daily {
     /// Names the note for `day`, and changes nothing.
     pub fn find(workspace: &Workspace, day: Date, folder: Option<&str>) -> Result<Self> {
         let system = system::choose(workspace, folder)?;
-        let named = |file, date_tree| DailyNote { file, date_tree, visited: false, created: None };
+        let named = |file, date_tree| DailyNote { file, date_tree, ..DailyNote::default() };
         let mut note = match system.name {
             System::Obsidian => named(vault::file(workspace, &system.folder, day)?, false),
             System::DateTree => named(system.folder.clone(), true),
@@ -72,34 +64,44 @@ impl Daily {
             Err(error) if error.code == Code::FileNotFound => return Ok(None),
             note => note?,
         };
-        let (document, day) = (&note.document, self.day.to_string());
-        let is_the_day = |&index: &NodeIndex| match &self.note.created {
-            Some(created) => document.property(index, "CREATED").is_some_and(|own| own == *created),
-            None => document.headline(index).title.starts_with(&day),
+        let (document, place) = (&note.document, &self.note);
+        let found = if place.date_tree {
+            note.org()?;
+            headings::in_date_tree(document, self.day)
+        } else if let Some(created) = &place.created {
+            let is_the_day =
+                |&index: &_| document.property(index, "CREATED").is_some_and(|own| own == *created);
+            document.outline.headings().find(is_the_day)
+        } else {
+            headings::at_path(document, &place.headings[..place.day_depth.unwrap_or(0)])?
         };
-        if !self.note.date_tree && self.note.created.is_none() {
-            return Ok(Some(Node::new(&note, NodeIndex::FILE)));
-        }
-        note.org()?;
-        let is_in_tree = |&index: &NodeIndex| {
-            let parent = document.headline(document.heading(index).parent).title;
-            !self.note.date_tree || PERIOD.is_match(parent)
-        };
-        let found = document.outline.headings().filter(is_the_day).find(is_in_tree);
         Ok(found.map(|index| Node::new(&note, index)))
+    }
+
+    /// Whether the system has yet to make the day, or the heading that its entries go under.
+    fn is_unmade(&self, workspace: &Workspace) -> Result<bool> {
+        let Some(node) = self.node(workspace)? else { return Ok(true) };
+        let document = node.document();
+        // org-journal's heading may just be in another language or format, so that is left alone.
+        Ok(self.has_entries() && document.text.is_empty()
+            || self.system.name == System::OrgRoam
+                && headings::at_path(document, &self.note.headings)?.is_none())
+    }
+
+    /// Whether the system has a command for a new entry.
+    fn has_entries(&self) -> bool {
+        matches!(self.system.name, System::OrgRoam | System::OrgJournal | System::DateTree)
     }
 
     /// Adds to the note, after making it if it is missing. Gives the day's note or heading.
     pub fn add(mut self, transaction: &mut Transaction, addition: &Addition) -> Result<Node> {
-        let has_entries =
-            matches!(self.system.name, System::OrgRoam | System::OrgJournal | System::DateTree);
         if addition.as_entry && addition.heading.is_some() {
             return Err(invalid(
                 "Give `entry` or `heading`, not both: the user's set-up places an entry",
             ));
         }
-        let entry =
-            (addition.as_entry && has_entries).then(|| checked_entry(transaction, addition.text));
+        let entry = (addition.as_entry && self.has_entries())
+            .then(|| checked_entry(transaction, addition.text));
         let entry = entry.transpose()?;
         let is_there =
             self.note.visited || self.system.name == System::DateTree || self.file().exists();
@@ -108,18 +110,25 @@ impl Daily {
             transaction
                 .open(self.file(), OpenOptions { create: true, ..OpenOptions::default() })?;
         }
-        let is_blank = |node: &Node| has_entries && node.document().text.is_empty();
-        if entry.is_some() || self.node(transaction)?.is_none_or(|node| is_blank(&node)) {
+        if entry.is_some() || self.is_unmade(transaction)? {
             self.make(transaction, is_there, entry.as_deref())?;
         }
-        let missing = || {
-            Code::WriteFailed.error(format!("{} made no note for {}", self.system.name, self.day))
+        let Some(node) = self.node(transaction)? else {
+            // The system has found the day, so it may be an entry that the client cannot see.
+            let note = transaction.note(self.file())?;
+            note.document.ensure_clear(0..note.document.text.len())?;
+            let message = format!("{} made no note for {}", self.system.name, self.day);
+            return Err(Code::WriteFailed.error(message));
         };
-        let node = self.node(transaction)?.ok_or_else(missing)?;
+        if let Some(entry) = &entry {
+            warn_if_no_task(transaction, &node, entry);
+        }
         if entry.is_some() || addition.text.trim().is_empty() {
             return Ok(node);
         }
-        let plan = plan(&node, addition)?;
+        let home = headings::at_path(node.document(), &self.note.headings)?;
+        let home = home.filter(|home| home.is_heading()).unwrap_or(node.index);
+        let plan = headings::plan(&node, home, addition.heading, addition.text)?;
         plan.warnings.into_iter().for_each(|warning| transaction.warn(warning));
         Ok(Node::new(&transaction.apply(&node.note, &plan.edits, plan.headings)?.note, node.index))
     }
@@ -180,42 +189,15 @@ fn checked_entry(workspace: &Workspace, text: &str) -> Result<String> {
     Ok(text)
 }
 
-/// Puts the text at the end of the `day`, or of its heading, which is made if it is missing.
-fn plan(day: &Node, Addition { text, heading, .. }: &Addition) -> Result<Plan> {
-    let document = day.document();
-    let has_headings =
-        !Document::new(format!("\n{text}"), document.format()).outline.headings().is_empty();
-    // Prose below a subheading would belong to that.
-    let placement = if has_headings { Placement::Append } else { Placement::End };
-    let Some(heading) = heading.filter(|heading| !heading.trim().is_empty()) else {
-        return match day.index {
-            NodeIndex::FILE => line::below_all(document, text),
-            index => section::plan(document, index, placement, text, false),
-        };
-    };
-    let path = target::split(document, heading)?;
-    let inside = |length: usize| -> Result<Vec<NodeIndex>> {
-        let whole = [day.titles(), path[..length].to_vec()].concat();
-        let mut found = target::find(document, &whole, Nesting::Descendant)?;
-        found.retain(|&index| document.outline.descendants(day.index).contains(index));
-        Ok(found)
-    };
-    ensure_at_most(path.len(), "`heading` may have", MOST_TITLES, "titles")?;
-    let mut parent = (day.index, 0);
-    for length in (1..=path.len()).rev() {
-        let found = inside(length)?;
-        if !found.is_empty() {
-            parent = (Node::choose(&day.note, &path[..length], &found, None)?, length);
-            break;
-        }
-    }
-    match &path[parent.1..] {
-        [] => section::plan(document, parent.0, placement, text, false),
-        titles => section::create(
-            document,
-            &Missing { parent: parent.0, titles, level: None },
-            placement,
-            text,
-        ),
+/// Warns if the `entry` begins with a keyword, but its headline in the `day` has something before that.
+fn warn_if_no_task(transaction: &mut Transaction, day: &Node, entry: &str) {
+    let (document, title) = (day.document(), entry.lines().next().unwrap_or_default());
+    let Some(keyword) = validate::leading_keyword(&day.note, title) else { return };
+    let entries = document.outline.descendants(day.index);
+    let filed = entries.filter(|&index| document.heading_line(index).contains(title)).last();
+    if filed.is_some_and(|index| document.headline(index).keyword.is_none()) {
+        transaction.warn(format!(
+            "The entry is no task, since {keyword} does not begin its headline; org-add-todo adds one"
+        ));
     }
 }

@@ -21,7 +21,10 @@ pub(in crate::tasks) fn not_allowed(system: System, error: Error) -> Error {
     match error.code {
         Code::FileNotAllowed => Code::FileNotAllowed
             .error(format!("The note that {system} names is not an allowed file"))
-            .suggest(["Ask the user whether org-mcp-allowed-files lacks its folder, or org-mcp-hidden covers it"]),
+            .suggest([
+                "Ask the user whether org-mcp-allowed-files lacks its folder, or org-mcp-hidden covers it",
+                "Only Org and Markdown files can be notes",
+            ]),
         Code::Encrypted => {
             Code::Encrypted.error(format!("The note that {system} names is encrypted"))
         }
@@ -90,5 +93,5 @@ pub(super) fn choose(workspace: &Workspace, folder: Option<&str>) -> Result<Inst
     Err(Code::NotConfigured
         .error(message)
         .suggest(listed.map(|it| format!("{} has its notes in {}", it.name, it.folder.display())))
-        .suggest([set, "In Obsidian, the Daily notes plugin's settings are enough"]))
+        .suggest([set, "In Obsidian, it is enough for the user to make one daily note first"]))
 }

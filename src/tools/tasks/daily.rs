@@ -16,6 +16,7 @@ use crate::workspace::{Node, Workspace};
 pub(super) struct Arguments {
     /// Default today; mon is the latest, +mon the next
     date: Option<String>,
+    /// "" only makes the note
     text: Option<String>,
     /// For text; made if missing
     heading: Option<String>,

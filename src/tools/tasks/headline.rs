@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::editor::commands::{self, DrawerEdit, LineEdit, NewEntry, Planning};
-use crate::error::{Result, invalid};
+use crate::error::{Code, Result, invalid};
 use crate::reorganise::{notes, sections};
 use crate::tasks::checkbox::{self, Details};
 use crate::tasks::new_checkbox;
@@ -41,6 +41,14 @@ pub(super) struct Add {
 }
 
 pub(super) fn add(transaction: &mut Transaction, arguments: Add) -> Result<Added> {
+    add_to_parent(transaction, arguments).map_err(|error| match error.code {
+        Code::FileNotFound => error
+            .suggest(["Make it first with org-create-note, or with org-daily and an empty `text`"]),
+        _ => error,
+    })
+}
+
+fn add_to_parent(transaction: &mut Transaction, arguments: Add) -> Result<Added> {
     if let Some(added) = add_checkbox(transaction, &arguments)? {
         return Ok(Added { file: added.note.path.clone(), headline: Changed::from(&added) });
     }

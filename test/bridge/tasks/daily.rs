@@ -79,6 +79,77 @@ fn org_roam_gives_the_bytes_of_its_own_commands() {
 }
 
 #[test]
+fn org_roam_keeps_to_the_day_in_the_small_hours() {
+    let at_three = "(set-time-zone-rule (* 3600 (- 3 (decoded-time-hour (decode-time nil t)))))";
+    let Some(init) = roam(&format!("(setq org-extend-today-until 5) {at_three}")) else { return };
+    let notes = Notes::new(&[]);
+    let mut client = notes.client_with(&init);
+    client.ok("org-daily", json!({"date": DAY, "text": "a"}));
+    client.ok("org-daily", json!({"date": DAY, "text": "b", "entry": true}));
+    let (name, text) = only_file(&notes);
+    assert_eq!(name, "daily/2031-03-05.org");
+    assert_matches(&text, r"title: 2031-03-05\n+a\n\* b\n\z");
+    let today = client.ok("org-daily", json!({"text": "c"}));
+    assert!(notes.read(&format!("daily/{}.org", today["date"].as_str().unwrap())).ends_with("c\n"));
+}
+
+/// Settings for one daily template of org-roam's with this `target`.
+fn roam_with_target(target: &str) -> Option<String> {
+    roam(&format!(
+        r#"(setq org-roam-dailies-capture-templates '(("d" "d" entry "* %?" :target {target})))"#
+    ))
+}
+
+#[test]
+fn org_roam_has_a_heading_for_each_day_of_a_week() {
+    let Some(init) = roam_with_target(r#"(file+olp "%<%G-W%V>.org" ("%<%A>"))"#) else { return };
+    let notes = Notes::new(&[]);
+    let mut client = notes.client_with(&init);
+    client.ok("org-daily", json!({"date": DAY, "text": "Friday", "entry": true}));
+    assert_eq!(client.ok("org-daily", json!({"date": "2031-03-07"}))["exists"], false);
+    client.ok("org-daily", json!({"date": "2031-03-07", "text": "fri"}));
+    client.ok("org-daily", json!({"date": DAY, "text": "wed"}));
+    let added = client.ok("org-daily", json!({"date": DAY, "text": "x", "heading": "Log"}));
+    assert_matches(
+        added["content"].as_str().unwrap(),
+        r"\A\* Wednesday\n(:.*\n)*wed\n\*\* Friday\n\*\* Log\nx\n\z",
+    );
+    assert_matches(&only_file(&notes).1, r"\*\* Log\nx\n+\* Friday\n(:.*\n)*fri\n\z");
+}
+
+#[test]
+fn org_roam_puts_text_under_the_heading_of_its_template() {
+    let target = r#"(file+head+olp "%<%F>.org" "* Journal\n* Habits\n" ("Journal"))"#;
+    let Some(init) = roam_with_target(target) else { return };
+    let notes = Notes::new(&[]);
+    let mut client = notes.client_with(&init);
+    client.ok("org-daily", json!({"date": DAY, "text": "a"}));
+    let added = client.ok("org-daily", json!({"date": DAY, "text": "b", "heading": "Habits"}));
+    assert_matches(added["content"].as_str().unwrap(), r"\* Journal\n(:.*\n)*a\n\* Habits\nb\n\z");
+}
+
+#[test]
+fn org_roam_has_a_tree_of_months() {
+    let Some(init) = roam_with_target(r#"(file+datetree "all.org" month)"#) else { return };
+    let notes = Notes::new(&[]);
+    let mut client = notes.client_with(&init);
+    client.ok("org-daily", json!({"date": "2031-04-01", "text": "b", "entry": true}));
+    client.ok("org-daily", json!({"date": DAY, "text": "a"}));
+    assert_matches(
+        &only_file(&notes).1,
+        r"March\n(:.*\n)*a\n+\*\* 2031-04 April\n(:.*\n)*\*\*\* b\n",
+    );
+}
+
+#[test]
+fn a_template_that_prompts_is_named_as_the_cause() {
+    let Some(init) = roam_with_target(r#"(file+head "%<%F>.org" "%^{Mood}")"#) else { return };
+    let notes = Notes::new(&[]);
+    let error = notes.client_with(&init).fails("NEEDS_INPUT", "org-daily", json!({"text": "a"}));
+    assert!(error.to_string().contains("template"), "{error}");
+}
+
+#[test]
 fn org_roam_adds_to_a_note_that_the_user_has_open() {
     let Some(init) = roam("") else { return };
     let notes = Notes::new(&[("daily/2031-03-05.org", ":PROPERTIES:\n:ID: d\n:END:\n* A\n")]);
@@ -146,9 +217,10 @@ fn org_journal_makes_a_file_without_an_extension() {
     assert_no_trace(&notes, &mut client);
     client.ok("org-daily", json!({"date": DAY, "text": "Rain", "entry": true}));
     client.ok("org-daily", json!({"date": DAY, "text": "All day."}));
+    client.ok("org-daily", json!({"date": DAY, "text": "a", "heading": "Log"}));
     assert_eq!(
         only_file(&notes),
-        ("j/20310305".into(), "* 2031-03-05\n** Rain\nAll day.\n".into())
+        ("j/20310305".into(), "* 2031-03-05\nAll day.\n** Rain\n** Log\na\n".into())
     );
     assert_eq!(client.ok("org-query", json!({"text": "rain"}))["total"], 1);
 
@@ -167,6 +239,16 @@ fn org_journal_stamps_an_entry_for_today_and_leaves_the_day_before_alone() {
         notes.client_with(&journal("")).ok("org-daily", json!({"text": "New", "entry": true}));
     assert_matches(added["content"].as_str().unwrap(), r"\A\* [0-9-]{10}\n\*\* \d\d:\d\d New\n\z");
     assert_eq!(notes.read("j/20010305"), old);
+}
+
+#[test]
+fn a_keyword_that_follows_the_time_gets_a_warning() {
+    let notes = Notes::new(&[]);
+    let mut client = notes.client_with(&journal(""));
+    let stamped = client.ok("org-daily", json!({"text": "TODO Call", "entry": true}));
+    assert!(stamped["warnings"].to_string().contains("is no task"), "{stamped}");
+    let plain = client.ok("org-daily", json!({"date": DAY, "text": "TODO Call", "entry": true}));
+    assert!(plain["warnings"].is_null(), "{plain}");
 }
 
 #[test]
@@ -226,6 +308,18 @@ fn denote_has_one_entry_a_day() {
         notes.write("journal/20310305T235959--late__journal.org", "late\n");
         assert_eq!(client.ok("org-daily", json!({"date": DAY}))["content"], "late\n");
     }
+}
+
+#[test]
+fn denote_before_version_4_has_its_journal_under_other_names() {
+    let older = "(setq features (cons 'denote-journal-extras (remq 'denote-journal features)))
+        (defvar denote-journal-extras-directory denote-journal-directory)
+        (fset 'denote-journal-extras-new-or-existing-entry (symbol-function 'denote-journal-new-or-existing-entry))
+        (fmakunbound 'denote-journal-new-or-existing-entry)";
+    let notes = Notes::new(&[]);
+    let mut client = notes.client_with(&format!("{} {older}", denote("")));
+    client.ok("org-daily", json!({"date": DAY, "text": "a"}));
+    assert_matches(&only_file(&notes).0, r"\Ajournal/20310305T");
 }
 
 #[test]
