@@ -250,7 +250,17 @@ pub fn plan(
             clip(&rest, 80)
         ));
     }
-    write(transaction, checkbox, &Change { fields, ..Change::default() }, None, None)
+    let planned =
+        write(transaction, checkbox, &Change { fields, ..Change::default() }, None, None)?;
+    warn_of_undated_rule(transaction, &planned);
+    Ok(planned)
+}
+
+pub(super) fn warn_of_undated_rule(transaction: &mut Transaction, checkbox: &Checkbox) {
+    let (task, text) = (checkbox.task(), checkbox.text());
+    if task.value(text, Key::Repeat).is_some() && task.planned(text).next().is_none() {
+        transaction.warn("The task recurs but has no date, so no agenda will show it".into());
+    }
 }
 
 /// What a caller may give a task, apart from its state and its two planning dates.
@@ -362,7 +372,7 @@ pub fn edit(
 ) -> Result<Checkbox> {
     let retitles =
         details.title.is_some() || details.add_tags.len() + details.remove_tags.len() > 0;
-    let old = checkbox.title();
+    let old = checkbox.task().written_title(checkbox.text());
     let title = retitles.then(|| details.title(&old, &checkbox.tags())).transpose()?;
     let fields = details.fields(transaction)?;
     if !retitles && fields.is_empty() && details.nested.is_none_or(|note| note.trim().is_empty()) {
@@ -370,5 +380,9 @@ pub fn edit(
         return Err(invalid("Nothing to change").suggest(known));
     }
     let change = Change { status: None, title: title.filter(|title| *title != old), fields };
-    write(transaction, checkbox, &change, None, details.nested)
+    let edited = write(transaction, checkbox, &change, None, details.nested)?;
+    if !details.properties.is_empty() {
+        warn_of_undated_rule(transaction, &edited);
+    }
+    Ok(edited)
 }

@@ -70,23 +70,43 @@ pub fn place(
         }
         (section, _) => section,
     };
-    let mut done = outer.as_ref().map_or(0, |outer| outer.task().line.end);
-    let is_sibling = |task: &&Task| {
-        let is_below =
-            outer.as_ref().map_or(!task.is_nested, |outer| task.line.start < outer.task().end);
-        let is_sibling = is_below && done <= task.line.start;
-        done = if is_sibling { task.end } else { done };
-        is_sibling
-    };
-    let siblings = note.tasks_of(section).iter().filter(is_sibling);
-    let mut siblings = siblings.filter_map(|task| Checkbox::at(note, task.line.start));
+    let siblings = siblings(&note.document.text, note.tasks_of(section), outer.as_ref());
+    let mut siblings = siblings.iter().filter_map(|task| Checkbox::at(note, task.line.start));
     let beside = match end {
         End::Start => siblings.next().map(Place::Before),
-        End::End => siblings.last().map(Place::After),
+        End::End => siblings.next_back().map(Place::After),
     };
     let first =
         || outer.map_or_else(|| Place::Section(Node::new(note, section), end), Place::Inside);
     Ok(Some(beside.unwrap_or_else(first)))
+}
+
+/// Those of a section's `tasks` that a new one may join: the children of `outer`, or else the
+/// outermost. Those in a quote are someone else's, unless a `todo` callout has the only tasks.
+fn siblings<'a>(text: &str, tasks: &'a [Task], outer: Option<&Checkbox>) -> Vec<&'a Task> {
+    if let Some(outer) = outer.map(Checkbox::task) {
+        let mut children: Vec<&Task> = Vec::new();
+        for task in tasks.iter().filter(|it| (outer.line.end..outer.end).contains(&it.line.start)) {
+            if children.last().is_none_or(|above| above.end <= task.line.start) {
+                children.push(task);
+            }
+        }
+        return children;
+    }
+    let outermost = tasks.iter().filter(|task| !task.is_nested);
+    let (quoted, plain): (Vec<_>, Vec<_>) =
+        outermost.partition(|task| task.prefix(text).contains('>'));
+    let is_in_todo = |task: &Task| {
+        let above = text[..task.line.start].lines().rev().map(str::trim_start);
+        let first = above.take_while(|line| line.starts_with('>')).last();
+        first.is_some_and(|line| line.to_lowercase().contains("[!todo]"))
+    };
+    let ends = [quoted.first(), quoted.last()];
+    if plain.is_empty() && ends.into_iter().flatten().all(|task| is_in_todo(task)) {
+        quoted
+    } else {
+        plain
+    }
 }
 
 /// Adds a task at `place`, with the `dates` as its scheduled date and its deadline.
@@ -171,5 +191,7 @@ pub fn insert(
             (plan.edits, start.unwrap_or_default())
         }
     };
-    written_at(&transaction.apply(note, &edits, Headings::Keep)?.note, start)
+    let added = written_at(&transaction.apply(note, &edits, Headings::Keep)?.note, start)?;
+    checkbox::warn_of_undated_rule(transaction, &added);
+    Ok(added)
 }

@@ -81,12 +81,17 @@ impl Task {
 
     /// Its words, with their tags and without its fields.
     pub fn title(&self, text: &str) -> String {
+        single_spaced(&self.written_title(text))
+    }
+
+    /// Its title, with the blanks between the words as they are.
+    pub fn written_title(&self, text: &str) -> String {
         let (mut title, mut done) = (String::new(), self.words.start);
         for Field { span, .. } in &self.fields {
             title += &text[done..span.start.max(done)];
             done = span.end;
         }
-        single_spaced(&(title + &text[done..self.words.end]))
+        (title + &text[done..self.words.end]).trim().into()
     }
 
     pub fn value<'a>(&self, text: &'a str, key: Key) -> Option<&'a str> {
