@@ -3,6 +3,7 @@
 
 pub mod block;
 pub mod body;
+pub mod formulas;
 pub mod front_matter;
 pub mod line;
 pub mod pattern;

@@ -9,7 +9,7 @@ use super::tool::{is_dry_run, typed};
 use super::{Effect, Tool};
 use crate::document::verify::Headings;
 use crate::error::Result;
-use crate::patch::body;
+use crate::patch::{body, formulas};
 use crate::transaction::Transaction;
 use crate::workspace::Node;
 
@@ -78,6 +78,9 @@ pub fn replace(
 ) -> Result<Edited> {
     let edits = body::plan(node.document(), node.index, body_of(node, if_rev)?, old, new, all)?;
     let applied = transaction.apply(&node.note, &edits, Headings::Keep).map_err(body::explain)?;
+    if let Some(warning) = formulas::warning(node.document(), &edits) {
+        transaction.warn(warning);
+    }
     let node = transaction.with_id_if_wanted(Node::new(&applied.note, node.index))?;
     Ok(Edited { uri: transaction.uri(&node), rev: node.document().rev(node.index) })
 }

@@ -8,7 +8,7 @@ use super::{Applied, OpenOptions, Transaction};
 use crate::document::Nesting;
 use crate::error::{Error, Result};
 use crate::patch::section::{self, Missing};
-use crate::patch::{Placement, Plan, target};
+use crate::patch::{Placement, Plan, formulas, target};
 use crate::text::{NodeIndex, clip};
 use crate::workspace::{Node, Note};
 
@@ -114,6 +114,7 @@ impl Patcher {
         let node = Node::new(&note, target.or(edited).unwrap_or_else(|| at_change(&note)));
         node.ensure_rev(if_rev.as_deref())?;
         warnings.extend(plan.warnings.iter().cloned());
+        warnings.extend(formulas::warning(&note.document, &plan.edits));
         let Some(first) = plan.edits.first() else {
             return Ok(Patched { node, headings_removed: 0, warnings });
         };
