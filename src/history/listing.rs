@@ -64,8 +64,9 @@ pub fn summary(workspace: &Workspace, record: &Record) -> Summary {
     let hunks = || files.iter().flat_map(|file| &file.edits.hunks);
     let preview = |file: &&FileChange| {
         let mut added = file.edits.hunks.iter().flat_map(|hunk| hunk.new.lines());
-        let line =
-            added.find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(':'))?;
+        let line = added.find(|line| {
+            line.contains(char::is_alphanumeric) && !line.trim_start().starts_with(':')
+        })?;
         let note = workspace.note(&file.path).ok()?;
         note.document.text.contains(line).then(|| clip(line, 120).into())
     };
