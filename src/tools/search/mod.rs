@@ -49,7 +49,7 @@ pub(super) fn tools() -> Vec<Tool> {
         ),
         Tool::reading(
             "org-find-tagged-ancestor",
-            "The nearest heading above this one that has the tag itself.",
+            "The nearest Org or Markdown heading above this one that has the tag itself.",
             query::tagged_ancestor,
         ),
     ]

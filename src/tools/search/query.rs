@@ -30,7 +30,7 @@ pub struct Arguments {
     todo: Vec<String>,
     /// false: open tasks. This, todo or a date also selects Markdown checkboxes
     done: Option<bool>,
-    /// All of these; inherited ones count
+    /// All of these; inherited ones count. Add done to get checkboxes
     #[serde(default)]
     tags: Vec<String>,
     #[serde(default)]

@@ -16,12 +16,12 @@ pub(super) fn tools() -> Vec<Tool> {
     vec![
         Tool::reading(
             "org-get-todo-config",
-            "The TODO keywords, the user's or one file's.",
+            "Org's TODO keywords, the user's or one file's. A Markdown checkbox has TODO, DONE and CANCELLED.",
             config::todo,
         ),
         Tool::reading(
             "org-get-tag-config",
-            "The tag settings, and how often each tag is used.",
+            "Org's tag settings, and how many Org and Markdown headings and notes have each tag.",
             config::tags,
         ),
         Tool::writing(

@@ -9,7 +9,7 @@ use crate::transaction::Transaction;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Create {
-    /// Without it, title names the note as org-roam, Denote or Obsidian would
+    /// Required, unless org-roam, Denote or an Obsidian vault is set up to name it from title
     file: Option<String>,
     title: Option<String>,
     content: Option<String>,
