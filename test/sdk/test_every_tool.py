@@ -8,7 +8,8 @@ TASKS = "org-headline://tasks.org"
 TRIP = "org-id://lisbon-trip"
 DAILY = "daily/2031-03-03.md"
 INIT = """(setq org-capture-templates '(("i" "Inbox" entry (file+headline "~/notes/tasks.org" "Inbox") "* TODO %?"))
-      org-agenda-custom-commands '(("w" "Waiting" todo "WAIT")))"""
+      org-agenda-custom-commands '(("w" "Waiting" todo "WAIT"))
+      org-mcp-daily "diary.org")"""
 
 # Each row holds a tool, its arguments, and text that its reply must hold.
 READS = [
@@ -111,6 +112,7 @@ WRITES = [
         "trips/porto.org",
         "#+title: Porto",
     ),
+    ("org-daily", {"date": "2031-03-04", "text": "Rain"}, "diary.org", "Tuesday\nRain\n"),
     (
         "org-capture",
         {"template": "i", "text": "Find the suitcase"},

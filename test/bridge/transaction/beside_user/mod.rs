@@ -129,6 +129,7 @@ fn every_write() -> Vec<Call> {
         Call("org-delete-subtree", json!({"uri": milk, "current_title": "Milk"})),
         Call("org-clock", json!({"action": "in", "uri": milk})),
         Call("org-capture", json!({"template": "t", "text": "Bread"})),
+        Call("org-daily", json!({"date": "2031-03-03", "text": "Rain", "entry": true})),
         Call("org-create-note", json!({"file": "new.org", "title": "New"})),
         Call("org-move-note", json!({"uri": "a.org", "to": "sub/c.org", "title": "C"})),
         Call("org-move-note", json!({"uri": milk, "to": "milk.org"})),
@@ -140,8 +141,9 @@ fn every_write() -> Vec<Call> {
     ]
 }
 
-/// The capture in [`every_write`] needs this setting.
-const TEMPLATE: &str = r#"(setq org-capture-templates '(("t" "Task" entry (file+headline "~/notes/a.org" "Inbox") "* TODO %?")))"#;
+/// The capture and the daily note in [`every_write`] need these settings.
+const TEMPLATE: &str = r#"(setq org-mcp-daily "a.org"
+    org-capture-templates '(("t" "Task" entry (file+headline "~/notes/a.org" "Inbox") "* TODO %?")))"#;
 
 /// Returns the changes that `org-undo` lists, latest first.
 fn listed_changes(client: &mut Client) -> Vec<Value> {
