@@ -60,7 +60,8 @@ It may leave out keys and trailing items, and \"…\" stands for any text."
                               (concat "make() { MAKEFLAGS= command make -n \"$@\"; }\n" .make)))))))
 
 (ert-deftest org-mcp-manual-test-tool-examples ()
-  (let ((blocks (mapcan #'org-mcp-test--blocks '("docs/tools.org" "docs/reorganising.org"))))
+  (let ((blocks (mapcan #'org-mcp-test--blocks
+                        '("docs/tools.org" "docs/reorganising.org" "docs/daily.org" "docs/checkboxes.org"))))
     (should blocks)
     (pcase-dolist (`((,name . ,script) (,reply-name . ,reply)) (seq-partition blocks 2))
       (should (equal reply-name (concat name "-reply")))
