@@ -39,7 +39,7 @@ Return non-nil if so."
   (list :name name :folder (org-mcp--module-name (expand-file-name folder))))
 
 (defun org-mcp--without-traces (body)
-  "Call BODY, a package's code, so that it shows no buffer and makes no folder.
+  "Call BODY, a package's code, and let it show no buffer and make no folder.
 A capture in it sees nothing of the user's clipboard, clock or buffer."
   (when (org-mcp--interrupted-in-p 'org-capture)
     (org-mcp--fail "BUSY" "The user is at the prompt of a capture" "Try again when they have answered it"))

@@ -8,6 +8,8 @@
 
 ;;; Code:
 
+(require 'subr-x)
+
 (defvar denote-after-new-note-hook nil)
 (defvar denote-directory "~/Documents/notes/")
 (defvar denote-file-type 'org)

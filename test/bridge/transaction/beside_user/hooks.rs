@@ -31,7 +31,7 @@ fn auto_insert_mode_neither_asks_nor_inserts() {
 #[test]
 fn column_view_does_not_stop_a_write() {
     let notes = two_files();
-    let user = notes.terminal("");
+    let user = notes.terminal(TEMPLATE);
     let mut client = notes.socket_client();
     user.go_to("a.org", "Inbox");
     for call in every_write() {
