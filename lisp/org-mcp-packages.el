@@ -38,6 +38,13 @@ Return non-nil if so."
   "Return a plist of the system NAME and the FOLDER that has its notes."
   (list :name name :folder (org-mcp--module-name (expand-file-name folder))))
 
+(defun org-mcp--make-only-cache-folder (make folder &rest more)
+  "Call MAKE with FOLDER and MORE only if that is a folder of Org's own cache.
+Org writes there when its parser is first loaded."
+  (when-let* ((cache (bound-and-true-p org-persist-directory))
+              ((string-prefix-p (directory-file-name (expand-file-name cache)) (expand-file-name folder))))
+    (apply make folder more)))
+
 (defun org-mcp--without-traces (body)
   "Call BODY, a package's code, and let it show no buffer and make no folder.
 A capture in it sees nothing of the user's clipboard, clock or buffer."
@@ -57,7 +64,7 @@ A capture in it sees nothing of the user's clipboard, clock or buffer."
             ((delete-other-windows #'ignore)
              (directory-files-recursively
               (lambda (list folder &rest more) (and (file-directory-p folder) (apply list folder more))))
-             (make-directory #'ignore)
+             (make-directory #'org-mcp--make-only-cache-folder)
              (org-get-x-clipboard #'ignore)
              (pop-to-buffer show)
              (switch-to-buffer-other-window show))
