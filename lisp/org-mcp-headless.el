@@ -122,7 +122,9 @@ of another Org, or \"failed\" with an error message."
     (while (and (process-live-p bridge) (not (process-get bridge :init)))
       (accept-process-output bridge))
     (pcase-let ((`(,verb ,text) (org-mcp-headless--start bridge)))
-      (org-mcp--send bridge verb 0 (encode-coding-string text 'utf-8)))
+      (org-mcp--send bridge verb 0 (encode-coding-string text 'utf-8))
+      (when (equal verb "ready")
+        (org-mcp--warm-up)))
     (while (process-live-p bridge)
       (accept-process-output bridge 60))))
 

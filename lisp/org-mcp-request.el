@@ -27,6 +27,7 @@
 (defvar org-mcp-model)
 (defvar org-mcp-protected)
 (defvar org-mcp-read-only)
+(defvar org-mcp-watch-files)
 
 ;;;; What the module is told
 
@@ -47,6 +48,7 @@
           :allowed-files (mapcar (lambda (file) (org-mcp--module-name (expand-file-name file org-directory)))
                                  (ensure-list org-mcp-allowed-files))
           :hidden (org-mcp--rule-items org-mcp-hidden)
+          :watch-files (and org-mcp-watch-files t)
           :org (list :todo-sequences
                      (vconcat (if (stringp (car keywords))
                                   (list keywords)
@@ -88,6 +90,13 @@
 
 (defvar org-mcp--in-request nil
   "Non-nil while a request is being served.")
+
+(defvar org-mcp--progress-function #'ignore
+  "The function that passes on how far a request is, given that as JSON.")
+
+(defun org-mcp--report-progress (json)
+  "Tell the client how far its request is, in JSON.  Fail if it has cancelled."
+  (ignore (funcall org-mcp--progress-function json)))
 
 (defun org-mcp--refuse-prompt (&rest _)
   "Stand in for a function that would wait for the user."

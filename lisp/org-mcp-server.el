@@ -15,10 +15,12 @@
 (declare-function org-mcp--status "org-mcp-status")
 (declare-function org-mcp-module-reply "ext:org-mcp-module")
 (declare-function org-mcp-module-serve "ext:org-mcp-module")
+(declare-function org-mcp-module-warm-up "ext:org-mcp-module")
 (defvar org-mcp--handlers)
 
-(defconst org-mcp--confirm-patience 5
-  "Seconds to wait for the program to say that a write is still wanted.")
+(defconst org-mcp--confirm-patience 0.3
+  "Seconds to wait for the program to say that a write is still wanted.
+If it was only slow, it sends the request again.")
 
 (defvar org-mcp--listener nil
   "The listening process, or nil.")
@@ -68,12 +70,33 @@
 (defun org-mcp--confirm (process number)
   "Ask PROCESS if it is still waiting for request NUMBER, and fail if not."
   (org-mcp--send process "ask" number)
-  (let ((tries (* 20 org-mcp--confirm-patience)))
-    (while (and (not (org-mcp--verdict process number)) (>= (cl-decf tries) 0))
+  (let ((deadline (+ (float-time) org-mcp--confirm-patience)))
+    (while (and (not (org-mcp--verdict process number)) (< (float-time) deadline))
       ;; An integer keeps timers and other processes out of the transaction.
-      (accept-process-output process 0.05 nil 0)))
-  (unless (equal (org-mcp--verdict process number) "go")
-    (org-mcp--fail "EMACS_UNAVAILABLE" "The client stopped waiting, so nothing was changed")))
+      (accept-process-output process 0.02 nil 0)))
+  (pcase (org-mcp--verdict process number)
+    ("go")
+    ("stop" (org-mcp--fail-cancelled))
+    (_ (signal 'org-mcp-error '("The program did not confirm the write in time, so nothing was changed"
+                                "EMACS_UNAVAILABLE" ("Try again") "[[\"unconfirmed\", true]]")))))
+
+(defun org-mcp--fail-cancelled ()
+  "Fail because the client no longer wants the running request."
+  (org-mcp--fail "EMACS_UNAVAILABLE" "The client stopped waiting, so nothing was changed"))
+
+(defun org-mcp--send-progress (process number json)
+  "Tell PROCESS how far request NUMBER is, in JSON.  Fail if it has cancelled."
+  (org-mcp--send process "progress" number json)
+  (accept-process-output process 0 nil 0)
+  (when (equal (org-mcp--verdict process number) "stop")
+    (org-mcp--fail-cancelled)))
+
+(defun org-mcp--warm-up ()
+  "Have the module start to read and index the notes on its own threads."
+  (unless org-mcp--in-request
+    ;; The first request will meet the same error, and report it.
+    (ignore-errors
+      (org-mcp--as-request (lambda () (org-mcp-module-warm-up (org-mcp--context)))))))
 
 (defun org-mcp--drain ()
   "Serve the waiting requests, unless that is under way already."
@@ -88,7 +111,8 @@
       (while org-mcp--queue
         (pcase-let ((`(,process ,number ,request) (pop org-mcp--queue)))
           (unless (org-mcp--verdict process number)
-            (let ((org-mcp--confirm-function (lambda () (org-mcp--confirm process number))))
+            (let ((org-mcp--confirm-function (lambda () (org-mcp--confirm process number)))
+                  (org-mcp--progress-function (lambda (json) (org-mcp--send-progress process number json))))
               (org-mcp--send process "done" number (org-mcp--serve request))))
           (process-put process :verdicts
                        (seq-filter (lambda (verdict) (> (car verdict) number))
@@ -131,7 +155,8 @@
   (setq org-mcp--clients (delq process org-mcp--clients))
   (when (eq (process-status process) 'open)
     (set-process-query-on-exit-flag process nil)
-    (push process org-mcp--clients))
+    (push process org-mcp--clients)
+    (org-mcp--warm-up))
   (run-hooks 'org-mcp-clients-changed-hook))
 
 (defun org-mcp--prepare-socket (socket)

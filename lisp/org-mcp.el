@@ -102,6 +102,11 @@ capture template is read from.  A client can then run any program."
   "Non-nil means give an ID to every headline that a client edits."
   :type 'boolean)
 
+(defcustom org-mcp-watch-files t
+  "Non-nil means let the system report changes to your notes, where it can.
+Otherwise each search checks every file, which is slower."
+  :type 'boolean)
+
 (defcustom org-mcp-unsaved-buffers 'edit
   "What a write does when its buffer has changes that you have not saved."
   :type '(choice (const :tag "Edit the buffer and leave it unsaved" edit)

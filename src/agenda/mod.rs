@@ -17,7 +17,7 @@ use crate::editor::agenda::{BlockName, Options};
 use crate::error::Result;
 use crate::org::dates::Dated;
 use crate::org::timestamp::Day;
-use crate::workspace::{Collection, Note, Workspace, checkbox};
+use crate::workspace::{Collection, Note, Notes, Workspace, checkbox};
 pub use item::{Agenda, Block, Item};
 use rules::Rules;
 use sexps::Sexps;
@@ -25,7 +25,7 @@ use sexps::Sexps;
 /// The last agenda that was made, with the request and the notes that it was made from.
 struct Last {
     request: (String, Option<Day>, Day),
-    notes: Vec<Arc<Note>>,
+    notes: Notes,
     agenda: Rc<Agenda>,
 }
 
@@ -44,10 +44,8 @@ pub fn view(
     continued: bool,
 ) -> Result<Rc<Agenda>> {
     let (all, request) = (workspace.all_notes()?, (view.to_owned(), date, today));
-    let is_current = |last: &Last| {
-        let notes = all.notes.iter().map(Arc::as_ptr);
-        continued && last.request == request && notes.eq(last.notes.iter().map(Arc::as_ptr))
-    };
+    let is_current =
+        |last: &Last| continued && last.request == request && last.notes.is_same(&all.notes);
     let agenda = match LAST.take().filter(is_current) {
         Some(last) => last.agenda,
         None => make(workspace, view, date, today, &all)?.into(),

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! bridge: call N {request}
+//! Emacs:  progress N {progress}   now and then, during long work
 //! Emacs:  ask N               only for a write, once it is ready to save
 //! bridge: go N | stop N       stop is also sent at once if the client cancels
 //! Emacs:  done N {reply}
@@ -19,6 +20,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::process::Child;
 
+use crate::editor::Progress;
 use crate::error::{Code, Error};
 use crate::tools::Reply;
 
@@ -79,6 +81,7 @@ impl Connection {
         request: &str,
         permitted: &mut bool,
         mut cancelled: Pin<&mut impl Future<Output = ()>>,
+        report: &impl Fn(Progress),
     ) -> io::Result<Reply> {
         self.last_id += 1;
         let id = self.last_id;
@@ -98,6 +101,7 @@ impl Connection {
                     *permitted = true;
                     self.write_line("go", id, "").await?;
                 }
+                "progress" if about == id => report(serde_json::from_str(&rest)?),
                 "done" if about == id => return Ok(serde_json::from_str(&rest)?),
                 _ => {}
             }

@@ -20,8 +20,9 @@ use crate::editor::{Model, Settings};
 use crate::error::{Error, Result};
 use crate::search::meaning;
 use crate::search::meaning::embedder::{Embedder, Priority};
-use crate::workspace::allowed::{Allowed, Listing};
+use crate::workspace::allowed::Allowed;
 use crate::workspace::coverage::Coverage;
+use crate::workspace::listing::Listing;
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
 /// Emacs can report its versions at once, so one that takes longer than this is stuck.
@@ -42,6 +43,7 @@ struct Status {
     #[serde(default)]
     rules: Vec<Coverage>,
     rules_error: Option<String>,
+    unwatched: Option<String>,
     #[serde(default)]
     confirm_all: bool,
 }
@@ -222,6 +224,11 @@ fn check_status(status: &Status, options: &Options, report: &mut Report) {
     for path in &status.allowed_files {
         let counted = count_notes(path).map_err(|message| problem(message, suggestion));
         report.add("notes", counted.map(|count| format!("{}: {count}{access}", path.display())));
+    }
+    match &status.unwatched {
+        Some(finding) => report.warn("changes", finding),
+        None if report.failed || status.rules_error.is_some() => {}
+        None => report.pass("changes", "the system reports them, so searches check no file"),
     }
     if let Some(message) = &status.rules_error {
         report.fail(

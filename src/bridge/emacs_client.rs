@@ -1,13 +1,14 @@
 //! This file sends tool calls to Emacs, one at a time. It connects when a call first needs to, and
 //! again after the connection has broken.
 //!
-//! A call is sent a second time only if Emacs has answered that its file is in use and that nothing
-//! was changed.
+//! A call is sent a second time only if Emacs has answered that nothing was changed: its file is in
+//! use, the notes are still being read, or this program was too slow to confirm the write.
 
 use std::path::PathBuf;
 use std::pin::{Pin, pin};
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Mutex;
@@ -16,6 +17,7 @@ use tokio::time::timeout;
 use super::connection::{Connection, unavailable};
 use super::headless;
 use super::options::Options;
+use crate::editor::Progress;
 use crate::error::{Code, Result};
 use crate::tools::dispatch::Request;
 use crate::tools::{self, Reply, ensure_request_size};
@@ -25,6 +27,9 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a write waits for a file that is in use, and how often it looks again.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+/// A postponed call is sent again after this share of the time that it has waited, up to the
+/// interval above.
+const PAUSE_SHARE: u32 = 20;
 
 pub struct EmacsClient {
     pub options: Options,
@@ -57,22 +62,36 @@ impl EmacsClient {
         }
     }
 
-    /// Has Emacs run `tool`, unless `cancelled` completes first.
+    /// Has Emacs run `tool`, unless `cancelled` completes first. Long work is told to `report`.
     pub async fn call(
         &self,
         tool: &str,
         arguments: Value,
         cancelled: impl Future<Output = ()>,
+        report: impl Fn(Progress),
     ) -> Reply {
         let mut cancelled = pin!(cancelled);
         let writes = tools::named(tool).is_ok_and(|tool| tool.writes(&arguments));
-        let deadline = Instant::now() + BUSY_TIMEOUT;
+        let began = Instant::now();
+        let mut deadline = began + BUSY_TIMEOUT;
         let _turn = if writes { Some(self.write_turn.lock().await) } else { None };
         let Options { read_only, brief, .. } = self.options;
         let mut request =
             Request { tool: tool.into(), arguments, read_only, brief, awaited_file: None };
         loop {
-            let reply = self.send(&request, cancelled.as_mut()).await.unwrap_or_else(Reply::from);
+            let reply = self.send(&request, cancelled.as_mut(), &report).await;
+            let reply = reply.unwrap_or_else(Reply::from);
+            if let Reply::Failure(failure) = &reply
+                && began.elapsed() < self.options.timeout()
+            {
+                let progress = Progress::deserialize(&failure["error"]["postponed"]).ok();
+                if progress.is_some() || failure["error"]["unconfirmed"] == true {
+                    progress.into_iter().for_each(&report);
+                    tokio::time::sleep(RETRY_INTERVAL.min(began.elapsed() / PAUSE_SHARE)).await;
+                    deadline = Instant::now() + BUSY_TIMEOUT;
+                    continue;
+                }
+            }
             request.awaited_file = awaited_file(&reply);
             if request.awaited_file.is_none() || Instant::now() >= deadline {
                 return reply;
@@ -85,6 +104,7 @@ impl EmacsClient {
         &self,
         request: &Request,
         mut cancelled: Pin<&mut impl Future<Output = ()>>,
+        report: &impl Fn(Progress),
     ) -> Result<Reply> {
         let json = serde_json::to_string(request)
             .map_err(|error| Code::InternalError.error(error.to_string()))?;
@@ -100,7 +120,7 @@ impl EmacsClient {
         };
         // A connection that fails or times out is not put back. Dropping it kills a headless Emacs.
         let mut permitted = false;
-        let exchange = connection.exchange(&json, &mut permitted, cancelled);
+        let exchange = connection.exchange(&json, &mut permitted, cancelled, report);
         let problem = match timeout(self.options.timeout(), exchange).await {
             Ok(Ok(reply)) => {
                 *slot = Some(connection);

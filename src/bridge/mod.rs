@@ -10,6 +10,7 @@ mod headless;
 mod installation;
 mod model;
 mod options;
+mod progress;
 mod resources;
 mod server;
 mod transport;
@@ -117,7 +118,7 @@ async fn run(Cli { options, command }: Cli) -> std::io::Result<ExitCode> {
 
 async fn call(emacs: &EmacsClient, tool: &str, json: &str) -> std::io::Result<ExitCode> {
     let reply = match (tools::named(tool), serde_json::from_str(json)) {
-        (Ok(_), Ok(arguments)) => emacs.call(tool, arguments, std::future::pending()).await,
+        (Ok(_), Ok(arguments)) => emacs.call(tool, arguments, std::future::pending(), drop).await,
         (Err(error), _) => error.into(),
         (_, Err(error)) => invalid(format!("The arguments are not JSON: {error}")).into(),
     };

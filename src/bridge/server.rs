@@ -7,11 +7,11 @@ use std::sync::Arc;
 use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::emacs_client::EmacsClient;
 use super::transport::Stdio;
-use super::{guidance, resources};
+use super::{guidance, progress, resources};
 use crate::tools::reply::Image;
 use crate::tools::{self, Effect, Reply};
 
@@ -49,6 +49,22 @@ fn listing(tool: &tools::Tool) -> Tool {
     };
     Tool::new(tool.name, tool.description, tool.schema.as_object().cloned().unwrap_or_default())
         .annotate(hints.open_world(false))
+}
+
+impl Server {
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: Value,
+        context: &RequestContext<RoleServer>,
+    ) -> Reply {
+        let (sender, latest) = tokio::sync::watch::channel(None);
+        let report = |progress| _ = sender.send(Some(progress));
+        tokio::select! {
+            reply = self.emacs.call(tool, arguments, context.ct.cancelled(), report) => reply,
+            () = progress::forward(context, latest) => unreachable!("progress is forwarded for ever"),
+        }
+    }
 }
 
 impl ServerHandler for Server {
@@ -102,7 +118,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         tools::named(&request.name).map_err(invalid_params)?;
         let arguments = request.arguments.unwrap_or_default().into();
-        let result = match self.emacs.call(&request.name, arguments, context.ct.cancelled()).await {
+        let result = match self.call(&request.name, arguments, &context).await {
             Reply::Json(value) => CallToolResult::structured(value),
             Reply::WithImages { result, images } => {
                 let mut result = CallToolResult::structured(result);
@@ -137,7 +153,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let reply = match resources::call_for(&request.uri) {
-            Ok((tool, arguments)) => self.emacs.call(tool, arguments, context.ct.cancelled()).await,
+            Ok((tool, arguments)) => self.call(tool, arguments, &context).await,
             Err(error) => error.into(),
         };
         let item = |text: String, media_type: &str| {

@@ -1,9 +1,12 @@
 //! This module writes files safely. It has atomic saves and renames, the locks between org-mcp's processes, and
-//! the check of whether a file has changed.
+//! the ways to tell whether a file has changed.
 
 pub mod atomic_write;
 pub mod locks;
 pub mod rename;
 mod stat;
+#[cfg_attr(not(target_os = "linux"), path = "no_watch.rs")]
+mod watch;
 
 pub use stat::FileStat;
+pub use watch::Watcher;

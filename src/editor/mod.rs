@@ -23,11 +23,13 @@ pub mod agenda;
 mod call;
 pub mod commands;
 pub mod person;
+pub mod progress;
 mod reading;
 pub mod settings;
 pub mod writing;
 
 pub use call::{CALLBACK, ERROR, Editor, FROM_UNICODE, Lisp, TO_UNICODE};
+pub use progress::Progress;
 pub use reading::{BufferText, Context, Model, Settings, UnsavedBuffer, Version, lone_tag};
 
 /// Each Lisp function that Rust calls, with the number of arguments that it is given.
@@ -37,6 +39,7 @@ pub fn functions() -> Vec<(&'static str, usize)> {
         agenda::FUNCTIONS,
         commands::FUNCTIONS,
         person::FUNCTIONS,
+        progress::FUNCTIONS,
         reading::FUNCTIONS,
         settings::FUNCTIONS,
         writing::FUNCTIONS,

@@ -48,6 +48,9 @@ pub struct Settings {
     /// `org-mcp-hidden`.
     #[serde(default)]
     pub hidden: Vec<String>,
+    /// `org-mcp-watch-files`.
+    #[serde(default)]
+    pub watch_files: bool,
     pub org: org::Config,
     /// `org-attach-id-dir`.
     pub attach_directory: String,

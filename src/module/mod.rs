@@ -8,17 +8,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::editor::{self, Editor};
+use crate::editor::{self, Editor, progress};
 use crate::error::{Code, Error, Result, invalid};
 use crate::history::listing;
-use crate::search::meaning;
+use crate::search::{meaning, warm_up};
 use crate::tools::dispatch::{self, Served};
 use crate::tools::edit_body::Edited;
 use crate::tools::write_result::WriteResult;
 use crate::tools::{self, Reply};
 use crate::transaction;
 use crate::transaction::proposals::{self, Proposal};
-use crate::workspace::{Workspace, allowed, coverage};
+use crate::workspace::{Workspace, allowed, background, coverage};
 
 emacs::plugin_is_GPL_compatible!();
 
@@ -53,15 +53,32 @@ fn begin(context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
     respond(context.env, |workspace| Workspace::begin(read(context)?, workspace.editor))
 }
 
+/// Start to read and index the notes of CONTEXT on other threads.
+#[defun]
+fn warm_up(context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
+    respond(context.env, |_| Workspace::warm_up(read(context)?, warm_up::index))
+}
+
+/// Return a sentence on the notes that are checked for changes one by one, or nil.
+#[defun]
+fn unwatched(env: &Env) -> emacs::Result<Lisp<'_>> {
+    respond(env, |workspace| workspace.describe_unwatched())
+}
+
 /// Begin a client's REQUEST, a unibyte string of JSON, in CONTEXT.
 /// Return the reply as another such string or, if a Lisp function handles
 /// the tool, a list of the tool's name and that function's arguments.
 #[defun]
 fn serve(request: Vec<u8>, context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
     let env = context.env;
-    let served = match dispatch::guarded(|| Workspace::begin(read(context)?, Editor(&Emacs(env)))) {
-        Ok(()) => dispatch::serve(&Workspace::new(Editor(&Emacs(env))), &request),
-        Err(error) => Served::Reply(error.into()),
+    progress::start_clock();
+    background::allow_postponing(true);
+    let begun = dispatch::guarded(|| Workspace::begin(read(context)?, Editor(&Emacs(env))));
+    let emacs = Emacs(env);
+    let workspace = Workspace::new(Editor(&emacs));
+    let served = match begun {
+        Ok(()) => dispatch::serve(&workspace, &request),
+        Err(error) => Served::Reply(dispatch::finish(&workspace, Err(error))),
     };
     match served {
         Served::Reply(reply) => serde_json::to_vec(&reply)?.into_lisp(env),

@@ -108,7 +108,9 @@ pub fn links<'a>(
         ensure_few_files(plans.len())?;
 
         let (round, mut is_done) = (transaction.checkpoint(), true);
-        for (source, mendings) in plans {
+        let total = plans.len();
+        for (done, (source, mendings)) in plans.into_iter().enumerate() {
+            transaction.editor.progress("Mending links", done, total)?;
             let made = apply(transaction, &source, mendings)?;
             let in_heading = |edit: &Edit| {
                 edit.range.start < source.document.outline.heading_at(edit.range.start).line_end

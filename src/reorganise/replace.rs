@@ -143,7 +143,9 @@ pub fn text(
             .detail("skipped", replaced.skipped));
     }
     ensure_few_files(plans.len())?;
+    let total = plans.len();
     for (note, edits) in plans {
+        transaction.editor.progress("Replacing", replaced.files.len(), total)?;
         let after = replace_in(transaction, note, &edits).map_err(|error| in_file(error, note))?;
         let is_task = |note: &Note, node| note.document.headline(node).keyword.is_some();
         let mut nodes = edits.iter().map(|edit| note.document.outline.node_at(edit.range.start));

@@ -202,7 +202,9 @@ pub fn rename(
     }
     ensure_few_files(plans.len())?;
     let (checkpoint, mut replaced) = (transaction.checkpoint(), Replaced::default());
+    let total = plans.len();
     for (note, edits, count) in plans {
+        transaction.editor.progress("Renaming the tag", replaced.files.len(), total)?;
         let after = replace_in(transaction, note, &edits).map_err(|error| in_file(error, note))?;
         let has_new_tags =
             note.document.tags(NodeIndex::FILE) != after.document.tags(NodeIndex::FILE);

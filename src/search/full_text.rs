@@ -1,19 +1,17 @@
-//! Exact full-text search: each note's folded words, and their ranking by BM25.
-//!
-//! Scanning the folded text takes less time than checking the files for changes does,
-//! so there is no inverted index to build first or to keep in memory.
+//! Exact full-text search: finding words and phrases, and ranking their nodes by BM25.
 
 use std::collections::BTreeSet;
 
 use memchr::memmem::Finder;
-use rayon::prelude::*;
 
 use super::fold::Folded;
-use super::index::{LENGTH_BIAS, Occurrence, SATURATION, searched_text};
-use crate::document::{EXCERPT_BYTES, NODES_PER_TASK};
+use super::folded_text::{self, FoldedText};
+use super::index::{LENGTH_BIAS, Occurrence, SATURATION};
+use super::lookup::{self, Keys, Latest, Lookup};
+use crate::document::EXCERPT_BYTES;
 use crate::error::{Code, Result, invalid};
 use crate::org::blocks::{drawer_name, is_drawer_end};
-use crate::text::{NodeIndex, NodeRange, lines, range_in, words_or_quotes};
+use crate::text::{NodeIndex, lines, range_in, words_or_quotes};
 use crate::workspace::{Node, Note};
 
 /// How many words of text a word of a title is worth.
@@ -22,86 +20,46 @@ const MOST_TERMS: usize = 32;
 /// How far into a node a snippet is looked for.
 const SNIPPET_REACH: usize = 1 << 18;
 
-#[derive(Debug)]
-pub(super) struct FoldedText {
-    folded: Box<[u8]>,
-    /// For each node, where its titles end and where its text ends.
-    ends: Vec<(u32, u32)>,
+/// The index of the folded words.
+pub struct Words;
+
+/// How many nodes some notes have, and how long their folded text is.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    nodes: usize,
+    bytes: usize,
 }
 
-impl FoldedText {
-    pub fn of(note: &Note) -> &Self {
-        note.search_index(|| Self::build(note))
+impl std::ops::Add for Extent {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { nodes: self.nodes + other.nodes, bytes: self.bytes + other.bytes }
+    }
+}
+
+impl Keys for Words {
+    const WORK: &str = "Indexing the words";
+    type Size = Extent;
+
+    fn each(note: &Note, visit: impl FnMut(u32)) {
+        keys(FoldedText::of(note).words()).for_each(visit);
     }
 
-    fn build(note: &Note) -> Self {
-        let count = note.document.outline.nodes().len();
-        if count <= NODES_PER_TASK {
-            return Self::of_nodes(note, note.document.outline.nodes());
-        }
-        let starts = (0..count).into_par_iter().step_by(NODES_PER_TASK);
-        let part = |start| NodeIndex(start).until(NodeIndex(count.min(start + NODES_PER_TASK)));
-        let parts: Vec<Self> = starts.map(|start| Self::of_nodes(note, part(start))).collect();
-        let mut folded = Vec::with_capacity(parts.iter().map(|part| part.folded.len()).sum());
-        let mut ends = Vec::with_capacity(count);
-        for part in parts {
-            // Each part begins with a space, and the part before it ends with one. Keep only one.
-            folded.pop();
-            let base = folded.len() as u32;
-            ends.extend(part.ends.iter().map(|(title, text)| (base + title, base + text)));
-            folded.extend_from_slice(&part.folded);
-        }
-        Self { folded: folded.into(), ends }
+    fn size(note: &Note) -> Extent {
+        let (text, nodes) = (FoldedText::of(note), note.document.outline.nodes());
+        Extent { nodes: nodes.len(), bytes: nodes.map(|node| text.len(node) as usize).sum() }
     }
 
-    fn of_nodes(note: &Note, nodes: NodeRange) -> Self {
-        let (document, stem) = (&note.document, note.stem());
-        let bytes = document.heading(nodes.end - 1).own_end - document.heading(nodes.start).start;
-        let mut folded = Folded::with_capacity(bytes + bytes / 8);
-        let mut ends = Vec::with_capacity(nodes.len());
-        for node in nodes {
-            if document.is_encrypted(node) {
-                ends.push((folded.0.len() as u32, folded.0.len() as u32));
-                continue;
-            }
-            for name in document.names(node, &stem) {
-                folded.push(&name);
-                folded.push_joined_parts(&name);
-                folded.0.push(b' ');
-            }
-            let title_end = folded.0.len() as u32;
-            searched_text(note, node, |part| {
-                folded.push(part);
-                folded.push_joined_parts(part);
-            });
-            folded.0.push(b' ');
-            ends.push((title_end, folded.0.len() as u32));
-        }
-        Self { folded: folded.0.into(), ends }
+    fn latest() -> &'static Latest<Self> {
+        static LATEST: Latest<Words> = Latest::<Words>::new(None);
+        &LATEST
     }
+}
 
-    /// The nodes that have `term`, in order.
-    pub fn occurrences(&self, term: &Finder) -> Vec<Occurrence> {
-        let (mut found, mut from, mut node) = (Vec::<Occurrence>::new(), 0, NodeIndex::FILE);
-        while let Some(start) = term.find(&self.folded[from..]) {
-            let first_letter = from + start + 1;
-            // The space after one word is the space before the next.
-            from += start + term.needle().len() - 1;
-            node = node
-                + self.ends[node.0..]
-                    .iter()
-                    .take_while(|end| end.1 as usize <= first_letter)
-                    .count();
-            let in_title = first_letter < self.ends[node].0 as usize;
-            Occurrence { node, in_title: in_title.into(), count: u32::from(!in_title) }
-                .add_to(&mut found);
-        }
-        found
-    }
-
-    fn len(&self, node: NodeIndex) -> u32 {
-        self.ends[node].1 - if node.is_heading() { self.ends[node - 1].1 } else { 0 }
-    }
+/// The key of each of `words` that is neither empty nor a prefix.
+fn keys<'a>(words: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = u32> {
+    words.filter(|word| matches!(word, [_, .., b' '])).map(lookup::key)
 }
 
 /// The words of a search. One with punctuation in it, or several in quotes, are a phrase.
@@ -116,8 +74,6 @@ pub(super) struct Matches {
     counts: Vec<f32>,
     /// How many nodes have each term.
     nodes_with_term: Vec<usize>,
-    all_nodes: usize,
-    all_bytes: usize,
 }
 
 impl Terms {
@@ -144,6 +100,15 @@ impl Terms {
         Ok(Self(terms))
     }
 
+    /// The places of the notes that may have any of the terms. There is no list if a term is only
+    /// the start of a word, which any note may have.
+    pub fn candidates(&self, words: &Lookup<Words>) -> Option<Vec<usize>> {
+        let rarest = |term: &Finder| {
+            keys(folded_text::words(term.needle())).min_by_key(|&key| words.count(key))
+        };
+        Some(words.candidates(self.0.iter().map(rarest).collect::<Option<Vec<_>>>()?))
+    }
+
     pub fn are_all_in(&self, text: &str) -> bool {
         let mut folded = Folded::with_capacity(text.len());
         folded.push(text);
@@ -153,9 +118,8 @@ impl Terms {
 
     pub fn find(&self, note: &Note) -> Matches {
         let index = FoldedText::of(note);
-        let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());
-        let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
-        let counts: Vec<_> = self.0.iter().map(|term| index.occurrences(term)).collect();
+        let mut found = Matches::default();
+        let counts: Vec<_> = self.0.iter().map(|term| index.occurrences(term.needle())).collect();
         found.nodes_with_term = counts.iter().map(Vec::len).collect();
         let rarest = counts.iter().min_by_key(|counts| counts.len());
         for &Occurrence { node, .. } in rarest.into_iter().flatten() {
@@ -174,9 +138,9 @@ impl Terms {
     /// If the note has them all, each node that has any is a match.
     pub fn find_in_whole(&self, note: &Note, searched: impl Fn(NodeIndex) -> bool) -> Matches {
         let index = FoldedText::of(note);
-        let (all_nodes, all_bytes) = (index.ends.len(), index.folded.len());
-        let mut found = Matches { all_nodes, all_bytes, ..Matches::default() };
-        let mut counts: Vec<_> = self.0.iter().map(|term| index.occurrences(term)).collect();
+        let mut found = Matches::default();
+        let mut counts: Vec<_> =
+            self.0.iter().map(|term| index.occurrences(term.needle())).collect();
         found.nodes_with_term = counts.iter().map(Vec::len).collect();
         counts.iter_mut().for_each(|counts| counts.retain(|found| searched(found.node)));
         if counts.iter().any(Vec::is_empty) {
@@ -191,14 +155,15 @@ impl Terms {
         found
     }
 
-    /// Given the matches in `all` notes, makes a function that scores the `nth` node of one of them.
+    /// Given `all` matches in notes of this `extent`, makes a function that scores the `nth` node of one of them.
     pub fn scorer<'a>(
         &self,
         all: impl Iterator<Item = &'a Matches> + Clone,
+        extent: Extent,
     ) -> impl Fn(&Matches, usize) -> f32 {
         let total = |part: &dyn Fn(&Matches) -> usize| all.clone().map(part).sum::<usize>() as f32;
-        let nodes = total(&|found| found.all_nodes);
-        let mean_len = total(&|found| found.all_bytes) / nodes;
+        let nodes = extent.nodes as f32;
+        let mean_len = extent.bytes as f32 / nodes;
         let rarity = |term: usize| {
             let count = total(&|found| found.nodes_with_term.get(term).copied().unwrap_or(0));
             (1.0 + (nodes - count + 0.5) / (count + 0.5)).ln()

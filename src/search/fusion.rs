@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::meaning::Meaning;
-use super::relevance::{self, Candidate, Hit, MOST_HITS, Subject, TitleMatch};
+use super::relevance::{self, Candidates, Hit, MOST_HITS, Subject, TitleMatch};
 use crate::workspace::{Node, Note};
 
 /// A section that is less similar than this is no hit by meaning, even among few notes.
@@ -19,15 +19,16 @@ pub fn fuse(
     by_words: &[Hit],
     meaning: &Meaning,
     notes: &[Arc<Note>],
-    candidates: &[Candidate],
+    candidates: &Candidates,
     subject: &Subject,
 ) -> Vec<Hit> {
     if !meaning.has_similarities() {
         return without_twins(by_words.to_vec(), candidates);
     }
     let mut rest = notes.iter().enumerate();
-    let place = |it: &Candidate| rest.find(|(_, note)| Arc::ptr_eq(note, &it.note));
-    let places: Vec<usize> = candidates.iter().map_while(place).map(|(place, _)| place).collect();
+    let place = |it: &Arc<Note>| rest.find(|(_, note)| Arc::ptr_eq(note, it));
+    let places: Vec<usize> =
+        candidates.notes.iter().map_while(place).map(|(place, _)| place).collect();
 
     let mut fused = HashMap::new();
     for hit in scaled(by_words) {
@@ -47,10 +48,10 @@ pub fn fuse(
 }
 
 /// A note and a first heading that repeats its name look like one hit, so only the better one is kept.
-fn without_twins(mut hits: Vec<Hit>, candidates: &[Candidate]) -> Vec<Hit> {
+fn without_twins(mut hits: Vec<Hit>, candidates: &Candidates) -> Vec<Hit> {
     let mut seen = HashSet::new();
     hits.retain(|hit| {
-        let node = Node::new(&candidates[hit.note].note, hit.node);
+        let node = Node::new(&candidates.notes[hit.note], hit.node);
         let stands_for_note = !hit.node.is_heading() || node.repeats_note_name();
         !stands_for_note || seen.insert(hit.note)
     });
@@ -60,12 +61,13 @@ fn without_twins(mut hits: Vec<Hit>, candidates: &[Candidate]) -> Vec<Hit> {
 /// The best hits by meaning alone. `places` has the place of each candidate among all notes.
 fn by_meaning(
     meaning: &Meaning,
-    candidates: &[Candidate],
+    candidates: &Candidates,
     places: &[usize],
     subject: &Subject,
 ) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for (note, (candidate, &place)) in candidates.iter().zip(places).enumerate() {
+    for (note, &place) in places.iter().enumerate() {
+        let candidate = candidates.get(note);
         let is_wanted = candidate.wants(subject);
         for node in candidate.note.document.outline.nodes().filter(|&node| is_wanted(node)) {
             let hit = |score| Hit { note, node, score, title: TitleMatch::None };
@@ -78,7 +80,7 @@ fn by_meaning(
         floor = floor.max(hits.select_nth_unstable_by(middle, Hit::order).1.score);
     }
     hits.retain_mut(|hit| {
-        hit.score = (hit.score - floor) * candidates[hit.note].share();
+        hit.score = (hit.score - floor) * candidates.get(hit.note).share();
         hit.score > 0.0
     });
     relevance::best(hits)

@@ -129,7 +129,7 @@ impl Comparison<'_> {
         let befores = self.befores().filter(|note| self.before.allowed.is_searched(&note.path));
         let mut notes = Vec::from_iter(self.unchanged().into_iter().chain(befores).cloned());
         notes.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        Collection { notes, symlinks: self.all.symlinks.clone(), warnings: Vec::new() }
+        self.all.clone().with_notes(notes.into_iter().collect())
     }
 
     /// The links in the changed notes and, `with_incoming`, all others that the change may affect.
@@ -269,7 +269,7 @@ impl Mentions {
                 mentions.titles.extend(titles.iter().map(|title| loose_title(title)));
             }
         }
-        for link in &comparison.all.symlinks {
+        for link in &*comparison.all.symlinks {
             if allowed::true_name(link).is_some_and(|path| notes.iter().any(|it| it.path == path)) {
                 mentions.add_file(link);
             }

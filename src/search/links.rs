@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::link_keys::{self, LinkKeys};
+use super::lookup::Lookup;
+use crate::error::Result;
 use crate::text::link::{Destination, Link};
-use crate::text::{self, NodeIndex, names};
-use crate::workspace::resolver::{Names, Resolution, Resolver};
+use crate::text::{self, NodeIndex};
+use crate::workspace::resolver::{Resolution, Resolver};
 use crate::workspace::{Collection, Node, Note, Workspace};
 
 /// A link at `offset` in the text of `source`.
@@ -36,24 +39,26 @@ fn shown(resolution: Resolution) -> Option<Node> {
 
 /// The links into the subtree of `node` from outside it, and those to `node` from below it.
 /// Of several links between the same two nodes, only the first is given.
-pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Backlink> {
+pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Result<Vec<Backlink>> {
     // The IDs in a conflict copy belong to the note that it is a copy of.
     let is_searched = workspace.allowed.is_searched(&node.note.path);
     let ids: HashMap<u64, NodeIndex> =
         node.note.ids.iter().rev().copied().filter(|_| is_searched).collect();
     let is_own = |note: &Note| note.path.as_os_str() == node.note.path.as_os_str();
-    let names = Names::of(&node.note, all);
-    let candidates: Vec<(&Arc<Note>, &Link)> = (all.notes.par_iter())
+    let keys = link_keys::of_note(&node.note, all);
+    let places = Lookup::<LinkKeys>::of(workspace, &all.notes)?.candidates(keys.iter().copied());
+    let mut sources = Vec::from_iter(places.into_iter().map(|at| &all.notes[at]));
+    if let Err(at) =
+        sources.binary_search_by_key(&node.note.path.as_os_str(), |it| it.path.as_os_str())
+    {
+        sources.splice(at..at, all.get(&node.note.path));
+    }
+    let candidates: Vec<(&Arc<Note>, &Link)> = (sources.into_par_iter().with_min_len(32))
         .flat_map_iter(|note| note.document.links().iter().map(move |link| (note, link)))
         .filter(|(note, link)| match &link.destination {
             Destination::Id(id) => ids.contains_key(&text::hash(id)),
             Destination::Here => is_own(note),
-            Destination::Name(name) => names.may_be_file(name) || names.has_title(name),
-            Destination::Path(path) | Destination::Attached(path) => names.may_be_file(path),
-            Destination::Denote(id) => {
-                names::folded(&node.note.stem()).contains(&names::folded(id))
-            }
-            Destination::Address | Destination::Computed => false,
+            _ => link_keys::of_link(link).any(|key| keys.contains(&key)),
         })
         .collect();
     let (resolver, mut seen) = (Resolver::new(workspace, all), HashSet::new());
@@ -73,7 +78,7 @@ pub fn backlinks(workspace: &Workspace, all: &Collection, node: &Node) -> Vec<Ba
         (counts && seen.insert((Arc::as_ptr(note), source.index, target.index)))
             .then_some(Backlink { source, target, offset: link.span.start })
     };
-    candidates.into_iter().filter_map(follow).collect()
+    Ok(candidates.into_iter().filter_map(follow).collect())
 }
 
 /// The links in the subtree of `node`: the first to each node, and all that are broken.

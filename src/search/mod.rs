@@ -5,13 +5,16 @@
 //! by meaning keeps more, because its vectors are slow to make.
 
 pub mod fold;
+mod folded_text;
 mod full_text;
 pub mod fusion;
 pub mod grep;
 mod index;
 pub mod link_changes;
+mod link_keys;
 pub mod link_report;
 pub mod links;
+mod lookup;
 pub mod meaning;
 pub mod neighbours;
 pub mod order;
@@ -20,3 +23,4 @@ pub mod query;
 pub mod relevance;
 pub mod scope;
 mod stuck;
+pub mod warm_up;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::links;
+use crate::error::Result;
 use crate::workspace::passage::Passage;
 use crate::workspace::{Collection, Workspace};
 
@@ -23,15 +24,14 @@ pub fn find(
     all: &Collection,
     passages: &[&Passage],
     most: usize,
-) -> Vec<(Passage, Relation)> {
+) -> Result<Vec<(Passage, Relation)>> {
     let linked = passages.iter().flat_map(|passage| {
         let (outgoing, _) = links::outgoing_in(workspace, all, &passage.node.note, &passage.range);
         outgoing.into_iter().filter_map(|link| Some((link.target?, Relation::Link)))
     });
-    let linking = passages.iter().flat_map(|passage| {
-        let incoming = links::backlinks(workspace, all, &passage.node);
-        incoming.into_iter().map(|link| (link.source, Relation::Backlink))
-    });
+    let incoming = passages.iter().map(|passage| links::backlinks(workspace, all, &passage.node));
+    let incoming = incoming.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+    let linking = incoming.map(|link| (link.source, Relation::Backlink));
     let mut found: Vec<(Passage, Relation)> = Vec::new();
     for (node, relation) in linked.chain(linking) {
         let neighbour = Passage::of(node);
@@ -43,5 +43,5 @@ pub fn find(
             break;
         }
     }
-    found
+    Ok(found)
 }

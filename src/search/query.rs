@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::full_text::{Matches, Terms};
+use super::full_text::{Matches, Terms, Words};
+use super::lookup::Lookup;
 use super::order::{Order, Selected, Sort, events};
 use super::properties::Wanted;
 use super::stuck::Stuck;
@@ -20,7 +21,7 @@ use crate::org::timestamp::{Day, Timestamp};
 use crate::text::{NodeIndex, names};
 use crate::workspace::checkbox::{self, own_tags, shared_tags};
 use crate::workspace::inheritance::Inheritance;
-use crate::workspace::{Node, Note, Workspace};
+use crate::workspace::{Node, Note, Notes, Workspace};
 
 /// A node must pass every part that is given.
 #[derive(Debug, Default, Hash)]
@@ -60,9 +61,9 @@ impl Query {
     }
 
     /// A warning for each filter or order that cannot be applied to some of `notes`.
-    pub fn warnings(&self, notes: &[Arc<Note>]) -> Vec<String> {
+    pub fn warnings(&self, notes: &Notes) -> Vec<String> {
         let mut warnings = unknown_keywords(&self.todo, notes);
-        let has_org = notes.iter().any(|note| note.document.org().is_some());
+        let has_org = notes.formats().has_org;
         let sorts_tasks =
             matches!(self.order.sort, Some(Sort::Priority | Sort::Date | Sort::Activity));
         if !has_org && !notes.is_empty() {
@@ -116,15 +117,26 @@ impl<'a> Search<'a> {
     }
 
     /// The nodes of `notes` that pass, in order, and warnings about values that could not be compared.
-    pub fn run(&self, workspace: &Workspace, notes: &[Arc<Note>]) -> (Vec<Selected>, Vec<String>) {
+    pub fn run(
+        &self,
+        workspace: &Workspace,
+        notes: &Notes,
+    ) -> Result<(Vec<Selected>, Vec<String>)> {
         let (query, order) = (self.query, &self.query.order);
         // A state or a date is one headline's, so the other filters must hold for that headline too.
         let is_whole = order.notes_only && !query.is_about_tasks() && query.stuck.is_none();
         let select =
             |note: &Arc<Note>| if is_whole { self.select_whole(note) } else { self.select(note) };
-        let selections: Vec<_> = notes.par_iter().map(select).collect();
-        let selected = notes.par_iter().zip(&selections).enumerate();
-        let in_order = |(at, (note, (nodes, found))): (_, (&Arc<Note>, &(Vec<_>, _)))| {
+        let words =
+            self.terms.as_ref().map(|_| Lookup::<Words>::of(workspace, notes)).transpose()?;
+        let ranking = self.terms.as_ref().zip(words);
+        let places = ranking.as_ref().and_then(|(terms, words)| terms.candidates(words));
+        let places = places.unwrap_or_else(|| (0..notes.len()).collect());
+        let selections: Vec<_> =
+            places.par_iter().with_min_len(32).map(|&at| select(&notes[at])).collect();
+        let selected = places.par_iter().zip(&selections).with_min_len(32);
+        let in_order = |(&at, (nodes, found)): (&usize, &(Vec<_>, _))| {
+            let note = &notes[at];
             let tasks = self.select_tasks(note, found).into_iter();
             let mut hits = Vec::from_iter(nodes.iter().map(|&node| (at, node, None)));
             hits.extend(tasks.map(|task| (at, note.tasks()[task].node, Some(task))));
@@ -135,12 +147,12 @@ impl<'a> Search<'a> {
         let warning =
             |(key, wanted): &(String, Wanted)| wanted.warning(&self.inheritance, notes, key);
         let mut warnings = Vec::from_iter(query.properties.iter().filter_map(warning));
-        match (&order.sort, &self.terms) {
-            (None, Some(terms)) => {
-                let score = terms.scorer(selections.iter().map(|(_, found)| found));
+        match (&order.sort, ranking) {
+            (None, Some((terms, words))) => {
+                let score = terms.scorer(selections.iter().map(|(_, found)| found), words.size);
                 // Positive floats sort in the same order as their bits.
                 order.by_key(&mut hits, |(at, node, _)| {
-                    let found = &selections[at].1;
+                    let found = &selections[places.partition_point(|&place| place < at)].1;
                     Some(Reverse(
                         score(found, found.nodes.partition_point(|it| it.0 < node)).to_bits(),
                     ))
@@ -148,7 +160,7 @@ impl<'a> Search<'a> {
             }
             _ => warnings.extend(order.apply(workspace, &self.inheritance, notes, &mut hits)),
         }
-        (hits, warnings)
+        Ok((hits, warnings))
     }
 
     /// Where `node` has the words of `text`.
@@ -343,9 +355,9 @@ pub fn completion(
 }
 
 /// A warning for each of `wanted` that no note has as a keyword, since it would silently find nothing.
-fn unknown_keywords(wanted: &[String], notes: &[Arc<Note>]) -> Vec<String> {
+fn unknown_keywords(wanted: &[String], notes: &Notes) -> Vec<String> {
     let sets = || notes.iter().filter_map(|note| Some(&note.document.org()?.settings.todo));
-    let has_markdown = notes.iter().any(|note| note.document.markdown().is_some());
+    let has_markdown = notes.formats().has_markdown;
     let unknown = |word: &&String| {
         let is_status = has_markdown && Status::parse(word).is_some();
         !word.is_empty() && !is_status && !sets().any(|todo| todo.contains(word))

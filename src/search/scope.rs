@@ -54,16 +54,20 @@ impl Scope {
     /// Those of `all` notes that are in this scope, with its warnings. A note is also in each folder
     /// that has a symbolic link to it.
     pub fn narrow(&self, workspace: &Workspace, mut all: Collection) -> Collection {
-        let had_notes = !all.notes.is_empty();
         all.warnings.splice(..0, self.warnings.iter().cloned());
         let links =
             all.symlinks.iter().filter(|link| is_in(link, &self.folders) && self.covers(link));
         let mut linked: HashSet<PathBuf> = links.filter_map(|link| true_name(link)).collect();
         linked.retain(|path| !is_in(path, &self.excluded));
-        all.notes.retain(|note| self.covers(&note.path) || linked.contains(&note.path));
+        let mut notes = match self.folders.is_empty() && self.excluded.is_empty() {
+            true => all.notes.clone(),
+            false => {
+                all.notes.filtered(|note| self.covers(&note.path) || linked.contains(&note.path))
+            }
+        };
         if let Some(days) = &self.modified {
-            let mut times = workspace.modified(&all.notes).into_iter();
-            all.notes.retain(|note| match times.next().flatten() {
+            let mut times = workspace.modified(&notes).into_iter();
+            notes = notes.filtered(|note| match times.next().flatten() {
                 Some(time) => days.contains(&Day::of(time.date())),
                 None => {
                     all.warnings.push(format!("It is not known when {} was modified", note.file()));
@@ -71,10 +75,10 @@ impl Scope {
                 }
             });
         }
-        if had_notes && all.notes.is_empty() {
+        if !all.notes.is_empty() && notes.is_empty() {
             all.warnings.insert(0, NOTHING_SEARCHED.into());
         }
-        all
+        all.with_notes(notes)
     }
 }
 

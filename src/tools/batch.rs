@@ -88,6 +88,7 @@ fn run(
     let mut waiting = VecDeque::from(prepared);
     while let Some(call) = waiting.pop_front() {
         let (index, uri) = (done.len(), call.arguments["uri"].clone());
+        transaction.editor.progress("Making the calls", index, index + 1 + waiting.len())?;
         let outcome = perform(transaction, call, &done).map_err(failed_at(index))?;
         if outcome.0["checkbox"] == true && uri.is_string() {
             follow_task(&uri, &outcome.0["uri"], &mut waiting, &mut done);

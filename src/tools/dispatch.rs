@@ -14,7 +14,7 @@ use super::write_result::{self, warn};
 use super::{Reply, brief, edit_body, ensure_request_size};
 use crate::error::{Code, Result, invalid};
 use crate::transaction::proposals;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, background};
 
 /// What the bridge sends to Emacs.
 #[derive(Debug, Serialize, Deserialize)]
@@ -87,6 +87,7 @@ fn answer(workspace: &Workspace, request: &[u8]) -> Result<Served> {
     if cursor.is_some() && !dry_run {
         return Err(invalid("`cursor` continues the diff of a dry run, and this call is none"));
     }
+    workspace.prepare_to_write()?;
     if tool.name == edit_body::NAME && cursor.is_none() {
         return Ok(Served::ForLisp { tool: tool.name, arguments: edit_body::for_lisp(arguments)? });
     }
@@ -110,6 +111,9 @@ pub fn accept(workspace: &Workspace, id: &str) -> Result<Option<String>> {
 
 /// The reply to send, in the form that the client wants, with the warnings about its addresses and their notes.
 pub fn finish(workspace: &Workspace, reply: Result<Reply>) -> Reply {
+    if let Some(error) = background::take_postponed() {
+        return error.into();
+    }
     let mut reply = match reply {
         Ok(reply) => reply,
         Err(error) => return error.suggest(workspace.warnings()).into(),

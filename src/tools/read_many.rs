@@ -147,8 +147,10 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Reply> {
                 .map_or_else(|error| Source::Missing(uri.clone(), error), Source::Attached),
         });
     }
-    let mut warnings =
-        Vec::from_iter(neighbours.then(|| add_neighbours(workspace, &all, &mut sources)).flatten());
+    let mut warnings = Vec::new();
+    if neighbours {
+        warnings.extend(add_neighbours(workspace, &all, &mut sources)?);
+    }
 
     let notes = sources.iter().filter_map(Source::passage).map(|passage| &passage.node.note);
     let subject = (&uris, Vec::from_iter(notes.map(|note| note.fingerprint())));
@@ -192,15 +194,15 @@ fn add_neighbours(
     workspace: &Workspace,
     all: &Collection,
     sources: &mut Vec<Source>,
-) -> Option<String> {
+) -> Result<Option<String>> {
     let passages = Vec::from_iter(sources.iter().filter_map(Source::passage));
-    let found = neighbours::find(workspace, all, &passages, MOST_NEIGHBOURS + 1);
+    let found = neighbours::find(workspace, all, &passages, MOST_NEIGHBOURS + 1)?;
     let has_more = found.len() > MOST_NEIGHBOURS;
     let first = found.into_iter().take(MOST_NEIGHBOURS);
     sources.extend(first.map(|(passage, relation)| Source::Found(passage, Some(relation))));
-    has_more.then(|| {
+    Ok(has_more.then(|| {
         format!("Only {MOST_NEIGHBOURS} neighbours are given; org-get-links lists them all")
-    })
+    }))
 }
 
 /// Gives each item its share of `budget` from its whole text. Neighbours get what the others

@@ -34,7 +34,9 @@ impl Transaction<'_> {
                 .suggest(["Ask the user to remove that link first"]));
         }
         let mut renamed = Vec::new();
+        let total = notes.len();
         for old in notes {
+            self.editor.progress("Moving notes", renamed.len(), total)?;
             let new = step.apply(&old).unwrap_or_default();
             if !self.allowed.admits(&new) {
                 return Err(Code::FileNotAllowed

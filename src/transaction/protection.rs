@@ -43,8 +43,8 @@ fn ensure_attachments_stay_closed(
         changed.iter().map(|&(before, after)| (&after.path, before)).collect();
     let after = closed.iter().map(|note| &**note);
     let before = after.clone().map(|note| earlier.get(&note.path).copied().unwrap_or(note));
-    let before = Attachments::with_closed_notes(transaction, before, &[]);
-    let after = Attachments::with_closed_notes(transaction, after, transaction.moves());
+    let before = Attachments::with_closed_notes(transaction, before, &[])?;
+    let after = Attachments::with_closed_notes(transaction, after, transaction.moves())?;
     if before.closed_on_disk().all(|path| after.is_closed(&transaction.new_name(path))) {
         return Ok(());
     }

@@ -237,7 +237,7 @@ fn ensure_not_moved_on(
     moved: &MovedText,
 ) -> Result<()> {
     let name = name(transaction, destination);
-    for note in transaction.all_notes()?.notes {
+    for note in &transaction.all_notes()?.notes {
         // A copy in one of the change's own files does not count if it was there all along.
         let is_as_recorded = change.files.iter().any(|file| {
             file.path == note.path

@@ -79,7 +79,7 @@ pub fn check(
             importable[0] != importable[1] || is_org[0] != is_org[1] || before.path != after.path;
     }
 
-    let others = if imports_differ { workspace.all_notes()?.notes } else { Vec::new() };
+    let others = if imports_differ { workspace.all_notes()?.notes } else { Default::default() };
     if imports_differ {
         let paths = changed.iter().flat_map(|(before, after)| [&before.path, &after.path]);
         let paths: HashSet<&OsStr> = paths.map(|path| path.as_os_str()).collect();

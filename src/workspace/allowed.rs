@@ -5,20 +5,18 @@ use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use super::file_names::{self, Spellings};
 use super::leftovers;
 use super::rules::Rules;
 pub use super::true_name::true_name;
 use crate::editor::Settings;
 use crate::error::{Code, Error, Result, invalid};
-use crate::text::{is_one_of, near};
+use crate::text::is_one_of;
 
-const NOTE_EXTENSIONS: [&str; 3] = ["org", "org_archive", "md"];
+pub(super) const NOTE_EXTENSIONS: [&str; 3] = ["org", "org_archive", "md"];
 const ENCRYPTED_EXTENSIONS: [&str; 4] = ["gpg", "pgp", "asc", "age"];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Allowed {
     pub(super) home: PathBuf,
     /// The true names of the configured entries, in the user's order.
@@ -53,17 +51,8 @@ pub(super) fn is_dotted(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
-fn is_skipped(folder: &Path) -> bool {
+pub(super) fn is_skipped(folder: &Path) -> bool {
     folder.file_name().is_some_and(is_dotted) || leftovers::is_skipped_folder(folder)
-}
-
-/// What the allowed directories and files hold.
-pub struct Listing {
-    /// The notes that searches see, sorted.
-    pub files: Vec<PathBuf>,
-    /// The symbolic links that are named like notes. A target is either among `files` or not searched.
-    pub symlinks: Vec<PathBuf>,
-    pub warnings: Vec<String>,
 }
 
 impl Allowed {
@@ -135,7 +124,7 @@ impl Allowed {
     }
 
     /// Whether `path` is allowed by its own name, or is the archive of such a file.
-    fn is_named(&self, path: &Path) -> bool {
+    pub(super) fn is_named(&self, path: &Path) -> bool {
         self.files.contains(path) && !is_encrypted(path) && !self.hides(path)
     }
 
@@ -152,7 +141,7 @@ impl Allowed {
     }
 
     /// Whether `path` is a conflict copy, or is in one, and the user has not allowed that folder by name.
-    fn is_conflict_copy(&self, path: &Path) -> bool {
+    pub(super) fn is_conflict_copy(&self, path: &Path) -> bool {
         let mut below =
             self.directories.iter().filter_map(|directory| path.strip_prefix(directory).ok());
         leftovers::has_conflict_mark(path) && below.all(leftovers::has_conflict_mark)
@@ -234,73 +223,5 @@ impl Allowed {
         Code::FileNotAllowed
             .error(message)
             .suggest(self.entries.iter().map(|entry| entry.to_string_lossy()))
-    }
-
-    /// The error for an allowed `path` at which there is no file.
-    pub fn not_found(&self, path: &Path) -> Error {
-        let name =
-            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let files = self.list().files;
-        let nearest = near::nearest(&name(path), files.iter().map(|file| (file, name(file))), 5);
-        Code::FileNotFound
-            .error(format!("There is no file {}", path.display()))
-            .suggest(nearest.into_iter().map(|file| file.to_string_lossy()))
-    }
-
-    /// Everything in the allowed directories, except what is hidden and the folders that searches skip.
-    fn walk(&self) -> impl Iterator<Item = std::result::Result<DirEntry, walkdir::Error>> {
-        let is_wanted = |entry: &DirEntry| {
-            (entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry.path()))
-                && !self.hides(entry.path())
-        };
-        self.directories
-            .iter()
-            .flat_map(move |directory| WalkDir::new(directory).into_iter().filter_entry(is_wanted))
-    }
-
-    /// The files in the allowed directories that are neither notes nor encrypted.
-    pub fn attachments(&self) -> Vec<PathBuf> {
-        let files = self.walk().flatten().filter(|entry| !entry.file_type().is_dir());
-        files
-            .map(DirEntry::into_path)
-            .filter(|path| !self.is_note(path) && !is_encrypted(path))
-            .collect()
-    }
-
-    /// Lists the notes, and warns of conflict copies and of each folder that cannot be read.
-    pub fn list(&self) -> Listing {
-        let is_file =
-            |path: &&PathBuf| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-        let named = self.files.iter().filter(|path| self.is_named(path)).filter(is_file);
-        let mut files: Vec<PathBuf> = named.cloned().collect();
-        let (mut symlinks, mut conflicts, mut warnings) = (Vec::new(), BTreeSet::new(), Vec::new());
-        for entry in self.walk() {
-            match entry {
-                Ok(entry) if !self.is_note(entry.path()) => {}
-                Ok(entry) if entry.path_is_symlink() => symlinks.push(entry.into_path()),
-                Ok(entry) if !entry.file_type().is_file() || self.files.contains(entry.path()) => {}
-                Ok(entry) if entry.path().to_str().is_none() => {
-                    warnings.push(format!("The name of {} is not UTF-8", entry.path().display()));
-                }
-                Ok(entry) if self.is_conflict_copy(entry.path()) => {
-                    _ = conflicts.insert(entry.into_path())
-                }
-                Ok(entry) => files.push(entry.into_path()),
-                Err(error) => warnings.push(error.to_string()),
-            }
-        }
-        warnings.extend(conflicts.first().map(|first| match conflicts.len() {
-            1 => format!(
-                "The sync conflict copy {} is left out, but can be read by name",
-                first.display()
-            ),
-            count => format!(
-                "{count} sync conflict copies, such as {}, are left out, but can be read by name",
-                first.display()
-            ),
-        }));
-        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-        Listing { files, symlinks, warnings }
     }
 }

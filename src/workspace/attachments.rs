@@ -30,7 +30,7 @@ fn on_disk(path: &Path) -> Option<PathBuf> {
 impl<'a> Attachments<'a> {
     pub fn new(workspace: &'a Workspace<'a>) -> Result<Self> {
         let notes = workspace.notes_with_closed_text()?;
-        Ok(Self::with_closed_notes(workspace, notes.iter().map(|note| &**note), &[]))
+        Self::with_closed_notes(workspace, notes.iter().map(|note| &**note), &[])
     }
 
     /// The attachments as they are after `moves`, if `notes` are those that then have closed text.
@@ -38,12 +38,12 @@ impl<'a> Attachments<'a> {
         workspace: &'a Workspace<'a>,
         notes: impl Iterator<Item = &'n Note>,
         moves: &[Move],
-    ) -> Self {
-        let files = workspace.allowed.attachments();
-        let index = FileIndex::new(files.iter().map(|path| moves::new_name(moves, path)));
+    ) -> Result<Self> {
+        let files = workspace.all_notes()?.attachments;
+        let index = FileIndex::new(files.paths.iter().map(|path| moves::new_name(moves, path)));
         let mut attachments = Self { workspace, index, closed: BTreeSet::new() };
         attachments.closed = notes.flat_map(|note| attachments.of_closed_text(note)).collect();
-        attachments
+        Ok(attachments)
     }
 
     /// The folders and the files that the closed entries of `note` have attached. They may not exist.
@@ -173,11 +173,11 @@ impl<'a> Attachments<'a> {
         if !found.is_empty() {
             return Ok(found);
         }
-        for note in self.workspace.all_notes()?.notes {
+        for note in &self.workspace.all_notes()?.notes {
             let same = note.document.links().iter().filter(|link| link.destination == *destination);
             for link in same {
                 found.extend(
-                    self.readable(self.targets(&note, &note.document, link)).into_iter().take(1),
+                    self.readable(self.targets(note, &note.document, link)).into_iter().take(1),
                 );
             }
         }

@@ -25,6 +25,8 @@ pub struct Cache {
     entries: HashMap<OsString, Cached>,
     /// For the hash of each ID, the file of each node that has it.
     ids: HashMap<u64, Vec<Arc<Path>>>,
+    /// The files that Emacs had to decode when they were last read.
+    pub decoded: HashSet<PathBuf>,
 }
 
 /// The result of reading a file without Emacs's help.
@@ -61,15 +63,10 @@ impl Cache {
         self.entries.insert(note.path.clone().into(), entry);
     }
 
-    /// Forgets every file but `notes` and the `hidden` ones, all of which are cached.
-    pub fn keep_only(&mut self, notes: &[Arc<Note>], hidden: &HashSet<PathBuf>) {
-        if self.entries.len() == notes.len() + hidden.len() {
-            return;
+    pub fn forget(&mut self, path: &Path) {
+        if let Some(entry) = self.entries.remove(path.as_os_str()) {
+            self.forget_ids(&entry.note);
         }
-        let paths = notes.iter().map(|note| &note.path).chain(hidden);
-        let kept: HashSet<_> = paths.map(|path| path.as_os_str()).collect();
-        let gone = self.entries.extract_if(|path, _| !kept.contains(path.as_os_str()));
-        Vec::from_iter(gone).iter().for_each(|(_, entry)| self.forget_ids(&entry.note));
     }
 
     fn forget_ids(&mut self, note: &Note) {

@@ -116,7 +116,7 @@ fn start(
             return found(workspace, resolver.note_at(path), name);
         }
         (Some(_), _) => paths.iter().map(|path| path.to_string_lossy().into()).collect(),
-        (None, []) if workspace.allowed.attachments().iter().any(|it| it.ends_with(&**name)) => {
+        (None, []) if all.attachments.paths.iter().any(|it| it.ends_with(&**name)) => {
             return Err(Code::FileNotAllowed.error(format!("{name} is an attachment, not a note")));
         }
         (None, []) => return found(workspace, None, name),

@@ -1,10 +1,10 @@
 //! What to write in a note to link to a node of another note in the same format.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::address::Address;
 use super::anchors::Anchors;
-use super::{Node, Workspace, allowed, vault};
+use super::{Collection, Node, Workspace, allowed, vault};
 use crate::document::without_link_markup;
 use crate::error::Result;
 use crate::org::checkbox::COOKIE;
@@ -12,12 +12,12 @@ use crate::text::link::Anchor;
 use crate::text::{NodeIndex, single_spaced};
 
 impl Workspace<'_> {
-    /// A link to `node`. `files` are the names of all notes, and of the symbolic links to them.
-    pub fn link_to<'a>(&self, node: &Node, files: impl Iterator<Item = &'a PathBuf>) -> String {
+    /// A link to `node`, which is one of `all` notes.
+    pub fn link_to(&self, node: &Node, all: &Collection) -> String {
         if node.document().org().is_some() {
             return self.org_link(node);
         }
-        let path = vault::shortest_path(&self.allowed, &node.note.path, files);
+        let path = vault::shortest_path(&self.allowed, &node.note.path, all.by_name());
         // Without its extension, `a.md.md` would be the name of another note.
         let short = Some(path.with_extension("")).filter(|short| !allowed::is_note(short));
         let name = short.as_ref().unwrap_or(&path).to_string_lossy();
@@ -42,8 +42,7 @@ impl Workspace<'_> {
         if node.document().org().is_some() {
             return Ok(self.org_link(node));
         }
-        let all = self.all_notes()?;
-        Ok(self.link_to(node, all.notes.iter().map(|note| &note.path).chain(&all.symlinks)))
+        Ok(self.link_to(node, &self.all_notes()?))
     }
 
     /// A link by ID if the node has its own. Otherwise the path is absolute, so that it works from any folder.

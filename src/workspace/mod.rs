@@ -1,21 +1,28 @@
 //! The user's notes: which files are allowed, what they hold now, and how to address their nodes.
 
 pub mod address;
+mod all_notes;
 pub mod allowed;
 mod anchors;
 pub mod attachments;
+pub mod background;
 mod brief;
 mod cache;
+mod catalog;
 pub mod checkbox;
 mod closed;
+mod collection;
 pub mod coverage;
+mod derived;
 pub mod embeds;
 mod file_names;
 mod folders;
 pub mod inheritance;
+mod inventory;
 mod leftovers;
 mod link_address;
 pub mod link_text;
+pub mod listing;
 pub mod local_variables;
 mod locate;
 mod modified;
@@ -28,11 +35,13 @@ pub mod passage;
 pub mod resolver;
 pub mod rules;
 pub mod setup;
+mod state;
 mod true_name;
 pub mod vault;
 mod view;
 
 pub use cache::reads_as_is;
+pub use collection::{Collection, Notes};
 pub use node::Node;
 pub use note::Note;
-pub use view::{Collection, Workspace};
+pub use view::Workspace;

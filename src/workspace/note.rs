@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::derived::Derived;
 use super::rules::Rules;
 use super::{allowed, local_variables, setup};
 use crate::disk::FileStat;
@@ -28,13 +29,9 @@ pub struct Note {
     /// The settings that Org has for it, if hidden setup files make those differ from the document's.
     full_settings: Option<Box<FileSettings>>,
     fingerprint: OnceLock<u64>,
-    search_indexes: SearchIndexes,
-    setup_files: Vec<(PathBuf, Option<FileStat>)>,
+    search_indexes: Derived,
+    pub(super) setup_files: Vec<(PathBuf, Option<FileStat>)>,
 }
-
-/// A list that grows by one slot for each type of index.
-#[derive(Debug, Default)]
-struct SearchIndexes(OnceLock<Box<(Box<dyn Any + Send + Sync>, Self)>>);
 
 impl Note {
     /// Parses the real `text` of `path`. Any of `drafts` that is one of its setup files is read in
@@ -83,7 +80,7 @@ impl Note {
             is_hidden,
             full_settings,
             fingerprint: OnceLock::new(),
-            search_indexes: SearchIndexes::default(),
+            search_indexes: Derived::default(),
             setup_files,
         })
     }
@@ -129,18 +126,8 @@ impl Note {
     }
 
     /// This note's search index of the type `T`. It is built on first use, and dropped with the note.
-    /// The types are left open, because the workspace knows nothing of searching.
     pub fn search_index<T: Any + Send + Sync>(&self, build: impl FnOnce() -> T) -> &T {
-        let mut list = &self.search_indexes;
-        loop {
-            let (slot, rest) = &**list.0.get_or_init(|| {
-                (Box::new(OnceLock::<T>::new()) as _, SearchIndexes::default()).into()
-            });
-            match slot.downcast_ref::<OnceLock<T>>() {
-                Some(slot) => return slot.get_or_init(build),
-                None => list = rest,
-            }
-        }
+        self.search_indexes.get(build)
     }
 
     /// The nodes that have `id`; for one inside an encrypted entry, that entry.

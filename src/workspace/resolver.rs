@@ -11,7 +11,7 @@ use super::vault::{self, Candidate, FileIndex};
 use super::{Collection, Node, Note, Workspace, allowed, leftovers, org_attach, setup};
 use crate::document::{Format, loose_title};
 use crate::text::link::{Anchor, Destination, Link};
-use crate::text::{self, NodeIndex, names};
+use crate::text::{self, NodeIndex};
 
 pub enum Resolution {
     Found(Node),
@@ -24,43 +24,12 @@ pub enum Resolution {
     OutOfReach,
 }
 
-/// The names of one note. Most links can be ruled out by these, without being resolved.
-pub struct Names {
-    stems: Vec<String>,
-    titles: HashSet<String>,
-}
-
-impl Names {
-    pub fn of(note: &Arc<Note>, all: &Collection) -> Self {
-        let (nodes, stem) = (headings_with_ids(note).chain([NodeIndex::FILE]), note.stem());
-        let titles =
-            nodes.flat_map(|node| note.document.names(node, &stem)).map(|name| loose_title(&name));
-        let symlinks = all
-            .symlinks
-            .iter()
-            .filter(|link| allowed::true_name(link).as_ref() == Some(&note.path));
-        let stems = symlinks.chain([&note.path]).filter_map(|path| path.file_stem()?.to_str());
-        Self { stems: stems.map(names::folded).collect(), titles: titles.collect() }
-    }
-
-    /// Whether the file name or path in a link may be the note's.
-    pub fn may_be_file(&self, path: &str) -> bool {
-        let path = names::folded(path);
-        self.stems.iter().any(|stem| path.contains(stem))
-    }
-
-    pub fn has_title(&self, name: &str) -> bool {
-        self.titles.contains(&loose_title(name))
-    }
-}
-
 /// Follows links among all allowed notes.
 pub struct Resolver<'a> {
     workspace: &'a Workspace<'a>,
     all: &'a Collection,
-    notes: OnceCell<FileIndex<&'a PathBuf>>,
-    attachments: OnceCell<FileIndex<PathBuf>>,
-    by_title: OnceCell<HashMap<String, Vec<Node>>>,
+    /// The attachments by their new names, if the workspace has moved any.
+    moved_attachments: OnceCell<FileIndex<Arc<Path>>>,
     /// The node of each ID's hash, if the workspace's cache is not to be asked.
     by_id: Option<HashMap<u64, (&'a Arc<Note>, NodeIndex)>>,
     spellings: RefCell<Spellings>,
@@ -71,8 +40,8 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(workspace: &'a Workspace<'a>, all: &'a Collection) -> Self {
-        let (notes, attachments, by_title, spellings, anchors, tops) = Default::default();
-        Self { workspace, all, notes, attachments, by_title, by_id: None, spellings, anchors, tops }
+        let (moved_attachments, spellings, anchors, tops) = Default::default();
+        Self { workspace, all, moved_attachments, by_id: None, spellings, anchors, tops }
     }
 
     /// A resolver that takes the IDs from `all` itself. That is quicker for very many links, and
@@ -189,10 +158,7 @@ impl<'a> Resolver<'a> {
 
     /// Where the file would be that `link` names, given that it names no note.
     pub fn place(&self, source: &Note, link: &Link) -> Option<PathBuf> {
-        let (workspace, folder) = (self.workspace, folder_of(source));
-        let files =
-            || workspace.allowed.attachments().into_iter().map(|it| workspace.new_name(&it));
-        let index = || self.attachments.get_or_init(|| FileIndex::new(files()));
+        let (folder, index) = (folder_of(source), || self.attachments());
         let is_markdown = source.document.markdown().is_some();
         match &link.destination {
             Destination::Denote(id) => index().with_identifier(id).first().map(PathBuf::from),
@@ -259,9 +225,12 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn notes(&self) -> &FileIndex<&'a PathBuf> {
-        let paths = self.all.notes.iter().map(|note| &note.path);
-        self.notes.get_or_init(|| FileIndex::new(paths.chain(&self.all.symlinks)))
+    fn attachments(&self) -> &FileIndex<Arc<Path>> {
+        if self.workspace.moves().is_empty() {
+            return self.all.attachments.by_name();
+        }
+        let moved = self.all.attachments.paths.iter().map(|it| self.workspace.new_name(it).into());
+        self.moved_attachments.get_or_init(|| FileIndex::new(moved))
     }
 
     /// The notes that `name`, with or without its extension, may mean in a note in `folder`.
@@ -269,13 +238,13 @@ impl<'a> Resolver<'a> {
         let top = self.top(folder);
         let mut all = ["", ".md", ".org"]
             .into_iter()
-            .map(|end| self.notes().candidates(&format!("{name}{end}"), folder, &top));
+            .map(|end| self.all.by_name().candidates(&format!("{name}{end}"), folder, &top));
         all.find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// The notes that have Denote's identifier `id`.
     pub fn with_identifier(&self, id: &str) -> Vec<&Path> {
-        self.notes().with_identifier(id)
+        self.all.by_name().with_identifier(id)
     }
 
     /// The note at `path`, which may be a symbolic link. There is none if no note has that name.
@@ -301,7 +270,8 @@ impl<'a> Resolver<'a> {
     /// The files, and then the headings with an ID, that have `name` as a title or an alias. If
     /// some are in the `format` of the link, only those count.
     pub fn titled(&self, name: &str, format: Format) -> Vec<&Node> {
-        let by_title = self.by_title.get_or_init(|| {
+        struct ByTitle(HashMap<String, Vec<Node>>);
+        let ByTitle(by_title) = self.all.notes.derived(|| {
             let files = self.all.notes.iter().map(|note| Node::new(note, NodeIndex::FILE));
             let with_ids = |note| headings_with_ids(note).map(move |index| Node::new(note, index));
             let mut titles: HashMap<_, Vec<Node>> = HashMap::new();
@@ -316,7 +286,7 @@ impl<'a> Resolver<'a> {
                     .into_iter()
                     .for_each(|name| titles.entry(name).or_default().push(node.clone()));
             }
-            titles
+            ByTitle(titles)
         });
         let all = by_title.get(&loose_title(name)).into_iter().flatten();
         let (alike, others): (Vec<_>, _) = all.partition(|node| node.document().format() == format);
@@ -328,7 +298,7 @@ pub fn folder_of(note: &Note) -> &Path {
     note.path.parent().unwrap_or(&note.path)
 }
 
-fn headings_with_ids(note: &Arc<Note>) -> impl Iterator<Item = NodeIndex> {
+pub fn headings_with_ids(note: &Arc<Note>) -> impl Iterator<Item = NodeIndex> {
     let nodes = note.ids.iter().map(|&(_, node)| node);
     nodes.filter(|&node| node.is_heading() && !note.document.is_encrypted(node))
 }

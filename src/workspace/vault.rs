@@ -1,10 +1,10 @@
 //! Obsidian's rules for finding a file by its name, or by the end of its path.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use super::allowed::Allowed;
+use super::allowed::{Allowed, NOTE_EXTENSIONS};
 use super::file_names;
 use super::setup::normalized;
 use crate::text::{LazyRegex, lazy_regex, names};
@@ -22,16 +22,11 @@ pub fn top(allowed: &Allowed, folder: &Path) -> PathBuf {
     vault.unwrap_or(directory).into()
 }
 
-/// The shortest path by which a link in any note of its vault reaches `file`, given the `others`.
-pub fn shortest_path<'a>(
-    allowed: &Allowed,
-    file: &Path,
-    mut others: impl Iterator<Item = &'a PathBuf>,
-) -> PathBuf {
+/// The shortest path by which a link in any note of its vault reaches `file`, given all `notes`.
+pub fn shortest_path(allowed: &Allowed, file: &Path, notes: &FileIndex<PathBuf>) -> PathBuf {
     let folder = file.parent().unwrap_or(file);
-    let stem = |path: &'_ Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let own = stem(file);
-    let has_namesake = others.any(|other| names::same(&stem(other), &own) && other != file);
+    let names = NOTE_EXTENSIONS.map(|extension| file.with_extension(extension));
+    let has_namesake = names.iter().flat_map(|name| notes.named(name)).any(|other| other != file);
     let start = if has_namesake { top(allowed, folder) } else { folder.into() };
     file.strip_prefix(start).unwrap_or(file).into()
 }
@@ -39,9 +34,9 @@ pub fn shortest_path<'a>(
 /// Files by their names, in any case and Unicode form.
 pub struct FileIndex<P> {
     /// Each file comes with its folded path, which is worked out when a link first needs it.
-    by_name: HashMap<PathBuf, Vec<(P, OnceCell<PathBuf>)>>,
+    by_name: HashMap<PathBuf, Vec<(P, OnceLock<PathBuf>)>>,
     /// The names of the files that have each of Denote's identifiers.
-    by_identifier: OnceCell<HashMap<String, Vec<PathBuf>>>,
+    by_identifier: OnceLock<HashMap<String, Vec<PathBuf>>>,
 }
 
 /// A file that a link may mean. The least is the one that Obsidian opens.
@@ -62,9 +57,18 @@ impl<P: AsRef<Path>> FileIndex<P> {
         let mut index: HashMap<_, Vec<_>> = HashMap::new();
         for file in files {
             let name = folded(file.as_ref().file_name().unwrap_or_default().as_ref());
-            index.entry(name).or_default().push((file, OnceCell::new()));
+            index
+                .entry(name)
+                .or_insert_with(|| Vec::with_capacity(1))
+                .push((file, OnceLock::new()));
         }
-        Self { by_name: index, by_identifier: OnceCell::new() }
+        Self { by_name: index, by_identifier: OnceLock::new() }
+    }
+
+    /// The files, in any folder, that have the name with which `path` ends.
+    fn named(&self, path: &Path) -> impl Iterator<Item = &Path> + use<'_, P> {
+        let named = path.file_name().and_then(|name| self.by_name.get(&folded(name.as_ref())));
+        named.into_iter().flatten().map(|(path, _)| path.as_ref())
     }
 
     /// The files that `link` may mean in a note in `folder`, whose vault begins at `top`.

@@ -1,69 +1,21 @@
 //! A request's view of the notes. A file's text comes from its draft inside a transaction, from
 //! its buffer if that has unsaved changes, and from the disk otherwise.
-//!
-//! A hook of the user's may call the module from any call to the editor, so no
-//! borrow of the shared state lasts across one.
 
-use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::Note;
-use super::allowed::{Allowed, Listing};
-use super::cache::{Cache, DiskRead};
+use super::allowed::Allowed;
+use super::cache::DiskRead;
 use super::moves::{self, Move};
 use super::rules::Rules;
+use super::state::{STATE, State};
 use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
 use crate::error::{Code, Result};
 
 const MOST_WARNINGS: usize = 3;
-
-#[derive(Default)]
-struct State {
-    settings: Arc<Settings>,
-    context: Arc<Context>,
-    /// What would be allowed if nothing were hidden.
-    configured: Arc<Allowed>,
-    allowed: Arc<Allowed>,
-    cache: Cache,
-    /// Whether the cached IDs can be trusted for the rest of this request.
-    ids_checked: bool,
-    ever_read_all: bool,
-    /// The files that Emacs had to decode when they were last read.
-    decoded: HashSet<PathBuf>,
-    /// What this request's reply must say about the addresses that it was given, and their notes.
-    warnings: Vec<String>,
-}
-
-thread_local! {
-    static STATE: RefCell<State> = RefCell::default();
-}
-
-/// Every allowed note, in order of name, and why any could not be read.
-#[derive(Default)]
-pub struct Collection {
-    pub notes: Vec<Arc<Note>>,
-    /// The symbolic links by whose names a link may reach a note.
-    pub symlinks: Vec<PathBuf>,
-    pub warnings: Vec<String>,
-}
-
-impl Collection {
-    pub fn of_one(note: Arc<Note>) -> Self {
-        Self { notes: vec![note], symlinks: Vec::new(), warnings: Vec::new() }
-    }
-
-    /// The note with the true name `path`.
-    pub fn get(&self, path: &Path) -> Option<&Arc<Note>> {
-        let at = self.notes.binary_search_by(|note| note.path.as_os_str().cmp(path.as_os_str()));
-        at.ok().map(|at| &self.notes[at])
-    }
-}
 
 #[derive(Clone)]
 pub struct Workspace<'a> {
@@ -78,50 +30,6 @@ pub struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    /// Begins a request in `context`.
-    pub fn begin(mut context: Context, editor: Editor<'a>) -> Result<()> {
-        // Only the file system knows a name's true spelling, where case or Unicode form do not matter.
-        for buffer in &mut context.unsaved_buffers {
-            if let Some(file) = super::allowed::true_name(&buffer.file) {
-                buffer.file = file;
-            }
-        }
-        // If this request cannot begin, nothing is allowed.
-        let last = STATE.with_borrow_mut(|state| std::mem::take(&mut state.allowed));
-        let configured = Arc::new(Allowed::new(&context.settings));
-        let hidden = configured.rules(&context.settings.hidden).checked("org-mcp-hidden")?;
-        let allowed = Arc::new(configured.hiding(hidden, HashSet::new()));
-        STATE.with_borrow_mut(|state| {
-            if *state.settings != context.settings
-                || state.configured.entries != configured.entries
-                || last.hidden != allowed.hidden
-            {
-                *state = State { settings: Arc::new(context.settings.clone()), ..State::default() };
-            }
-            (state.context, state.configured) = (Arc::new(context), configured);
-            (state.allowed, state.ids_checked, state.warnings) = (allowed, false, Vec::new());
-        });
-        Self::new(editor).hide_tagged_notes()
-    }
-
-    /// Finds the notes that a tag hides as a whole, so that they count as not allowed from the start.
-    fn hide_tagged_notes(&self) -> Result<()> {
-        if !self.allowed.hidden.has_tags() {
-            return Ok(());
-        }
-        let notes = self.read_all(&self.allowed)?.notes;
-        let hidden = notes.iter().filter(|note| note.is_hidden).map(|note| note.path.clone());
-        let mut allowed = self.allowed.hiding(self.allowed.hidden.clone(), hidden.collect());
-        // Their archives are hidden too. Listing those keeps them in the cache.
-        let archives = notes.iter().filter(|note| note.is_archive() && allowed.hides(&note.path));
-        let archives = Vec::from_iter(archives.map(|note| note.path.clone()));
-        allowed.hidden_notes.extend(archives);
-        STATE.with_borrow_mut(|state| {
-            (state.allowed, state.warnings) = (allowed.into(), Vec::new())
-        });
-        Ok(())
-    }
-
     /// The view of the request that was last begun.
     pub fn new(editor: Editor<'a>) -> Self {
         STATE.with_borrow(|state| Self {
@@ -145,6 +53,11 @@ impl<'a> Workspace<'a> {
     pub fn forget_file(&mut self, path: &Path) {
         self.drafts.remove(path);
         self.gone.insert(path.into());
+    }
+
+    /// The files that have a draft in this view, or that it has removed.
+    pub(super) fn changed_files(&self) -> impl Iterator<Item = &Path> {
+        self.drafts.keys().chain(&self.gone).map(PathBuf::as_path)
     }
 
     /// Whether this view shows no note at `path`, though there was one.
@@ -184,7 +97,7 @@ impl<'a> Workspace<'a> {
     /// The cached note of `path`, if it is known to be the text of a buffer, and that buffer's version.
     pub fn known_buffer(&self, path: &Path) -> Option<(Version, Arc<Note>)> {
         STATE.with_borrow(|state| {
-            let entry = state.cache.get(path)?;
+            let entry = state.catalog.cache.get(path)?;
             Some((entry.version?, entry.note.clone()))
         })
     }
@@ -196,7 +109,11 @@ impl<'a> Workspace<'a> {
 
     /// The note with the true name `path`, which the caller has checked is allowed.
     pub fn note(&self, path: &Path) -> Result<Arc<Note>> {
-        self.shown(self.read(path)?)
+        let note = self.shown(self.read(path)?)?;
+        if let Some(warning) = &note.warning {
+            self.warn(warning.clone());
+        }
+        Ok(note)
     }
 
     /// `note`, unless it is hidden as a whole. Every note that leaves this file for a tool passes here.
@@ -209,20 +126,16 @@ impl<'a> Workspace<'a> {
             .suggest(["Ask the user to work on that note in Emacs"]))
     }
 
-    /// As [`Self::note`], but it may be hidden.
-    fn read(&self, path: &Path) -> Result<Arc<Note>> {
+    /// As [`Self::note`], but it may be hidden, and its warning is left to the caller.
+    pub(super) fn read(&self, path: &Path) -> Result<Arc<Note>> {
         let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
-        let note = match (self.drafts.get(path), buffer) {
+        Ok(match (self.drafts.get(path), buffer) {
             (Some(draft), _) => draft.clone(),
             _ if self.is_removed(path) => return Err(self.allowed.not_found(path)),
             (None, Some(buffer)) => self.read_buffer(buffer)?,
             (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
             (None, None) => self.read_file(path)?,
-        };
-        if let Some(warning) = &note.warning {
-            self.warn(warning.clone());
-        }
-        Ok(note)
+        })
     }
 
     /// Adds `warning` to this request's reply, unless that has it or several others already.
@@ -245,30 +158,14 @@ impl<'a> Workspace<'a> {
 
     fn read_file(&self, path: &Path) -> Result<Arc<Note>> {
         let hidden = &self.allowed.hidden;
-        let disk = STATE.with_borrow(|state| state.cache.read(path, &self.settings, hidden))?;
+        let disk =
+            STATE.with_borrow(|state| state.catalog.cache.read(path, &self.settings, hidden))?;
         self.finish_read(path, disk)
     }
 
     /// Whether Emacs had to decode `path` when it was last read from disk.
     pub fn was_decoded(&self, path: &Path) -> bool {
-        STATE.with_borrow(|state| state.decoded.contains(path))
-    }
-
-    /// Brings every allowed note up to date, reading on all cores.
-    pub fn all_notes(&self) -> Result<Collection> {
-        let mut all = self.read_all(&self.allowed)?;
-        STATE.with_borrow_mut(|state| {
-            state.cache.keep_only(&all.notes, &self.allowed.hidden_notes);
-            (state.ids_checked, state.ever_read_all) = (true, true);
-        });
-        // A note may have got its tag since the request began.
-        all.notes.retain(|note| !note.is_hidden);
-        Ok(all)
-    }
-
-    /// Every note that would be allowed if nothing were hidden. Nothing of a hidden one may go into a reply.
-    pub fn all_notes_even_hidden(&self) -> Result<Vec<Arc<Note>>> {
-        Ok(self.read_all(&self.configured())?.notes)
+        STATE.with_borrow(|state| state.catalog.cache.decoded.contains(path))
     }
 
     /// What would be allowed if nothing were hidden.
@@ -281,81 +178,15 @@ impl<'a> Workspace<'a> {
         self.allowed.rules(&self.context.protected).checked("org-mcp-protected")
     }
 
-    fn read_all(&self, allowed: &Allowed) -> Result<Collection> {
-        let Listing { files: mut paths, symlinks, mut warnings } = allowed.list();
-        let buffers = self.context.unsaved_buffers.iter().map(|buffer| &buffer.file);
-        let files = buffers.chain(self.drafts.keys()).filter(|file| allowed.is_searched(file));
-        let in_memory: HashSet<&OsStr> = files.map(|file| file.as_os_str()).collect();
-        for &file in &in_memory {
-            if let Err(at) = paths.binary_search_by(|path| path.as_os_str().cmp(file)) {
-                paths.insert(at, file.into());
-            }
-        }
-        paths.retain(|path| !self.is_removed(path));
-        let (settings, hidden) = (&*self.settings, &self.allowed.hidden);
-        let reads: Vec<_> = STATE.with_borrow(|State { cache, .. }| {
-            let read = |path: &PathBuf| {
-                (!in_memory.contains(path.as_os_str())).then(|| cache.read(path, settings, hidden))
-            };
-            paths.par_iter().with_min_len(32).map(read).collect()
-        });
-        let mut notes = Vec::with_capacity(paths.len());
-        for (path, read) in paths.iter().zip(reads) {
-            match read.map_or_else(|| self.read(path), |disk| self.finish_read(path, disk?)) {
-                Ok(note) => {
-                    warnings.extend(note.warning.clone());
-                    notes.push(note);
-                }
-                Err(error) if error.code == Code::EmacsUnavailable => return Err(error),
-                Err(error) if error.message.contains(&*path.to_string_lossy()) => {
-                    warnings.push(error.message)
-                }
-                Err(error) => warnings.push(format!("{}: {error}", path.display())),
-            }
-        }
-        Ok(Collection { notes, symlinks, warnings })
-    }
-
-    /// The file of each node with `id`. The first call of a request checks every file for changes.
-    pub fn files_with_id(&self, id: &str) -> Result<Vec<PathBuf>> {
-        if !STATE.with_borrow(|state| state.ids_checked) {
-            self.all_notes()?;
-        }
-        Ok(self.cached_files_with_id(id))
-    }
-
-    fn cached_files_with_id(&self, id: &str) -> Vec<PathBuf> {
-        let mut files = STATE.with_borrow(|state| state.cache.files_with_id(id));
-        // A leftover that was read by name is in the cache too.
-        files.retain(|file| self.allowed.is_searched(file) && !self.is_removed(file));
-        files
-    }
-
-    /// The one note that had `id` when all notes were last read, if it still has it. Only that
-    /// file is checked, and the rest of the request then trusts the cached IDs.
-    pub(super) fn remembered_note_with_id(&self, id: &str) -> Option<Arc<Note>> {
-        let files = STATE
-            .with_borrow(|state| state.ever_read_all)
-            .then(|| self.cached_files_with_id(id))?;
-        let [file] = files.as_slice() else { return None };
-        // The file may have been replaced by a symbolic link since it was read.
-        let admitted = super::allowed::true_name(file)? == *file && self.allowed.admits(file);
-        let note = admitted
-            .then(|| self.note(file).ok())?
-            .filter(|note| note.nodes_with_id(id).count() == 1)?;
-        STATE.with_borrow_mut(|state| state.ids_checked = true);
-        Some(note)
-    }
-
     fn finish_read(&self, path: &Path, disk: DiskRead) -> Result<Arc<Note>> {
         match disk {
             DiskRead::Unchanged(note) => Ok(note),
             DiskRead::Read(note, stat) => {
-                STATE.with_borrow_mut(|state| state.decoded.remove(path));
+                STATE.with_borrow_mut(|state| state.catalog.cache.decoded.remove(path));
                 Ok(remember(note, stat, None))
             }
             DiskRead::NeedsEmacs(stat) => {
-                STATE.with_borrow_mut(|state| state.decoded.insert(path.into()));
+                STATE.with_borrow_mut(|state| state.catalog.cache.decoded.insert(path.into()));
                 let text = self.editor.decode_file(path)?;
                 Ok(remember(self.parse_any(path, text)?, stat, None))
             }
@@ -380,7 +211,7 @@ impl<'a> Workspace<'a> {
 
     fn parse_any(&self, path: &Path, text: String) -> Result<Arc<Note>> {
         let rules = (&*self.settings, &self.allowed.hidden);
-        match STATE.with_borrow(|state| state.cache.with_text(path, text.as_bytes())) {
+        match STATE.with_borrow(|state| state.catalog.cache.with_text(path, text.as_bytes())) {
             Some(note) => Ok(note),
             None => Ok(Arc::new(Note::parse(path, text, &[], rules, Some(self.editor))?)),
         }
@@ -388,6 +219,6 @@ impl<'a> Workspace<'a> {
 }
 
 fn remember(note: Arc<Note>, stat: Option<FileStat>, version: Option<Version>) -> Arc<Note> {
-    STATE.with_borrow_mut(|state| state.cache.put(&note, stat, version));
+    STATE.with_borrow_mut(|state| state.catalog.remember(&note, stat, version));
     note
 }

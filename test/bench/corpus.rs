@@ -88,17 +88,24 @@ pub fn write_tasks(notes: &Notes, scale: usize) {
 }
 
 pub fn write_notes(notes: &Notes, scale: usize) {
-    let (mut dice, count) = (Dice::new(1 << 40), 2000 * scale);
-    for number in 0..count {
+    for (number, mut text) in linked_notes(2000 * scale).enumerate() {
+        if number % 200 == 7 {
+            text.push_str("A quokka was here.\n");
+        }
+        notes.write(&format!("notes/note-{number}.org"), text);
+    }
+}
+
+/// The texts of `count` notes that link to each other.
+pub fn linked_notes(count: usize) -> impl Iterator<Item = String> {
+    let mut dice = Dice::new(1 << 40);
+    (0..count).map(move |number| {
         let mut text = format!(":PROPERTIES:\n:ID: note-{number}\n:END:\n#+title: Note {number}\n");
         for section in 0..5 {
             writeln!(text, "* Section {section} {}", dice.words(2)).unwrap();
             (0..8).for_each(|_| writeln!(text, "{}", dice.words(12)).unwrap());
             writeln!(text, "See [[id:note-{}][{}]].", dice.below(count), dice.words(2)).unwrap();
         }
-        if number % 200 == 7 {
-            text.push_str("A quokka was here.\n");
-        }
-        notes.write(&format!("notes/note-{number}.org"), text);
-    }
+        text
+    })
 }

@@ -51,6 +51,9 @@ fn calls() -> Vec<Call> {
 /// The rows that are measured cold too.
 const FIRST: [usize; 2] = [0, 2];
 
+/// The rows that have a target of their own at ten times the corpus.
+const AT_TEN: [(usize, f64); 4] = [(0, 0.15), (2, 0.05), (5, 0.05), (7, 0.05)];
+
 struct Figures {
     notes: Notes,
     warm: Vec<f64>,
@@ -59,7 +62,7 @@ struct Figures {
     notes_mb: f64,
 }
 
-/// A client whose Emacs has started, and has read no note.
+/// A client whose Emacs has just started.
 fn started(notes: &Notes) -> Client {
     let mut client = notes.client_with(SETTINGS);
     client.ok("org-get-allowed-files", json!({}));
@@ -90,13 +93,29 @@ fn measure(scale: usize) -> Figures {
     };
     let first = FIRST.iter().map(|&row| middle((0..5).map(|_| cold(row)).collect())).collect();
 
+    let empty = Notes::new(&[]);
+    let before = (started(&empty), resident_mb(&empty)).1;
     let mut client = started(&notes);
-    let before = resident_mb(&notes);
     calls.iter().for_each(|it| call(&mut client, it));
     let index_mb = resident_mb(&notes) - before;
     let warm = calls.iter().map(|it| median(21, |_| call(&mut client, it))).collect();
     drop(client);
     Figures { notes, warm, first, index_mb, notes_mb }
+}
+
+/// The most that a timer is late while a new client searches and follows links, and how long that takes.
+fn timer_lateness(notes: &Notes) -> (f64, f64) {
+    let emacs = notes.emacs("");
+    emacs.eval(
+        "(defvar latest 0) (defvar last-run (float-time))
+         (run-at-time 0.01 0.01 (lambda () (setq latest (max latest (- (float-time) last-run 0.01)) last-run (float-time))))
+         nil",
+    );
+    let cold = time(|| {
+        let (mut client, calls) = (notes.socket_client(), calls());
+        [2, 7, 5].into_iter().for_each(|row| call(&mut client, &calls[row]));
+    });
+    (emacs.eval("latest").as_f64().unwrap() * 1e3, cold)
 }
 
 pub fn run(report: &mut Report) {
@@ -120,6 +139,18 @@ pub fn run(report: &mut Report) {
     report.row("memory of the index", one.index_mb, ("the notes", one.notes_mb), "MB", 4.0);
 
     let ten = measure(10);
+    let rg = ("rg over all", measure::rg("quokka", &ten.notes.dir));
+    for (row, target) in AT_TEN {
+        report.row(&format!("10x: {}", calls[row].0), ten.warm[row], rg, "ms", target);
+    }
+    let lateness = timer_lateness(&ten.notes);
+    report.row(
+        "10x: a 10 ms timer is late by",
+        lateness.0,
+        ("the cold index", lateness.1),
+        "ms",
+        0.2,
+    );
     let names = calls.iter().map(|call| call.0).chain(first_names.iter().map(String::as_str));
     let times = |figures: &Figures| [figures.warm.clone(), figures.first.clone()].concat();
     for (what, (small, large)) in names.zip(times(&one).into_iter().zip(times(&ten))) {

@@ -11,6 +11,7 @@ mod patch;
 mod relevance;
 mod reorganise;
 mod safety;
+mod scale;
 #[path = "../bridge/support/mod.rs"]
 pub mod support;
 mod tasks;
@@ -19,11 +20,12 @@ use measure::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: [Group; 9] = [
+const GROUPS: [Group; 10] = [
     ("core", core::run),
     ("patch", patch::run),
     ("tasks", tasks::run),
     ("finding", finding::run),
+    ("scale", scale::run),
     ("relevance", relevance::run),
     ("meaning", meaning::run),
     ("brief", brief::run),

@@ -19,15 +19,17 @@ use rayon::prelude::*;
 
 pub use self::hits::{Hit, MOST_HITS, TitleMatch, best};
 use self::language::Languages;
-use self::postings::Postings;
+pub(super) use self::postings::Postings;
+use self::postings::Totals;
 use self::score::Scorer;
-pub use self::score::{Candidate, Subject};
+pub use self::score::{Candidates, Subject};
 pub(super) use self::snippet::prose;
 use self::terms::{Kind, Stemming, Term};
 use super::index::{Occurrence, searched_text};
+use super::lookup::Lookup;
 use crate::document::loose_title;
 use crate::error::{Code, Result, invalid};
-use crate::workspace::{Node, Note};
+use crate::workspace::{Node, Notes, Workspace};
 
 /// A corrected word may be a wrong guess.
 const CORRECTED_WEIGHT: f32 = 0.7;
@@ -61,32 +63,37 @@ pub fn check(question: &str) -> Result<()> {
     Ok(())
 }
 
-/// The notes being searched, each with its postings.
-struct Corpus<'a>(Vec<(&'a Candidate, &'a Postings)>);
+/// The notes being searched, and their index.
+struct Corpus<'a>(&'a Notes, Arc<Lookup<Postings>>);
 
-/// For each note, the terms that it has, each with the nodes that have it.
-type Found = Vec<Vec<(usize, Vec<Occurrence>)>>;
+/// The place of each note that may have a term. With it come the terms that it has, each with the
+/// nodes that have it.
+type Found = Vec<(usize, Vec<(usize, Vec<Occurrence>)>)>;
 
-impl Corpus<'_> {
+impl<'a> Corpus<'a> {
+    fn new(workspace: &Workspace, notes: &'a Notes) -> Result<Self> {
+        Ok(Self(notes, Lookup::of(workspace, notes)?))
+    }
+
     /// Where the `terms` occur, and how many nodes have each.
     fn find(&self, terms: &[Term]) -> (Found, Vec<usize>) {
-        let in_note = |(candidate, postings): &(&Candidate, &Postings)| {
-            let of_term = |(nth, term): (usize, &Term)| {
-                Some((nth, term.find(&candidate.note, postings)))
-                    .filter(|(_, found)| !found.is_empty())
-            };
-            terms.iter().enumerate().filter_map(of_term).collect()
+        let in_note = |place: usize| {
+            let (note, postings) = (&self.0[place], Postings::of(&self.0[place]));
+            let found = terms.iter().map(|term| term.find(note, postings)).enumerate();
+            (place, found.filter(|(_, found)| !found.is_empty()).collect())
         };
-        let found: Found = self.0.par_iter().with_min_len(32).map(in_note).collect();
+        let places = self.1.candidates(terms.iter().flat_map(Term::keys));
+        let found: Found = places.into_par_iter().with_min_len(32).map(in_note).collect();
         let mut counts = vec![0; terms.len()];
-        found.iter().flatten().for_each(|(nth, nodes)| counts[*nth] += nodes.len());
+        found.iter().flat_map(|(_, all)| all).for_each(|(nth, nodes)| counts[*nth] += nodes.len());
         (found, counts)
     }
 
     /// The nearest word to `typo` that the notes have and, of several, the most frequent.
     fn correction(&self, typo: &str) -> Option<String> {
         let near = vocabulary::near(typo).into_iter().map(|(slips, word, id)| {
-            let count: usize = self.0.iter().map(|(_, postings)| postings.find(id).count()).sum();
+            let notes = self.1.candidates([id]).into_iter().map(|place| &self.0[place]);
+            let count: usize = notes.map(|note| Postings::of(note).find(id).count()).sum();
             (slips, std::cmp::Reverse(count), word)
         });
         near.filter(|(_, count, _)| count.0 > 0).min().map(|(.., word)| word)
@@ -110,12 +117,17 @@ fn example_text(node: &Node) -> String {
 }
 
 /// Ranks the sections of `candidates`. A word that any of `all` notes has is not taken for a typo.
-pub fn rank(candidates: &[Candidate], all: &[Arc<Note>], subject: &Subject) -> Ranking {
-    let corpus = Corpus(
-        candidates.par_iter().with_min_len(8).map(|it| (it, Postings::of(&it.note))).collect(),
-    );
-    let languages = corpus.0.iter().filter_map(|(_, postings)| postings.language);
-    let languages = languages.fold(Languages::ENGLISH, |all, language| all | language);
+pub fn rank(
+    workspace: &Workspace,
+    candidates: &Candidates,
+    all: &Notes,
+    subject: &Subject,
+) -> Result<Ranking> {
+    // The vocabulary has a note's words only once it is indexed.
+    let (whole, corpus) =
+        (Corpus::new(workspace, all)?, Corpus::new(workspace, &candidates.notes)?);
+    let Totals { nodes, nodes_with_words, words, languages } = corpus.1.size;
+    let languages = languages.map_or(Languages::ENGLISH, |all| all | Languages::ENGLISH);
     let (text, question) = match subject {
         Subject::Question(question) => (String::from(*question), Some(*question)),
         Subject::Like(node) => (example_text(node), None),
@@ -129,13 +141,8 @@ pub fn rank(candidates: &[Candidate], all: &[Arc<Note>], subject: &Subject) -> R
     let (mut found, mut counts) = corpus.find(&terms);
 
     let (mut corrected, mut is_changed) = (BTreeMap::new(), false);
-    let is_unknown = |term: &Term| {
-        // The vocabulary has a note's words only once its postings are made.
-        let notes = || all.par_iter().with_min_len(32);
-        notes().for_each(|note| _ = Postings::of(note));
-        let term = Term::word(&term.source, term.weight, stemming);
-        notes().all(|note| term.find(note, Postings::of(note)).is_empty())
-    };
+    let is_unknown =
+        |term: &Term| whole.find(&[Term::word(&term.source, term.weight, stemming)]).1 == [0];
     for (term, _) in
         terms.iter_mut().zip(&counts).filter(|(_, count)| **count == 0 && question.is_some())
     {
@@ -156,15 +163,12 @@ pub fn rank(candidates: &[Candidate], all: &[Arc<Note>], subject: &Subject) -> R
     let is_matched = |source: &str| {
         terms.iter().zip(&counts).any(|(term, count)| *count > 0 && term.source == source)
     };
-    let was_asked = question.is_some() && !candidates.is_empty();
+    let was_asked = question.is_some() && !candidates.notes.is_empty();
     let sources = terms.iter().filter(|_| was_asked).map(|term| term.source.clone());
     let mut unmatched: Vec<String> = sources.filter(|source| !is_matched(source)).collect();
     unmatched.dedup();
 
-    let lengths = || corpus.0.iter().flat_map(|(_, postings)| &postings.lengths);
-    let nodes = lengths().count() as f32;
-    let mean_length = lengths().map(|&length| u64::from(length)).sum::<u64>() as f32
-        / lengths().filter(|&&length| length > 0).count().max(1) as f32;
+    let (nodes, mean_length) = (nodes as f32, words as f32 / nodes_with_words.max(1) as f32);
     let worth = |(term, count): (Term, usize)| {
         let rarity = (1.0 + (nodes - count as f32 + 0.5) / (count as f32 + 0.5)).ln();
         let worth = term.weight * rarity;
@@ -178,11 +182,10 @@ pub fn rank(candidates: &[Candidate], all: &[Arc<Note>], subject: &Subject) -> R
         stemming,
         title: question.map(loose_title),
     };
-    let notes = corpus.0.par_iter().zip(&found).enumerate().with_min_len(32);
-    let hits = notes.flat_map_iter(|(nth, (&(candidate, postings), found))| {
-        scorer.hits(nth, candidate, postings, found)
-    });
-    Ranking { hits: best(hits.collect()), corrected, unmatched, terms }
+    let notes = found.par_iter().with_min_len(32);
+    let hits =
+        notes.flat_map_iter(|(place, found)| scorer.hits(*place, candidates.get(*place), found));
+    Ok(Ranking { hits: best(hits.collect()), corrected, unmatched, terms })
 }
 
 impl Ranking {

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
 use rayon::prelude::*;
 
 use super::language::Languages;
 use super::vocabulary::{self, WordId};
 use super::words;
 use crate::search::index::{Occurrence, searched_text};
+use crate::search::lookup::{Keys, Latest};
 use crate::text::{NodeIndex, NodeRange};
 use crate::workspace::Note;
 
@@ -68,6 +70,57 @@ impl Postings {
     }
 }
 
+/// The key of the notes that have text in a script that does not space its words.
+pub const UNSPACED: WordId = WordId::MAX;
+
+/// What ranking needs to know of all the searched notes together.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub nodes: usize,
+    pub nodes_with_words: usize,
+    pub words: u64,
+    pub languages: Option<Languages>,
+}
+
+impl std::ops::Add for Totals {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            nodes: self.nodes + other.nodes,
+            nodes_with_words: self.nodes_with_words + other.nodes_with_words,
+            words: self.words + other.words,
+            languages: self.languages.into_iter().chain(other.languages).reduce(|a, b| a | b),
+        }
+    }
+}
+
+impl Keys for Postings {
+    const WORK: &str = "Indexing for questions";
+    type Size = Totals;
+
+    fn each(note: &Note, visit: impl FnMut(u32)) {
+        let Self { blocks, has_unspaced, .. } = Self::of(note);
+        let words = blocks.iter().flat_map(|block| &block.words).copied();
+        words.chain(has_unspaced.then_some(UNSPACED)).for_each(visit);
+    }
+
+    fn size(note: &Note) -> Totals {
+        let Self { lengths, language, .. } = Self::of(note);
+        Totals {
+            nodes: lengths.len(),
+            nodes_with_words: lengths.iter().filter(|&&length| length > 0).count(),
+            words: lengths.iter().copied().map(u64::from).sum(),
+            languages: *language,
+        }
+    }
+
+    fn latest() -> &'static Latest<Self> {
+        static LATEST: Latest<Postings> = Latest::<Postings>::new(None);
+        &LATEST
+    }
+}
+
 /// The block of `nodes`, their lengths, and for each distinct word the languages in which it is a stop word.
 fn block(note: &Note, nodes: NodeRange) -> (Block, Vec<u32>, Vec<Languages>) {
     let stem = note.stem();
@@ -78,7 +131,7 @@ fn block(note: &Note, nodes: NodeRange) -> (Block, Vec<u32>, Vec<Languages>) {
         .map(|node| (node, note.document.names(node, &stem)))
         .collect();
     // Words are first numbered within the block, so that the shared vocabulary is asked once for each.
-    let (mut local, mut entries) = (HashMap::<&str, WordId>::new(), Vec::new());
+    let (mut local, mut entries) = (HashMap::<&str, WordId, RandomState>::default(), Vec::new());
     let mut lengths = vec![0; nodes.len()];
     for (node, names) in &names {
         let offset = node.0 - nodes.start.0;

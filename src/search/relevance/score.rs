@@ -12,7 +12,7 @@ use super::words;
 use crate::document::loose_title;
 use crate::search::index::{LENGTH_BIAS, Occurrence, SATURATION};
 use crate::text::NodeIndex;
-use crate::workspace::{Node, Note};
+use crate::workspace::{Node, Note, Notes};
 
 /// How many words of text a word is worth in a section's own title, and in a title above it.
 const TITLE_WEIGHT: f32 = 2.5;
@@ -27,15 +27,27 @@ pub enum Subject<'a> {
     Like(&'a Node),
 }
 
-/// A note to search and, if only some of its nodes are wanted, whether each one is.
-pub struct Candidate {
-    pub note: Arc<Note>,
-    pub wanted: Option<Vec<bool>>,
+/// The notes to search and, if only some of their nodes are wanted, whether each one is.
+pub struct Candidates {
+    pub notes: Notes,
+    pub wanted: Option<Vec<Vec<bool>>>,
 }
 
-impl Candidate {
+impl Candidates {
+    pub fn get(&self, place: usize) -> Candidate<'_> {
+        Candidate { note: &self.notes[place], wanted: self.wanted.as_ref().map(|all| &all[place]) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    pub note: &'a Arc<Note>,
+    wanted: Option<&'a Vec<bool>>,
+}
+
+impl<'a> Candidate<'a> {
     /// Tells whether one of its nodes may be a hit for `subject`.
-    pub fn wants(&self, subject: &Subject) -> impl Fn(NodeIndex) -> bool {
+    pub fn wants(self, subject: &Subject) -> impl Fn(NodeIndex) -> bool + use<'a> {
         let own = match subject {
             Subject::Like(example) if example.note.path == self.note.path => {
                 Some(self.note.document.outline.subtree(example.index))
@@ -43,7 +55,7 @@ impl Candidate {
             _ => None,
         };
         move |node| {
-            self.wanted.as_ref().is_none_or(|wanted| wanted[node])
+            self.wanted.is_none_or(|wanted| wanted[node])
                 && !own.as_ref().is_some_and(|own| own.contains(node))
         }
     }
@@ -69,14 +81,14 @@ impl Scorer<'_> {
     pub fn hits(
         &self,
         nth: usize,
-        candidate: &Candidate,
-        postings: &Postings,
+        candidate: Candidate,
         found: &[(usize, Vec<Occurrence>)],
     ) -> Vec<Hit> {
         if found.is_empty() {
             return Vec::new();
         }
-        let (note, count) = (&candidate.note, postings.lengths.len());
+        let (note, postings) = (candidate.note, Postings::of(candidate.note));
+        let count = postings.lengths.len();
         let outline = &note.document.outline;
         let (mut scores, mut has_term, mut title_terms) =
             (vec![0.0; count], vec![false; count], vec![0; count]);

@@ -72,9 +72,8 @@ fn matches(text: &str, terms: &[(&Term, f32)]) -> Vec<(usize, usize)> {
         found.extend(nth.map(|nth| (range_in(text, word).start, nth)));
     });
     for (nth, (term, _)) in terms.iter().enumerate() {
-        if let Kind::Characters(finder) = &term.kind {
-            let characters =
-                Vec::from_iter(finder.needle().iter().copied().filter(|&byte| byte != b' '));
+        if let Kind::Characters(folded) = &term.kind {
+            let characters = folded.replace(' ', "");
             found.extend(memmem::find_iter(text.as_bytes(), &characters).map(|at| (at, nth)));
         }
     }

@@ -3,13 +3,11 @@
 
 use std::collections::HashMap;
 
-use memchr::memmem::Finder;
-
 use super::language::Languages;
-use super::postings::Postings;
-use super::vocabulary::{self, Form};
+use super::postings::{Postings, UNSPACED};
+use super::vocabulary::{self, Form, WordId};
 use super::words;
-use crate::search::full_text::FoldedText;
+use crate::search::folded_text::FoldedText;
 use crate::search::index::Occurrence;
 use crate::workspace::Note;
 
@@ -32,7 +30,7 @@ pub struct Term {
 pub enum Kind {
     Word(Vec<Form>),
     /// One or two characters, as [`FoldedText`] has them.
-    Characters(Box<Finder<'static>>),
+    Characters(String),
 }
 
 /// Which stemmers apply to a question.
@@ -73,21 +71,19 @@ impl Term {
     }
 
     fn characters(run: &str, folded: &str, weight: f32) -> Self {
-        let finder = Finder::new(format!(" {folded} ").as_bytes()).into_owned();
-        Self { source: run.into(), weight, kind: Kind::Characters(finder.into()) }
+        Self { source: run.into(), weight, kind: Kind::Characters(format!(" {folded} ")) }
     }
 
     /// If this term is all kana, the same sounds with hiragana and katakana swapped.
     pub fn in_other_kana(&self) -> Option<Self> {
-        let Kind::Characters(finder) = &self.kind else { return None };
+        let Kind::Characters(characters) = &self.kind else { return None };
         let other = |c: char| match c {
             ' ' | 'ー' => Some(c),
             '\u{3041}'..='\u{3096}' => char::from_u32(u32::from(c) + KANA_DISTANCE),
             '\u{30a1}'..='\u{30f6}' => char::from_u32(u32::from(c) - KANA_DISTANCE),
             _ => None,
         };
-        let characters = str::from_utf8(finder.needle()).ok()?.trim().chars();
-        let folded: String = characters.map(other).collect::<Option<_>>()?;
+        let folded: String = characters.trim().chars().map(other).collect::<Option<_>>()?;
         Some(Self::characters(&self.source, &folded, self.weight))
     }
 
@@ -96,11 +92,19 @@ impl Term {
         matches!(&self.kind, Kind::Word(forms) if forms.iter().any(|form| form.folded == word))
     }
 
+    /// A note that has this term has one of these keys.
+    pub fn keys(&self) -> Vec<WordId> {
+        match &self.kind {
+            Kind::Word(forms) => forms.iter().map(|form| form.id).collect(),
+            Kind::Characters(_) => vec![UNSPACED],
+        }
+    }
+
     /// The nodes of `note` that have this term, in order.
     pub fn find(&self, note: &Note, postings: &Postings) -> Vec<Occurrence> {
         let mut found: Vec<Occurrence> = match &self.kind {
             Kind::Characters(_) if !postings.has_unspaced => return Vec::new(),
-            Kind::Characters(finder) => return FoldedText::of(note).occurrences(finder),
+            Kind::Characters(folded) => return FoldedText::of(note).occurrences(folded.as_bytes()),
             Kind::Word(forms) => {
                 let language = postings.language.unwrap_or(Languages::EVERY);
                 let forms = forms.iter().filter(|form| form.languages.meets(language));

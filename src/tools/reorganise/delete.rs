@@ -31,7 +31,7 @@ pub(super) fn run(transaction: &mut Transaction, arguments: Arguments) -> Result
     let node = Node::new(&transaction.open(&file, OpenOptions::default())?, NodeIndex::FILE);
     node.ensure_rev(arguments.if_rev.as_deref())?;
     let notes = transaction.all_notes()?;
-    let mut all = links::backlinks(transaction, &notes, &node);
+    let mut all = links::backlinks(transaction, &notes, &node)?;
     all.extend(left_behind::paths_to(transaction, &notes, &node));
     let backlinks = Backlinks::new(&all, |backlink| BacklinkSummary::new(transaction, backlink));
     transaction.remove(&file)?;

@@ -1,7 +1,6 @@
 //! `org-search`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -13,7 +12,7 @@ use crate::error::{Result, ensure_at_most, invalid};
 use crate::org::matcher::NamePattern;
 use crate::search::fusion;
 use crate::search::meaning::{self, Coverage, State};
-use crate::search::relevance::{self, Candidate, Hit, MOST_HITS, Subject};
+use crate::search::relevance::{self, Candidates, Hit, MOST_HITS, Subject};
 use crate::search::scope::NOTHING_SEARCHED;
 use crate::tools::pager::{PAGE_BYTES, first_warnings, fitting, is_default};
 use crate::workspace::inheritance::Inheritance;
@@ -60,13 +59,9 @@ struct Item {
 }
 
 /// The notes of `all` in which some node has every one of `tags`.
-fn candidates(workspace: &Workspace, all: &Collection, tags: &[String]) -> Result<Vec<Candidate>> {
+fn candidates(workspace: &Workspace, all: &Collection, tags: &[String]) -> Result<Candidates> {
     if tags.is_empty() {
-        return Ok(all
-            .notes
-            .iter()
-            .map(|note| Candidate { note: note.clone(), wanted: None })
-            .collect());
+        return Ok(Candidates { notes: all.notes.clone(), wanted: None });
     }
     let inheritance = Inheritance::new(workspace, &[])?;
     let candidate = |note: &std::sync::Arc<_>| {
@@ -74,9 +69,10 @@ fn candidates(workspace: &Workspace, all: &Collection, tags: &[String]) -> Resul
             tags.iter().map(|tag| inheritance.tagged(note, &NamePattern::Exact(bare(tag).into())));
         let wanted =
             tagged.reduce(|one, other| one.into_iter().zip(other).map(|(a, b)| a && b).collect());
-        wanted.as_ref()?.contains(&true).then(|| Candidate { note: note.clone(), wanted })
+        Some((note.clone(), wanted.filter(|wanted| wanted.contains(&true))?))
     };
-    Ok(all.notes.par_iter().filter_map(candidate).collect())
+    let (notes, wanted): (Vec<_>, _) = all.notes.par_iter().filter_map(candidate).unzip();
+    Ok(Candidates { notes: notes.into_iter().collect(), wanted: Some(wanted) })
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
@@ -105,31 +101,29 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Answer> {
         None => None,
     };
     let scope = folders.scope(workspace)?.modified_within(modified);
-    let all = workspace.all_notes()?;
-    let (every_note, symlinks) = (all.notes.clone(), all.symlinks.clone());
-    let mut all = scope.narrow(workspace, all);
+    let whole = workspace.all_notes()?;
+    let mut all = scope.narrow(workspace, whole.clone());
     let candidates = candidates(workspace, &all, &tags)?;
-    if candidates.is_empty() && !all.notes.is_empty() {
+    if candidates.notes.is_empty() && !all.notes.is_empty() {
         all.warnings.insert(0, NOTHING_SEARCHED.into());
     }
-    let ranking = relevance::rank(&candidates, &every_note, &subject);
+    let ranking = relevance::rank(workspace, &candidates, &whole.notes, &subject)?;
     if !ranking.has_terms() {
         let warning = "There are no words to search by; org-grep finds IDs and other exact text";
         all.warnings.insert(0, warning.into());
     }
-    let meaning = meaning::compare(&workspace.settings, &every_note, &subject);
-    let hits = fusion::fuse(&ranking.hits, &meaning, &every_note, &candidates, &subject);
+    let meaning = meaning::compare(&workspace.settings, &whole.notes, &subject);
+    let hits = fusion::fuse(&ranking.hits, &meaning, &whole.notes, &candidates, &subject);
     all.warnings.splice(..0, meaning.warning);
 
     let item = |hit: &Hit| {
-        let node = Node::new(&candidates[hit.note].note, hit.node);
-        let files = every_note.iter().map(|note| &note.path).chain::<&[PathBuf]>(&symlinks);
+        let node = Node::new(&candidates.notes[hit.note], hit.node);
         Item {
             uri: workspace.uri(&node),
             title: node.title(),
             file: node.note.file().into(),
             snippet: ranking.snippet(&node),
-            link: workspace.link_to(&node, files),
+            link: workspace.link_to(&node, &whole),
         }
     };
     let limit = limit.unwrap_or(DEFAULT_LIMIT);

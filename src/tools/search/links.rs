@@ -133,7 +133,7 @@ fn of_node(
     scope: &Scope,
     mentions: bool,
 ) -> Result<Lists> {
-    let mut incoming = links::backlinks(workspace, all, node);
+    let mut incoming = links::backlinks(workspace, all, node)?;
     incoming.retain(|link| scope.covers(&link.source.note.path));
     let (outgoing, others) = links::outgoing(workspace, all, node);
     let (mut working, mut dead) = (Vec::new(), Vec::new());

@@ -145,10 +145,10 @@ impl Arguments {
     /// The notes to search, and the heading that `under` names.
     fn notes(&self, workspace: &Workspace) -> Result<(Collection, NodeIndex)> {
         let Some(uri) = &self.under else {
-            let mut all = workspace.notes_in(self.file.as_deref())?;
+            let all = workspace.notes_in(self.file.as_deref())?;
             let archives_too = self.include_archived || self.file.is_some();
-            all.notes.retain(|note| archives_too || !note.is_archive());
-            return Ok((all, NodeIndex::FILE));
+            let notes = if archives_too { all.notes.clone() } else { all.notes.without_archives() };
+            return Ok((all.with_notes(notes), NodeIndex::FILE));
         };
         let Node { note, index } = workspace.locate(uri)?;
         let file = self.file.as_ref().map(|file| workspace.resolve_file(file)).transpose()?;
@@ -172,7 +172,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Found> {
     let query = Query { under, ..query };
     warnings.extend(query.warnings(&notes));
     let search = Search::new(workspace, &query)?;
-    let (hits, about_values) = search.run(workspace, &notes);
+    let (hits, about_values) = search.run(workspace, &notes)?;
     warnings.extend(about_values);
     let sources: Vec<u64> = hits.iter().map(|&(at, ..)| notes[at].fingerprint()).collect();
     let pager = Pager::new(arguments.cursor.as_deref(), (&query, sources))?;

@@ -159,7 +159,7 @@ pub(super) fn delete(transaction: &mut Transaction, arguments: Delete) -> Result
     let Delete { uri, current_title, if_rev } = arguments;
     let node = target::section(transaction, &uri, Some(&current_title), if_rev.as_deref())?;
     let headings_removed = node.document().outline.subtree(node.index).len();
-    let mut broken = links::backlinks(transaction, &transaction.all_notes()?, &node);
+    let mut broken = links::backlinks(transaction, &transaction.all_notes()?, &node)?;
     broken.retain(|backlink| !node.holds(&backlink.source));
     let clock_cancelled = match node.document().org() {
         Some(_) => moving::delete(transaction, &node)?,

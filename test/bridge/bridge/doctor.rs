@@ -147,3 +147,24 @@ fn config_carries_the_rules_and_they_need_a_headless_emacs() {
     let (code, _, complaint) = run(notes.command(BRIDGE).args(rules).arg("doctor"));
     assert!(code == 2 && complaint.contains("org-mcp-hidden"), "{complaint}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_says_where_files_are_checked_one_by_one() {
+    let notes = Notes::new(&[("a.org", "")]);
+    reports(&mut notes.headless(""), &["ok    changes  the system reports them"]);
+    reports(
+        &mut notes.headless("(setq org-mcp-watch-files nil)"),
+        &[
+            "warn  changes  each search checks",
+            "/notes for changes, because org-mcp-watch-files is nil",
+        ],
+    );
+    // The kernel sends no events for this file system, as it sends none for a network's.
+    reports(
+        notes.headless("").args(["--allow", "/proc/sys/fs/inotify"]),
+        &[
+            "checks /proc/sys/fs/inotify for changes, because its file system may not report every change",
+        ],
+    );
+}

@@ -1,6 +1,6 @@
 //! These tests move, rename, split and merge notes.
 
-mod collections;
+pub mod collections;
 mod editor;
 mod limits;
 mod model;

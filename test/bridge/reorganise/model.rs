@@ -100,7 +100,7 @@ fn observe(notes: &Notes) -> Observed {
             links.push((word[1].into(), text[link.span.clone()].into(), target));
         }
     }
-    Observed { notes: all.notes.clone(), links }
+    Observed { notes: all.notes.to_vec(), links }
 }
 
 /// The text of `note` without its links and its other paths.

@@ -114,3 +114,49 @@ fn a_connection_lost_after_the_save_causes_no_second_write() {
     assert_eq!(client.ok("org-undo", json!({}))["changes"].as_array().unwrap().len(), 1);
     assert_eq!(notes.read("n.org"), "* A\nx x\n");
 }
+
+/// Each state change takes a while, and counts itself in `changes`.
+const SLOW_STATES: &str = "(defvar changes 0)
+    (add-hook 'org-after-todo-state-change-hook (lambda () (setq changes (1+ changes)) (call-process \"sleep\" nil nil nil \"0.05\")))";
+
+#[test]
+fn long_work_reports_progress_and_stops_when_it_is_cancelled() {
+    let notes = Notes::new(NOTE);
+    let emacs = notes.emacs(SLOW_STATES);
+    let mut client = notes.socket_client();
+    let state = |nth: usize| {
+        let arguments = json!({"uri": URI, "new_state": (["TODO", "DONE"][nth % 2])});
+        json!({"tool": "org-update-todo-state", "arguments": arguments})
+    };
+    let calls = json!({"calls": Vec::from_iter((0..200).map(state))});
+    let call = json!({"name": "org-batch", "arguments": calls, "_meta": {"progressToken": "mine"}});
+    let id = client.send("tools/call", call);
+    let [first, second] = [0, 1].map(|_| client.next_message());
+    for message in [&first, &second] {
+        assert_eq!(message["method"], "notifications/progress");
+        assert_eq!(message["params"]["progressToken"], "mine");
+        assert_eq!(message["params"]["total"], 200.0);
+    }
+    assert!(first["params"]["progress"].as_f64() < second["params"]["progress"].as_f64());
+    client.notify("notifications/cancelled", json!({"requestId": id}));
+    assert_unchanged(&notes, &mut client);
+    assert!(emacs.eval("changes").as_u64().unwrap() < 200);
+}
+
+#[test]
+fn a_suspended_bridge_lets_emacs_go_and_writes_once_when_it_resumes() {
+    let notes = Notes::new(NOTE);
+    let emacs = notes.emacs(&format!("(add-hook 'before-save-hook (lambda () {}))", busy()));
+    let mut client = notes.socket_client();
+    let id = client.send_call("org-edit-body", edit(URI, "x", "x x"));
+    notes.await_signal("busy");
+    // SAFETY: the process is our own child, and has not been waited for.
+    let signal = |signal| unsafe { libc::kill(client.process.id() as i32, signal) };
+    signal(libc::SIGSTOP);
+    release(&notes);
+    eventually("the request ends", || emacs.eval("org-mcp--in-request").is_null());
+    assert_eq!(notes.read("n.org"), NOTE[0].1);
+    signal(libc::SIGCONT);
+    assert_eq!(client.result(id)["saved"], true);
+    assert_eq!(notes.read("n.org"), "* A\nx x\n");
+}
