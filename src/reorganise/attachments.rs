@@ -39,7 +39,7 @@ pub fn follow(transaction: &mut Transaction, node: &Node, file: &Path) -> Result
 /// Fails if Org would no longer find an entry's attachments after `step`, the move of a folder.
 pub fn ensure_reachable(workspace: &Workspace, step: &Move) -> Result<()> {
     let moved = |path: &Path| step.apply(path).unwrap_or_else(|| path.into());
-    for note in workspace.all_notes()?.notes {
+    for note in &workspace.all_notes()?.notes {
         let (document, new) = (&note.document, moved(&note.path));
         let nodes = note.ids.iter().map(|&(_, node)| node);
         let by_id = nodes.filter(|&node| document.property(node, "DIR").is_none());
