@@ -18,7 +18,7 @@ LISP_TESTS := $(wildcard test/lisp/*-test.el)
 # No Emacs started here reads or writes the real home.
 BATCH = scripts/scratch-home $(EMACS) -Q --batch --eval '(setq load-prefer-newer t)' -L lisp
 
-.PHONY: all embedder help emacs lisp install uninstall package demo test test-rust test-heavy test-lisp test-sdk test-install \
+.PHONY: all embedder help emacs lisp install uninstall package dist demo test test-rust test-heavy test-lisp test-sdk test-install \
   lint lint-rust lint-lisp lint-scripts bench clean
 
 all: lisp ## Build target/release/org-mcp and the module, and compile the Lisp
@@ -55,6 +55,9 @@ uninstall: ## Remove what install or M-x org-mcp-setup put under PREFIX
 
 package: ## Make dist/org-mcp-VERSION.tar, for M-x package-install-file
 	@scripts/package
+
+dist: | emacs ## Make an archive in dist/ that runs on this platform with no Rust
+	@WITH_EMBEDDER=$(filter embedder,$(MAKECMDGOALS)) scripts/dist
 
 demo: all ## Edit a copy of examples/ through the bridge, and show the diff
 	@scripts/scratch-home scripts/demo

@@ -79,17 +79,29 @@
 
 ;;;; Building
 
-(defun org-mcp-setup--cargo ()
-  "Return the cargo program, or fail."
+(defun org-mcp-setup--find-cargo ()
+  "Return the cargo program, or nil."
   ;; An Emacs started from a desktop seldom has the shell's PATH.
   (let ((exec-path (append exec-path (list (expand-file-name "~/.cargo/bin")))))
-    (or (executable-find (or (getenv "CARGO") "cargo"))
-        (user-error "Building org-mcp needs Rust; install it from https://rustup.rs and try again"))))
+    (executable-find (or (getenv "CARGO") "cargo"))))
+
+(defun org-mcp-setup--cargo ()
+  "Return the cargo program, or fail."
+  (or (org-mcp-setup--find-cargo)
+      (user-error "Building org-mcp needs Rust; install it from https://rustup.rs and try again")))
+
+(defun org-mcp-setup--source-to-build ()
+  "Return the folder to build in, or nil to use what is installed.
+Without Rust, an installation will do if it was built from these sources."
+  (when-let* ((source (org-mcp--source-directory)))
+    (and (or (org-mcp-setup--find-cargo)
+             (not (equal (org-mcp--module-hash (org-mcp--installed-module)) (org-mcp--source-hash))))
+         source)))
 
 (defun org-mcp-setup--check ()
   "Fail unless org-mcp can be built here, or is installed already."
   (org-mcp--require-modules)
-  (cond ((org-mcp--source-directory) (org-mcp-setup--cargo))
+  (cond ((org-mcp-setup--source-to-build) (org-mcp-setup--cargo))
         ((not (file-exists-p (org-mcp--installed-module)))
          (user-error "The Rust sources are not beside %s; run make install in a checkout of org-mcp"
                      org-mcp--lisp-directory))))
@@ -216,8 +228,9 @@ in the background, and saves `org-mcp-model' with Customize."
 (defun org-mcp-setup ()
   "Build org-mcp, ask which notes to allow, and show a client's configuration.
 The build runs in the background, and installs under
-`org-mcp-install-prefix'.  The notes are saved with Customize, as
-`org-mcp-allowed-files', and so are any rules for them.
+`org-mcp-install-prefix'.  An unpacked archive needs no build.
+The notes are saved with Customize, as `org-mcp-allowed-files', and
+so are any rules for them.
 Run this again after upgrading the package."
   (interactive)
   (org-mcp-setup--check)
@@ -230,7 +243,7 @@ Run this again after upgrading the package."
   (setq org-mcp-setup--client
         (completing-read (format-prompt "MCP client" org-mcp-setup--client)
                          org-mcp-setup--clients nil t nil nil org-mcp-setup--client))
-  (if-let* ((source (org-mcp--source-directory)))
+  (if-let* ((source (org-mcp-setup--source-to-build)))
       (org-mcp-setup--build source)
     (org-mcp-setup--finish org-mcp-setup--client)))
 

@@ -76,11 +76,14 @@ Return all that it printed."
 Cargo then takes the checkout's build of the same text, which saves minutes."
   (format "find %s -type f \\( -name '*.rs' -o -name 'Cargo.*' \\) -exec touch -t 200101010000 {} +" folder))
 
-(defconst org-mcp-install-test--edit-through-socket
-  `(let ((bridge (apply #'start-process "bridge" nil (expand-file-name "~/.local/bin/org-mcp")
-                        ',org-mcp-install-test--edit)))
+(defun org-mcp-install-test--edit-through (program)
+  "Return a form that has PROGRAM edit the note through the Emacs that runs it."
+  `(let ((bridge (apply #'start-process "bridge" nil (expand-file-name ,program) ',org-mcp-install-test--edit)))
      (while (process-live-p bridge)
-       (accept-process-output nil 0.05)))
+       (accept-process-output nil 0.05))))
+
+(defconst org-mcp-install-test--edit-through-socket
+  (org-mcp-install-test--edit-through "~/.local/bin/org-mcp")
   "A form that has the installed program edit the note through this Emacs.")
 
 (defun org-mcp-install-test--set-up (&rest install)
@@ -177,6 +180,61 @@ Then edit it after a restart, and with no Emacs running."
              '(org-mcp-setup) '(should (process-live-p org-mcp--listener))
              '(princ (with-current-buffer "*org-mcp setup*" (buffer-string))))))
    (should (equal (org-mcp-test--shell "make -s uninstall PREFIX=\"$HOME/moved\"; find moved -type f") ""))))
+
+(defun org-mcp-install-test--with-archive (body)
+  "Unpack the archive of make dist as the folder any/where, and call BODY.
+BODY runs with no cargo, nor any other program but Emacs, env and sh."
+  (org-mcp-test--shell
+   (concat (org-mcp-install-test--backdate "org-mcp") "
+    make -C org-mcp dist
+    mkdir any programs
+    tar -xzf org-mcp/dist/org-mcp-*.tar.gz -C any
+    mv any/org-mcp-* any/where
+    ln -s \"$(command -v env)\" \"$(command -v sh)\" programs"))
+  (let ((process-environment `(,(concat "PATH=" (expand-file-name "programs"))
+                               ,(concat "EMACS=" (executable-find (getenv "EMACS")))
+                               "CARGO" "CARGO_HOME" "CARGO_TARGET_DIR" "RUSTUP_HOME"
+                               ,@process-environment)))
+    (should-error (org-mcp-test--shell "command -v cargo"))
+    (funcall body)))
+
+(defun org-mcp-install-test--set-up-from-archive (&rest install)
+  "Evaluate the forms INSTALL, set up without a build, and edit the note."
+  (let ((output (apply #'org-mcp-install-test--emacs '("y" "n" "n" "cursor")
+                       `(,@install
+                         (org-mcp-setup)
+                         (should-not (get-buffer "*org-mcp build*"))
+                         (princ (with-current-buffer "*org-mcp setup*" (buffer-string)))
+                         ,(org-mcp-install-test--edit-through "~/any/where/bin/org-mcp")))))
+    (should (string-search "This Emacs is now listening" output))
+    (should (string-search (format "\"command\": \"%sany/where/bin/org-mcp\"" default-directory) output))))
+
+(ert-deftest org-mcp-install-test-archive ()
+  (org-mcp-install-test--with-home
+   (org-mcp-install-test--with-archive
+    (lambda ()
+      (delete-directory "org-mcp" t)
+      (should-not (directory-files-recursively "any" "\\.elc\\'"))
+      (org-mcp-install-test--headless "any/where/bin/org-mcp")
+      (org-mcp-install-test--should-have-edits 1)
+      (org-mcp-install-test--set-up-from-archive
+       (read (format "(progn %s)" (string-replace "FOLDER" "~/any/where"
+                                                  (org-mcp-install-test--example "README.org" "archive")))))
+      (org-mcp-install-test--should-have-edits 2)))))
+
+(ert-deftest org-mcp-install-test-archive-beside-the-package ()
+  "A package with the Rust sources uses an archive that was built from them."
+  (org-mcp-install-test--with-home
+   (org-mcp-install-test--with-archive
+    (lambda ()
+      (let ((install '(progn (setq org-mcp-install-prefix "~/any/where")
+                             (add-to-list 'load-path "~/org-mcp/lisp")
+                             (require 'org-mcp))))
+        (org-mcp-install-test--set-up-from-archive install)
+        (org-mcp-install-test--should-have-edits 1)
+        (org-mcp-test--shell "echo >>org-mcp/src/lib.rs")
+        (org-mcp-install-test--emacs
+         nil install '(should (string-search "needs Rust" (cadr (should-error (org-mcp-setup)))))))))))
 
 (ert-deftest org-mcp-install-test-search-by-meaning ()
   "Build the embedder from the installed sources, when the user takes the offer."

@@ -50,7 +50,7 @@ It may leave out keys and trailing items, and \"…\" stands for any text."
   (let-alist (mapcar (lambda (block) (cons (intern (car block)) (cdr block)))
                      (org-mcp-test--blocks "README.org"))
     (should (equal (mapcar #'car (org-mcp-test--blocks "README.org"))
-                   '("use-package" "make" "call" "call-diff")))
+                   '("use-package" "archive" "make" "call" "call-diff")))
     (should (string-search .call-diff
                            (alist-get 'diff (org-mcp-manual-test--json (org-mcp-manual-test--run .call)))))
     ;; This test is part of make test, and CI runs make demo.
