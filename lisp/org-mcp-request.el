@@ -122,6 +122,11 @@ A timer that BODY starts does run, since a hook may be waiting for it."
       (dolist (timer postponed)
         (setf (timer--triggered timer) nil)))))
 
+(defun org-mcp--gc-threshold ()
+  "Return the value for `gc-cons-threshold' during our work.
+With Emacs's default, long work spends most of its time collecting garbage."
+  (max gc-cons-threshold (* 32 1024 1024)))
+
 (defun org-mcp--as-request (body)
   "Call BODY as one request, unless it is part of one already.
 Quitting waits, except in the functions that the module calls."
@@ -136,6 +141,7 @@ Quitting waits, except in the functions that the module calls."
           (use-dialog-box nil)
           (debug-on-error nil)
           (debug-on-quit nil)
+          (gc-cons-threshold (org-mcp--gc-threshold))
           ;; A command that is waiting at a prompt may have bound these.
           (case-fold-search t)
           (coding-system-for-read nil)
