@@ -4,9 +4,9 @@
 
 ;;; Commentary:
 
-;; The module computes plain day, week and month views itself.  For any
-;; other view, such as a custom command, this file runs Org's agenda, one
-;; block at a time.
+;; The module computes plain day, week and month views itself, and the
+;; plain list of all tasks.  For any other view, such as a custom command,
+;; this file runs Org's agenda, one block at a time.
 ;;
 ;; Org works on copies of the allowed notes, from which encrypted entries
 ;; have been removed.  It writes to a buffer that no window shows, and the
@@ -76,13 +76,48 @@ SETTINGS is a list of (VARIABLE FORM) from the user's custom command."
       (mapcar (lambda (setting) (eval (cadr setting) t)) settings)
     (funcall function)))
 
+(defconst org-mcp--todo-list-options
+  '( org-agenda-skip-function org-agenda-skip-function-global org-agenda-before-sorting-filter-function
+     org-agenda-todo-ignore-with-date org-agenda-todo-ignore-timestamp
+     org-agenda-todo-ignore-scheduled org-agenda-todo-ignore-deadlines
+     org-agenda-max-entries org-agenda-max-todos org-agenda-max-tags org-agenda-max-effort
+     org-agenda-tag-filter-preset org-agenda-category-filter-preset
+     org-agenda-regexp-filter-preset org-agenda-effort-filter-preset
+     org-agenda-start-with-archives-mode org-priority-get-priority-function)
+  "The options that, unless they are nil, change the list of all tasks.")
+
+(defun org-mcp--advised-p (function)
+  "Return non-nil if FUNCTION has any advice."
+  (catch 'advised
+    (advice-mapc (lambda (&rest _) (throw 'advised t)) function)
+    nil))
+
+(defun org-mcp--plain-todo-list-p (type settings)
+  "Return non-nil if a block of TYPE with SETTINGS lists every open task.
+They must be in Org's default order, too.  The module makes such a list."
+  (and (eq type 'alltodo)
+       (not (seq-difference (mapcar #'car settings) '(org-agenda-files org-agenda-overriding-header)))
+       (not (seq-some (lambda (option) (and (boundp option) (symbol-value option))) org-mcp--todo-list-options))
+       org-agenda-todo-list-sublevels
+       (not (eq org-agenda-dim-blocked-tasks 'invisible))
+       (member (cdr-safe (assq 'todo org-agenda-sorting-strategy))
+               '((priority-down category-keep) (urgency-down category-keep)))
+       (equal org-priority-regexp ".*?\\(\\[#\\([A-Z0-9]+\\)\\] ?\\)")
+       ;; Org looks for the priority in the prefix too, where breadcrumbs or Lisp could put one.
+       (not (string-match-p "[b(]" (or (cdr-safe (assq 'todo (ensure-list org-agenda-prefix-format)))
+                                       (format "%s" org-agenda-prefix-format))))
+       ;; Packages such as org-super-agenda sort and drop items in this way.
+       (not (seq-some #'org-mcp--advised-p '(org-agenda-get-todos org-agenda-skip org-agenda-finalize-entries)))))
+
 (defun org-mcp--command-parts (key)
   "Return a vector of the type and the files of each block of the command KEY."
   (with-temp-buffer
     (vconcat (mapcar (pcase-lambda (`(,type ,_ ,settings))
                        (list :kind (org-mcp--agenda-type-name type)
                              :permitted (and (memq type org-mcp--block-types) t)
-                             :files (org-mcp--with-settings settings #'org-mcp--agenda-files)))
+                             :files (org-mcp--with-settings settings #'org-mcp--agenda-files)
+                             :plain-todo-list (and (org-mcp--plain-todo-list-p type settings)
+                                                   (aref (org-mcp--agenda-options) 0))))
                      (org-mcp--command-blocks key)))))
 
 ;;;; Copies of the notes
@@ -99,6 +134,8 @@ INDEX is the note's index in the list from the module."
         buffer-file-name file)
   (org-mcp--reading-quietly
     (delay-mode-hooks (org-mode)))
+  ;; Unless this is local, Emacs 28 goes through every buffer each time that Org binds it.
+  (setq-local case-fold-search case-fold-search)
   (setq org-mcp--agenda-note-index index
         buffer-read-only t))
 
@@ -192,6 +229,8 @@ and the locations of the date sexps that were :refused."
          (org-agenda-prepare-window (lambda (&rest _) (set-buffer output)))
          (org-agenda-fit-window-to-buffer #'ignore)
          (easy-menu-change #'ignore)
+         (org-install-agenda-files-menu #'ignore)
+         (org-macro-initialize-templates #'ignore)
          (org-diary-sexp-entry
           (lambda (_evaluate sexp text date &rest _)
             (condition-case nil
@@ -216,6 +255,9 @@ and the locations of the date sexps that were :refused."
             (org-agenda-mode-hook nil)
             (org-agenda-finalize-hook nil)
             (org-element-cache-persistent nil)
+            ;; Each global minor mode would keep a list of the copies, and search it for each.
+            (change-major-mode-hook nil)
+            (gc-cons-percentage (max gc-cons-percentage 0.5))
             (current-prefix-arg nil))
         (unwind-protect
             (progn

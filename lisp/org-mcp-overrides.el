@@ -76,6 +76,8 @@
     (org-agenda-prepare-window "The agenda is made in a buffer that no window shows.")
     (org-agenda-fit-window-to-buffer "As for `org-agenda-prepare-window'.")
     (easy-menu-change "The user's menu of agenda files stays as it is.")
+    (org-install-agenda-files-menu "It would go through all of the notes once for each of them.")
+    (org-macro-initialize-templates "An agenda expands no macro, and finding them is slow.")
     (org-diary-sexp-entry "Org would evaluate any Lisp that follows %% in a note."))
   "Each function that is replaced for a time, and why.
 An entry with :since-org is missing from earlier versions of Org.")

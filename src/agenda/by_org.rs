@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Agenda, Block, Item, files, sexps};
+use super::{Agenda, Block, Item, files, has_inline_tasks, sexps, todo_list};
 use crate::editor::agenda::{BlockName, Line, Origin, Part};
 use crate::error::Result;
 use crate::org::timestamp::{Day, Time};
@@ -19,7 +19,7 @@ pub(super) fn run_command(
     agenda: &mut Agenda,
 ) -> Result<()> {
     let parts = workspace.editor.command_parts(key)?;
-    for (nth, Part { kind, permitted, files }) in parts.into_iter().enumerate() {
+    for (nth, Part { kind, permitted, files, plain_todo_list }) in parts.into_iter().enumerate() {
         if !permitted {
             agenda.warnings.push(format!("Block {} was left out: it is of type {kind}", nth + 1));
             continue;
@@ -27,7 +27,16 @@ pub(super) fn run_command(
         let mut notes = files::choose(workspace, &files, all, &mut agenda.warnings);
         notes.retain(|note| may_contribute(note, &kind));
         let block = BlockName::OfCommand { key, nth };
-        let (block, start) = run_block(workspace, block, date, &notes, &mut agenda.warnings)?;
+        let warnings = &mut agenda.warnings;
+        let (block, start) = match plain_todo_list {
+            Some(options) if !notes.iter().any(|note| has_inline_tasks(workspace, note)) => {
+                let notes = saved_notes(&notes, warnings);
+                let ask_org =
+                    |notes: &[Arc<Note>]| Ok(run_block(workspace, block, date, notes, warnings)?.0);
+                (todo_list::make(&notes, &options, ask_org)?, None)
+            }
+            _ => run_block(workspace, block, date, &notes, warnings)?,
+        };
         agenda.blocks.push(block);
         agenda.start = agenda.start.or(start);
     }
@@ -54,6 +63,16 @@ fn may_contribute(note: &Note, kind: &str) -> bool {
     }
 }
 
+/// The `notes` that have a file. Org refuses one that has never been saved.
+fn saved_notes(notes: &[Arc<Note>], warnings: &mut Vec<String>) -> Vec<Arc<Note>> {
+    let (saved, unsaved): (Vec<_>, Vec<_>) =
+        notes.iter().cloned().partition(|note| note.path.exists());
+    warnings.extend(
+        unsaved.iter().map(|note| format!("{} is left out until it is saved", note.file())),
+    );
+    saved
+}
+
 /// What Org lists for `block` over `notes`, and its first day.
 pub(super) fn run_block(
     workspace: &Workspace,
@@ -62,11 +81,7 @@ pub(super) fn run_block(
     notes: &[Arc<Note>],
     warnings: &mut Vec<String>,
 ) -> Result<(Block, Option<Day>)> {
-    // Org refuses a file that has never been saved.
-    let (notes, unsaved): (Vec<_>, Vec<_>) = notes.iter().partition(|note| note.path.exists());
-    warnings.extend(
-        unsaved.iter().map(|note| format!("{} is left out until it is saved", note.file())),
-    );
+    let notes = saved_notes(notes, warnings);
     let texts: Vec<_> = notes.iter().map(|note| (&*note.path, &*note.document.text)).collect();
     let answer = workspace.editor.agenda_block(block, start.map(|day| day.0), &texts)?;
 

@@ -1,11 +1,13 @@
 //! The agenda. Day, week and month views are computed here by Org's rules, for Markdown's
-//! checkbox tasks too. Custom commands, and settings that only Org can apply, are left to Org.
+//! checkbox tasks too, and so is the plain list of all tasks. Other custom commands, and settings
+//! that only Org can apply, are left to Org.
 
 mod by_org;
 mod files;
 mod item;
 mod rules;
 mod sexps;
+mod todo_list;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -83,11 +85,7 @@ fn make(
         all.notes.par_iter().flat_map_iter(|note| rules.checkboxes(note)).collect();
     agenda.warnings.extend(checkbox::unread_dates(&all.notes));
 
-    let has_inline_tasks = |note: &Note| {
-        let stars = |level| format!("\n{}", "*".repeat(level));
-        let level = workspace.settings.org.inline_task_level;
-        level.is_some_and(|level| note.document.text.contains(&stars(level)))
-    };
+    let has_inline_tasks = |note: &Note| has_inline_tasks(workspace, note);
     let needs_org = |(note, listed): (&Arc<Note>, &rules::Listed)| {
         listed.needs_org || (!note.document.dates().is_empty() && has_inline_tasks(note))
     };
@@ -140,12 +138,23 @@ fn unskipped_dates<'a>(note: &'a Note, options: &Options) -> Vec<&'a Dated> {
     if note.document.dates().is_empty() {
         return Vec::new();
     }
+    let skipped = skipped_nodes(note, options);
+    note.document.dates().iter().filter(|date| !skipped[date.node]).collect()
+}
+
+/// For each node of `note`, whether it is in an ARCHIVE or COMMENT tree that the agenda skips.
+fn skipped_nodes(note: &Note, options: &Options) -> Vec<bool> {
     let (document, tag) = (&note.document, options.archive_tag.as_str());
-    let skipped = document.outline.within(|node| {
+    document.outline.within(|node| {
         // Looking at the raw line first spares parsing most headlines.
         let has = |word: &str| !node.is_heading() || document.heading_line(node).contains(word);
         (options.skip_archived && has(tag) && document.tags(node).contains(&tag))
             || (options.skip_commented && has("COMMENT") && document.headline(node).commented)
-    });
-    note.document.dates().iter().filter(|date| !skipped[date.node]).collect()
+    })
+}
+
+fn has_inline_tasks(workspace: &Workspace, note: &Note) -> bool {
+    let stars = |level| format!("\n{}", "*".repeat(level));
+    let level = workspace.settings.org.inline_task_level;
+    level.is_some_and(|level| note.document.text.contains(&stars(level)))
 }

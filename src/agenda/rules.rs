@@ -351,10 +351,11 @@ impl Rules<'_> {
     }
 }
 
-/// As `org-priority-to-value`: a number itself, or a letter's code.
-fn priority_value(priority: &str) -> i64 {
+/// As `org-priority-to-value`: the first number in it, or else its first letter's code.
+pub(super) fn priority_value(priority: &str) -> i64 {
     let code = || priority.chars().next().map_or(0, u32::from);
-    priority.parse().unwrap_or_else(|_| code()).into()
+    let number = priority.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty());
+    number.map_or_else(code, |digits| digits.parse().unwrap_or(u32::MAX)).into()
 }
 
 fn within_range((first, last): (Timestamp, Timestamp), day: Day) -> Option<Reason> {

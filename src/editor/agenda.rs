@@ -116,6 +116,8 @@ pub struct Part {
     pub permitted: bool,
     #[serde(default)]
     pub files: Files,
+    /// Present if the block lists all open tasks, and no setting changes which or in what order.
+    pub plain_todo_list: Option<Options>,
 }
 
 #[derive(Serialize)]
