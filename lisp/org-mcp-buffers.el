@@ -16,8 +16,18 @@
 
 ;;;; Finding buffers
 
-(defun org-mcp--true-name (buffer)
-  "Return the true name of the local file that BUFFER visits, or nil."
+(defun org-mcp--resolve-links (name folders)
+  "Return the true name of the file NAME.
+FOLDERS is nil, or a table in which the true names of folders are kept."
+  (if (or (not folders) (file-symlink-p name))
+      (file-truename name)
+    (let ((folder (file-name-directory name)))
+      (concat (or (gethash folder folders) (puthash folder (file-truename folder) folders))
+              (file-name-nondirectory name)))))
+
+(defun org-mcp--true-name (buffer &optional folders)
+  "Return the true name of the local file that BUFFER visits, or nil.
+FOLDERS is as for `org-mcp--resolve-links'."
   (when-let* ((name (and (buffer-file-name buffer)
                          (buffer-local-value 'buffer-file-truename buffer))))
     (let* ((file-name-handler-alist nil)
@@ -26,7 +36,7 @@
        ;; Emacs keeps it abbreviated, and as it was at the visit.
        (if (and (not directory-abbrev-alist) (equal name (buffer-file-name buffer)))
            name
-         (or (ignore-errors (file-truename (buffer-file-name buffer))) name))))))
+         (or (ignore-errors (org-mcp--resolve-links (buffer-file-name buffer) folders)) name))))))
 
 (defun org-mcp--same-file-p (one other)
   "Return non-nil if ONE and OTHER are two spellings of the name of one file.
@@ -39,18 +49,31 @@ two files, since a buffer of one cannot be saved as the other."
         (and (equal (downcase one) (downcase other))
              (file-equal-p one other)))))
 
-(defun org-mcp--file-buffers (file)
-  "Return the buffers that visit FILE under any name, unsaved ones first."
+(defun org-mcp--inode (name)
+  "Return the inode number of NAME if that is a plain file, and otherwise nil."
+  (when-let* ((attributes (ignore-error file-error (file-attributes name))))
+    (and (not (file-attribute-type attributes)) (file-attribute-inode-number attributes))))
+
+(defun org-mcp--file-buffers (file &optional unsaved)
+  "Return the buffers that visit FILE under any name, unsaved ones first.
+If UNSAVED, return only those."
   (let* ((file-name-handler-alist nil)
-         (base (downcase (file-name-nondirectory (org-mcp--local-name file)))))
-    (sort (seq-filter (lambda (buffer)
-                        (when-let* ((name (and (buffer-file-name buffer)
-                                               (buffer-local-value 'buffer-file-truename buffer))))
-                          ;; This spares asking the file system about every buffer.
-                          (and (equal (downcase (file-name-nondirectory name)) base)
-                               (org-mcp--same-file-p (org-mcp--true-name buffer) file))))
-                      (buffer-list))
-          (lambda (a b) (and (buffer-modified-p a) (not (buffer-modified-p b)))))))
+         (local (org-mcp--local-name file))
+         (ending (concat "/" (file-name-nondirectory local)))
+         (inode (org-mcp--inode local))
+         found)
+    ;; Following links is slow, so the name and then the inode rule out most buffers first.
+    (dolist (buffer (buffer-list))
+      (when-let* (((or (not unsaved) (buffer-modified-p buffer)))
+                  (name (and (buffer-file-name buffer) (buffer-local-value 'buffer-file-truename buffer)))
+                  ((string-suffix-p ending name t))
+                  ((or (not inode) (memql (org-mcp--inode (buffer-file-name buffer)) (list nil inode))))
+                  ((org-mcp--same-file-p (org-mcp--true-name buffer) file)))
+        (push buffer found)))
+    ;; If another program has replaced the file meanwhile, its buffer may have been ruled out.
+    (if (eql inode (org-mcp--inode local))
+        (sort (nreverse found) (lambda (a b) (and (buffer-modified-p a) (not (buffer-modified-p b)))))
+      (org-mcp--file-buffers file unsaved))))
 
 (defvar org-mcp--last-serial 0
   "The last number given as an `org-mcp--serial'.")
@@ -66,9 +89,9 @@ two files, since a buffer of one cannot be saved as the other."
 
 (defun org-mcp--unsaved-buffers ()
   "Return the :file and :version of each buffer with unsaved text."
-  (let (found)
+  (let ((folders (make-hash-table :test #'equal)) found)
     (dolist (buffer (buffer-list) (nreverse found))
-      (when-let* ((file (and (buffer-modified-p buffer) (org-mcp--true-name buffer))))
+      (when-let* ((file (and (buffer-modified-p buffer) (org-mcp--true-name buffer folders))))
         (push (list :file file :version (with-current-buffer buffer (org-mcp--buffer-version)))
               found)))))
 

@@ -72,23 +72,30 @@ current :buffer, and whether one of them is at a :prompt."
                (mapcar #'find-buffer-visiting
                        (delete-dups (delq nil (mapcar #'cadr org-refile-target-table)))))))
 
+(defun org-mcp--mode-on-p (mode buffer)
+  "Return non-nil if the minor MODE is on in BUFFER or an indirect buffer of it."
+  (cl-loop for other in (buffer-list)
+           thereis (and (eq (or (buffer-base-buffer other) other) buffer) (buffer-local-value mode other))))
+
 (defun org-mcp--activity (buffer)
   "Return a phrase for what the user has open on BUFFER, or nil."
   (cl-flet ((in-buffer-p (place) (eq (org-mcp--base-buffer place) buffer)))
     (cond
-     ((or (seq-some (lambda (other) (and (buffer-local-value 'org-capture-mode other) (in-buffer-p other)))
-                    (buffer-list))
+     ((or (org-mcp--mode-on-p 'org-capture-mode buffer)
           (and (org-mcp--interrupted-in-p 'org-capture) (in-buffer-p (org-capture-get :buffer))))
       "a capture")
      ((and (get-buffer "*Org Note*") (in-buffer-p org-log-note-marker))
       "a log note")
-     ((seq-some (lambda (other) (in-buffer-p (buffer-local-value 'org-src--beg-marker other))) (buffer-list))
+     ((cl-loop for other in (buffer-list)
+               ;; A source edit visits no file, and that is much quicker to look up.
+               thereis (and (not (buffer-local-value 'buffer-file-truename other))
+                            (in-buffer-p (buffer-local-value 'org-src--beg-marker other))))
       "a source edit")
      ((and (org-mcp--interrupted-in-p 'perform-replace)
            (or (in-buffer-p (window-buffer))
                (and (overlayp replace-overlay) (in-buffer-p (overlay-buffer replace-overlay)))))
       "a query-replace")
-     ((seq-some (lambda (other) (and (buffer-local-value 'isearch-mode other) (in-buffer-p other))) (buffer-list))
+     ((org-mcp--mode-on-p 'isearch-mode buffer)
       "an incremental search")
      ((with-current-buffer buffer
         (and (bound-and-true-p evil-insert-vcount) (eq (bound-and-true-p evil-state) 'insert)))

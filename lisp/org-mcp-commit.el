@@ -30,7 +30,7 @@
     (unless (if buffer
                 (and (buffer-live-p buffer)
                      (equal (with-current-buffer buffer (org-mcp--buffer-version)) (org-mcp--file-version file)))
-              (not (seq-some #'buffer-modified-p (remq (org-mcp--file-copy file) (org-mcp--file-buffers name)))))
+              (not (remq (org-mcp--file-copy file) (org-mcp--file-buffers name t))))
       (org-mcp--fail "CONFLICT" (concat name " changed in Emacs during the edit") "Read it again, then retry"))))
 
 (defun org-mcp--follow-with-point (name moves shifts)

@@ -83,8 +83,9 @@ HEADLINE marks its entry, and ITEM what it lists there, such as a date."
   "Return the lines of all agendas that list an entry in BUFFER."
   (let (lines)
     (dolist (agenda (buffer-list) lines)
-      (with-current-buffer agenda
-        (when (derived-mode-p 'org-agenda-mode)
+      ;; Making each of hundreds of buffers current would take milliseconds.
+      (when (provided-mode-derived-p (buffer-local-value 'major-mode agenda) 'org-agenda-mode)
+        (with-current-buffer agenda
           (org-with-wide-buffer
            (goto-char (point-min))
            (while (not (eobp))

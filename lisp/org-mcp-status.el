@@ -39,7 +39,7 @@
   "Say in the echo area that TOOL has changed FILES."
   (when org-mcp-announce-changes
     (let ((inhibit-message nil)
-          (unsaved (seq-some #'buffer-modified-p (seq-mapcat #'org-mcp--file-buffers files))))
+          (unsaved (seq-some (lambda (file) (org-mcp--file-buffers file t)) files)))
       (message "org-mcp: %s changed %s%s" tool
                (org-mcp--first-few (mapcar #'file-name-nondirectory files))
                (if unsaved " (not saved)" "")))))

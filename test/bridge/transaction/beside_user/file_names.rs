@@ -67,3 +67,13 @@ fn reads_and_edits_agree_in_a_latin_1_language_environment() {
         assert_eq!(read("n.org").ok(&mut client)["text"], format!("* A\n{word} für {word}\n"));
     }
 }
+
+#[test]
+fn a_linked_folder_that_has_namesakes() {
+    let notes = Notes::new(&[("a/n.org", NOTE), ("b/n.org", NOTE)]);
+    std::os::unix::fs::symlink(&notes.dir, notes.home.join("link")).unwrap();
+    let emacs = notes.emacs("");
+    emacs.eval(r#"(setq other (find-file "~/link/b/n.org")) (insert "other\n") nil"#);
+    assert_one_buffer(&notes, &emacs, "~/link/a/n.org", "a/n.org");
+    assert_eq!(emacs.eval("(with-current-buffer other (buffer-string))"), "other\n* A\nx\n");
+}
