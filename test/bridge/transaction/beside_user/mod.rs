@@ -11,6 +11,7 @@ mod moves;
 mod next_keys;
 mod no_trace;
 mod packages;
+mod preload;
 mod rollback;
 mod timers;
 mod transclusion;
