@@ -5,7 +5,7 @@
 ;;; Commentary:
 
 ;; `org-mcp-log' shows the undo journal, newest first.  RET visits a
-;; change and u undoes it.
+;; change and u undoes it.  A long change is cut short until TAB.
 
 ;;; Code:
 
@@ -22,9 +22,13 @@
 (defconst org-mcp-log--length 200
   "How many changes the log shows.")
 
+(defvar-local org-mcp-log--whole nil
+  "The IDs of the changes that the user has asked to see in full.")
+
 (defvar org-mcp-log-mode-map
   (let ((map (make-sparse-keymap)))
     (define-key map (kbd "RET") #'org-mcp-log-visit)
+    (define-key map (kbd "TAB") #'org-mcp-log-toggle)
     (define-key map "u" #'org-mcp-log-undo)
     (define-key map "n" #'org-mcp-log-next)
     (define-key map "p" #'org-mcp-log-previous)
@@ -34,7 +38,7 @@
 (define-derived-mode org-mcp-log-mode special-mode "Org-MCP-Log"
   "Major mode for the list of what clients have changed in your notes."
   (setq-local revert-buffer-function #'org-mcp-log--refresh)
-  (setq header-line-format "RET visit   u undo   n/p next/previous   g refresh   q quit"))
+  (setq header-line-format "RET visit   TAB more/less   u undo   n/p next/previous   g refresh   q quit"))
 
 (defun org-mcp-log--insert (text face &rest properties)
   "Insert TEXT as a line in FACE, with text PROPERTIES."
@@ -62,13 +66,18 @@
           (dolist (line (split-string (plist-get hunk :diff) "\n" t))
             (org-mcp-log--insert line (if (string-prefix-p "+" line) 'diff-added 'diff-removed)
                                  'org-mcp-log-place place)))))
+    (when (plist-get change :more)
+      (org-mcp-log--insert "... TAB shows the rest" 'shadow
+                           'org-mcp-log-place (get-text-property (1- (point)) 'org-mcp-log-place)))
     (insert "\n")
     (put-text-property start (point) 'org-mcp-log-change (plist-get change :change))))
 
 (defun org-mcp-log--refresh (&rest _)
   "Fill the log buffer from the journal, staying at the same change."
-  (let ((changes (org-mcp--call-module #'org-mcp-module-log org-mcp-log--length))
+  (let ((changes (org-mcp--call-module #'org-mcp-module-log org-mcp-log--length
+                                       (string-join org-mcp-log--whole " ")))
         (current (get-text-property (point) 'org-mcp-log-change))
+        (gc-cons-threshold (org-mcp--gc-threshold))
         (inhibit-read-only t))
     (erase-buffer)
     (if changes
@@ -105,6 +114,15 @@
 (defun org-mcp-log--change ()
   "Return the ID of the change at point."
   (or (get-text-property (point) 'org-mcp-log-change) (user-error "No change here")))
+
+(defun org-mcp-log-toggle ()
+  "Show all of the change at point, or only its start again."
+  (interactive)
+  (let ((change (org-mcp-log--change)))
+    (setq org-mcp-log--whole (if (member change org-mcp-log--whole)
+                                 (delete change org-mcp-log--whole)
+                               (cons change org-mcp-log--whole))))
+  (org-mcp-log--refresh))
 
 (defun org-mcp-log--visit-line (file line)
   "Visit FILE at LINE in another window."

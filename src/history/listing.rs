@@ -1,6 +1,7 @@
 //! This file lists the recorded changes, for a client and for the user's log buffer. It leaves out
 //! changes to files that are no longer allowed.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -11,6 +12,8 @@ use crate::text::clip;
 use crate::workspace::{Workspace, allowed};
 
 const MOST_FILES_NAMED: usize = 10;
+/// The log shows this many lines of a change until the user asks for the rest.
+const LOG_LINES: usize = 30;
 const LOG_DIFF_BYTES: usize = 20_000;
 
 /// Returns whether `file` is allowed now, and has not been replaced by a symbolic link.
@@ -21,21 +24,33 @@ pub fn is_allowed(workspace: &Workspace, file: &FileChange) -> bool {
 
 /// Returns whether a client may see `record`, given the files that are allowed now.
 pub fn is_visible(workspace: &Workspace, record: &Record) -> bool {
+    is_visible_by(workspace, record, |file| is_allowed(workspace, file))
+}
+
+fn is_visible_by(
+    workspace: &Workspace,
+    record: &Record,
+    mut is_allowed: impl FnMut(&FileChange) -> bool,
+) -> bool {
     let (files, moves) = (&record.change.files, &record.change.moves);
     if files.is_empty() {
         // It moved only folders that hold no note.
         let mut folders = moves.iter().flat_map(|step| [&step.from, &step.to]);
         return !moves.is_empty() && folders.all(|it| workspace.allowed.covers(&it.join("_")));
     }
-    files.iter().any(|file| is_allowed(workspace, file))
-        && files.iter().all(|file| file.unlisted || is_allowed(workspace, file))
+    files.iter().any(&mut is_allowed) && files.iter().all(|file| file.unlisted || is_allowed(file))
 }
 
 /// Returns the latest `most` changes that a client may see, newest first.
 pub fn recent(workspace: &Workspace, most: usize) -> Vec<Record> {
-    let mut records = Vec::new();
+    // The file system is asked about each file once, however many changes it is in.
+    let (mut records, mut known) = (Vec::new(), HashMap::new());
+    let mut is_allowed = |file: &FileChange| {
+        let name = file.path.as_os_str().to_owned();
+        *known.entry(name).or_insert_with(|| is_allowed(workspace, file))
+    };
     Journal::new(&workspace.settings.home).visit(|record| {
-        if is_visible(workspace, &record) {
+        if is_visible_by(workspace, &record, &mut is_allowed) {
             records.push(record);
         }
         records.len() < most
@@ -84,28 +99,56 @@ pub fn summary(workspace: &Workspace, record: &Record) -> Summary {
     }
 }
 
-/// Returns the latest `most` changes with their diffs, for the user's own log buffer.
-pub fn log(workspace: &Workspace, most: usize) -> Value {
-    let file = |file: &FileChange| {
-        let mut bytes_left = LOG_DIFF_BYTES;
-        let mut hunks = Vec::new();
-        for hunk in file.patches().flat_map(|patch| &patch.hunks) {
-            let mut diff = String::new();
-            for (mark, lines) in [('-', &hunk.old), ('+', &hunk.new)] {
-                diff.extend(lines.lines().map(|line| format!("{mark}{line}\n")));
-            }
-            hunks.push(json!({"line": hunk.line, "diff": clip(&diff, bytes_left)}));
-            bytes_left = bytes_left.saturating_sub(diff.len());
-            if bytes_left == 0 {
-                break;
-            }
-        }
-        json!({"file": file.path, "hunks": hunks})
-    };
+/// Returns the latest `most` changes with their diffs, for the user's own log buffer. A long diff
+/// is cut short, and its change marked with `more`, unless the change's ID is among `whole`.
+pub fn log(workspace: &Workspace, most: usize, whole: &[&str]) -> Value {
     let record = |Record { change, undone_by, .. }| {
-        let files: Vec<Value> = change.files.iter().map(file).collect();
-        json!({"change": change.id, "time": change.time, "tool": change.tool, "moves": change.moves,
-               "undone": undone_by.is_some(), "files": files})
+        let is_whole = whole.contains(&change.id.as_str());
+        let mut lines =
+            LineBudget { left: if is_whole { usize::MAX } else { LOG_LINES }, more: false };
+        let moves = Vec::from_iter(change.moves.iter().take_while(|_| lines.take()));
+        let files = change.files.iter().map_while(|file| logged_file(file, &mut lines));
+        let files = Vec::from_iter(files);
+        json!({"change": change.id, "time": change.time, "tool": change.tool, "moves": moves,
+               "undone": undone_by.is_some(), "files": files, "more": lines.more})
     };
     recent(workspace, most).into_iter().map(record).collect()
+}
+
+/// How many more lines of one change the log may show, and whether any has been left out.
+struct LineBudget {
+    left: usize,
+    more: bool,
+}
+
+impl LineBudget {
+    /// Counts one line, and returns whether it may be shown.
+    fn take(&mut self) -> bool {
+        self.more |= self.left == 0;
+        self.left = self.left.saturating_sub(1);
+        !self.more
+    }
+}
+
+/// Returns the hunks of `file` that fit in `lines`, or nothing if not even its name fits.
+fn logged_file(file: &FileChange, lines: &mut LineBudget) -> Option<Value> {
+    if !lines.take() {
+        return None;
+    }
+    let mut bytes_left = LOG_DIFF_BYTES;
+    let mut hunks = Vec::new();
+    for hunk in file.patches().flat_map(|patch| &patch.hunks) {
+        // Each further hunk repeats the file's name.
+        if bytes_left == 0 || (!hunks.is_empty() && !lines.take()) {
+            break;
+        }
+        let mut diff = String::new();
+        for (mark, text) in [('-', &hunk.old), ('+', &hunk.new)] {
+            let shown = text.lines().take_while(|_| lines.take());
+            diff.extend(shown.map(|line| format!("{mark}{line}\n")));
+        }
+        hunks.push(json!({"line": hunk.line, "diff": clip(&diff, bytes_left)}));
+        bytes_left = bytes_left.saturating_sub(diff.len());
+    }
+    Some(json!({"file": file.path, "hunks": hunks}))
 }

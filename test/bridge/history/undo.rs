@@ -270,3 +270,20 @@ fn the_log_buffer_shows_visits_and_undoes() {
     assert!(log.as_str().unwrap().contains("(undone)"));
     assert_eq!(notes.read("n.org"), "* A\nx\n* B\nsecond\n");
 }
+
+#[test]
+fn the_log_buffer_cuts_a_long_change_short_until_asked() {
+    let notes = Notes::new(&[]);
+    (10..40).for_each(|number| notes.write(&format!("n{number}.org"), "* A\nold\n"));
+    let emacs = notes.emacs("");
+    notes.socket_client().ok("org-replace", json!({"pattern": "old", "replacement": "new"}));
+    let after = |keys: &str| {
+        emacs.eval(&format!(
+            r#"(org-mcp-log) (execute-kbd-macro (kbd "{keys}"))
+               (vector (how-many "^\\+new" (point-min)) (how-many "TAB shows the rest" (point-min)))"#
+        ))
+    };
+    assert_eq!(after("g"), json!([10, 1]));
+    assert_eq!(after("TAB"), json!([30, 0]));
+    assert_eq!(after("TAB TAB"), json!([10, 1]));
+}
