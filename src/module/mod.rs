@@ -133,9 +133,10 @@ fn stop_embedding() -> emacs::Result<()> {
 }
 
 /// Return the latest MOST changes, with their diffs.
+/// WHOLE has the IDs of those that are not to be cut short, with spaces between them.
 #[defun]
-fn log(env: &Env, most: usize) -> emacs::Result<Lisp<'_>> {
-    respond(env, |workspace| Ok(listing::log(workspace, most)))
+fn log(env: &Env, most: usize, whole: String) -> emacs::Result<Lisp<'_>> {
+    respond(env, |workspace| Ok(listing::log(workspace, most, &Vec::from_iter(whole.split(' ')))))
 }
 
 /// Undo the change with the ID CHANGE.
