@@ -45,13 +45,15 @@ It follows the headline when Org moves it.")
                                                  (listp (symbol-value symbol))
                                                  (string-suffix-p "-hook" (symbol-name symbol))))))))
 
+(defconst org-mcp--own-blockers
+  '(org-block-todo-from-children-or-siblings-or-parent org-block-todo-from-checkboxes)
+  "The functions that Org itself puts on `org-blocker-hook'.")
+
 (defun org-mcp--without-hooks (copies body)
   "Call BODY with Org's hooks empty, both globally and in the buffers COPIES.
 Only Org's own blockers stay."
   (let* ((hooks (org-mcp--command-hooks))
-         (blockers (seq-intersection (default-value 'org-blocker-hook)
-                                     '(org-block-todo-from-children-or-siblings-or-parent
-                                       org-block-todo-from-checkboxes))))
+         (blockers (seq-intersection (default-value 'org-blocker-hook) org-mcp--own-blockers)))
     ;; No copy is used again after a dry run.
     (dolist (copy copies)
       (with-current-buffer copy (mapc #'kill-local-variable hooks)))

@@ -193,14 +193,25 @@ The note goes in the entry at `org-mcp--subject'."
   (org-mcp--flush-log note)
   (org-mcp--subject-location))
 
-(defun org-mcp--set-state (headline state note at)
+(defun org-mcp--state-hooks-p ()
+  "Return non-nil if a change of state runs code of the user's.
+Such code may read a cookie, or move a task."
+  (or org-after-todo-state-change-hook org-trigger-hook org-todo-repeat-hook
+      org-after-todo-statistics-hook (bound-and-true-p org-todo-statistics-hook)
+      (seq-difference (ensure-list org-blocker-hook) org-mcp--own-blockers)))
+
+(defun org-mcp--set-state (headline state note at &optional recount-follows)
   "Give STATE to the headline at the location HEADLINE, and log any NOTE.
 AT is the date of the change, or nil for now.  Return a plist.  :location
 is the headline's, :blocked is the value of `org-mcp--try-todo', and :repeated
-is non-nil if the task has repeated."
+is non-nil if the task has repeated.
+RECOUNT-FOLLOWS says that a sibling's state changes next, and Org will
+then count the parent's cookie."
   (org-mcp--go-to headline)
   (let* ((previous (org-get-todo-state))
          (repeated nil)
+         (org-provide-todo-statistics (and (or (not recount-follows) (org-mcp--state-hooks-p))
+                                           org-provide-todo-statistics))
          (org-todo-repeat-hook
           (cons (lambda () (setq repeated (or repeated (org-mcp--at-subject-p (point-marker)))))
                 org-todo-repeat-hook))

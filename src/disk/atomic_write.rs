@@ -54,13 +54,18 @@ pub fn ensure_unchanged(path: &Path, expected: Option<FileStat>) -> Result<()> {
 /// Writes `bytes` to `path`, or removes the file if there are none. `path` must not be a symbolic
 /// link. Fails with `CONFLICT` if the file's stat is no longer `expected`. A new file gets the
 /// permissions `mode`, if they are given. The caller flushes the folder, once for all its saves.
+///
+/// `path` itself changes only after `wait` has succeeded. The temporary file is written before that.
 pub fn replace(
     path: &Path,
     expected: Option<FileStat>,
     bytes: Option<&[u8]>,
     mode: Option<u32>,
+    wait: &dyn Fn() -> Result<()>,
 ) -> Result<Replaced> {
-    let previous = save(path, bytes, (None, mode), &|| ensure_unchanged(path, expected))?;
+    ensure_unchanged(path, expected)?;
+    let ensure_ready = || wait().and_then(|()| ensure_unchanged(path, expected));
+    let previous = save(path, bytes, (None, mode), &ensure_ready)?;
     Ok(Replaced { path: path.into(), previous, saved: bytes.map(xxh3_128) })
 }
 
@@ -115,6 +120,7 @@ impl Replaced {
             Some(Previous::Overwritten(bytes)) => (Some(bytes), None),
             None => (None, None),
         };
+        ensure_unchanged()?;
         save(path, bytes.as_deref(), (original.as_ref(), None), &ensure_unchanged)?;
         sync_folder(path.parent().unwrap_or(path));
         Ok(())
@@ -123,14 +129,14 @@ impl Replaced {
 
 /// Writes or removes `path`, and returns what it held. If there is no file at `path`, the new one
 /// takes its owner and attributes from `original`, or else its permissions from `mode`.
+/// `ensure_ready` is called just before `path` changes.
 fn save(
     path: &Path,
     bytes: Option<&[u8]>,
     (original, mode): (Option<&File>, Option<u32>),
-    ensure_unchanged: &dyn Fn() -> Result<()>,
+    ensure_ready: &dyn Fn() -> Result<()>,
 ) -> Result<Option<Previous>> {
     let failed = |error: io::Error| failure(path, error);
-    ensure_unchanged()?;
     let _guard = SizeLimitIsAnError::begin();
     // It is opened for writing so that the system checks the permission.
     let old = match OpenOptions::new().read(true).write(true).open(path) {
@@ -138,22 +144,28 @@ fn save(
         opened => Some(opened.map_err(failed)?),
     };
     let in_place = |old: &File, bytes: &[u8]| {
-        ensure_unchanged()?;
+        ensure_ready()?;
         Ok(Some(Previous::Overwritten(overwrite(old, bytes).map_err(failed)?)))
     };
     let folder = path.parent().unwrap_or(path);
     match (bytes, &old) {
-        (None, None) => return Ok(None),
-        (None, Some(_)) => fs::remove_file(path).map_err(failed)?,
+        (None, None) => ensure_ready()?,
+        (None, Some(_)) => {
+            ensure_ready()?;
+            fs::remove_file(path).map_err(failed)?;
+        }
         // A rename would split a hard link.
         (Some(bytes), Some(old)) if old.metadata().map_err(failed)?.nlink() > 1 => {
             return in_place(old, bytes);
         }
         (Some(bytes), _) => {
-            fs::create_dir_all(folder).map_err(failed)?;
+            if !folder.is_dir() {
+                ensure_ready()?;
+                fs::create_dir_all(folder).map_err(failed)?;
+            }
             let temporary = temporary_path(folder).map_err(failed)?;
             let written = write_new(&temporary, bytes, old.as_ref().or(original), mode);
-            ensure_unchanged()?;
+            ensure_ready()?;
             match (written.and_then(|()| fs::rename(&temporary, path)), &old) {
                 (Err(error), Some(old)) if is_refusal(&error) => return in_place(old, bytes),
                 (renamed, _) => renamed.map_err(failed)?,

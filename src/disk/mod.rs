@@ -2,6 +2,7 @@
 //! the ways to tell whether a file has changed.
 
 pub mod atomic_write;
+pub mod background;
 pub mod locks;
 pub mod rename;
 mod stat;

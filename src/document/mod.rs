@@ -73,6 +73,7 @@ struct Secret {
 /// What is derived from the text. Each part is computed when it is first needed.
 #[derive(Debug, Default)]
 struct Scans {
+    text_hash: OnceLock<Box<str>>,
     positions: OnceLock<PositionIndex>,
     /// [`Document::occurrence`] for every heading, and how often that has been called.
     occurrences: OnceLock<Vec<(u32, u32)>>,
@@ -98,9 +99,23 @@ impl Document {
         config: &org::Config,
         setup: &mut dyn SetupReader,
     ) -> Self {
+        Self::parse_edited(None, text, format, config, setup)
+    }
+
+    /// Gives what [`Self::parse`] does, and sooner if `text` differs little from the `earlier` one.
+    pub fn parse_edited(
+        earlier: Option<&Self>,
+        text: String,
+        format: Format,
+        config: &org::Config,
+        setup: &mut dyn SetupReader,
+    ) -> Self {
         let (outline, syntax) = match format {
             Format::Org => {
-                let (outline, details) = org::parse(&text, config, setup);
+                let earlier = earlier.and_then(|old| {
+                    Some(org::Earlier::new(&old.text, &old.outline, old.org()?, &text))
+                });
+                let (outline, details) = org::parse(&text, config, setup, earlier);
                 (outline, Syntax::Org(details))
             }
             Format::Markdown => {
@@ -180,7 +195,20 @@ impl Document {
     }
 
     pub fn id(&self, node: NodeIndex) -> Option<Cow<'_, str>> {
-        self.property(node, "ID").filter(|id| !id.is_empty() && id != "nil")
+        self.org()?.meta(node).id(&self.text)
+    }
+
+    /// [`text::short_hash`] of the text.
+    pub fn text_hash(&self) -> &str {
+        self.scans.text_hash.get_or_init(|| text::short_hash(&self.text).into())
+    }
+
+    /// [`text::short_hash`] of the real text, with its encrypted and hidden entries.
+    pub fn real_hash(&self) -> String {
+        match self.real_text() {
+            Cow::Borrowed(_) => self.text_hash().into(),
+            Cow::Owned(real) => text::short_hash(&real),
+        }
     }
 
     /// The node's heading and everything up to the next heading.

@@ -39,7 +39,8 @@ commands! {
     fn give_ids(file: &Path, copied: &[Position]) -> () = "org-mcp--give-ids";
 
     /// An empty `state` removes the keyword. `at` is when the change happened.
-    fn set_state(headline: &Location, state: &str, note: Option<&str>, at: Option<&str>) -> StateChange = "org-mcp--set-state";
+    /// With `recount_follows`, the parent's cookie may be left as it is.
+    fn set_state(headline: &Location, state: &str, note: Option<&str>, at: Option<&str>, recount_follows: bool) -> StateChange = "org-mcp--set-state";
     fn set_planning(headline: &Location, planning: &Planning) -> Location = "org-mcp--set-planning";
     fn add_headline(file: &Path, place: &InsertionPoint, entry: &NewEntry) -> Added = "org-mcp--add-headline";
     fn edit_headline(headline: &Location, line: &LineEdit, drawer: &DrawerEdit) -> Location = "org-mcp--edit-headline";

@@ -14,9 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::later_edits::LaterEdits;
 use super::reverse_patch::ReversePatch;
+use crate::disk::background::Flush;
 use crate::disk::{atomic_write, locks};
 use crate::document::Document;
-use crate::error::{Code, Result, ensure_at_most};
+use crate::error::{Code, Error, Result, ensure_at_most};
 use crate::text;
 use crate::workspace::moves::Move;
 
@@ -126,21 +127,37 @@ impl FileChange {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Event {
-    Change(Change),
+enum Event<C = Change> {
+    Change(C),
     /// The change with this ID was made in full.
     Kept(String),
     /// The change with this ID failed, and was rolled back.
     Dropped(String),
 }
 
-#[derive(Serialize, Deserialize)]
-struct JournalLine {
+#[derive(Serialize)]
+struct JournalLine<'a> {
     version: u32,
     #[serde(flatten)]
-    event: Event,
+    event: Event<&'a Change>,
+}
+
+/// A line as it is read. serde reads a flattened field several times more slowly.
+#[derive(Deserialize)]
+struct ReadLine {
+    version: u32,
+    change: Option<Change>,
+    kept: Option<String>,
+    dropped: Option<String>,
+}
+
+/// The event on `line`, unless the line is incomplete or of a later version.
+fn read_event(line: &[u8]) -> Option<Event> {
+    let ReadLine { version, change, kept, dropped } = serde_json::from_slice(line).ok()?;
+    let event = change.map(Event::Change).or(kept.map(Event::Kept)).or(dropped.map(Event::Dropped));
+    event.filter(|_| (1..=VERSION).contains(&version))
 }
 
 /// A change, with what later lines of the journal say about it.
@@ -174,6 +191,22 @@ pub fn wrote_id(records: &[Record], id: &str) -> bool {
     hunks.any(|hunk| hunk.new.contains(id) && !hunk.old.contains(id))
 }
 
+/// A record that is on its way to the disk.
+#[must_use]
+pub struct Recording(Flush);
+
+impl Recording {
+    /// Waits until the record is safe on the disk. No note may change before that.
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait().map_err(unwritable)
+    }
+}
+
+fn unwritable(error: impl std::fmt::Display) -> Error {
+    Code::WriteFailed
+        .error(format!("Cannot write org-mcp's undo journal, so nothing was changed: {error}"))
+}
+
 pub struct Journal {
     folder: PathBuf,
 }
@@ -183,17 +216,14 @@ impl Journal {
         Self { folder: home.join(".local/state/org-mcp") }
     }
 
-    /// Appends `change` to the journal, and flushes it to the disk.
-    pub fn record(&self, change: &Change) -> Result<()> {
-        let line = line(Event::Change(change.clone()));
+    /// Appends `change` to the journal, and begins to flush it to the disk.
+    pub fn record(&self, change: &Change) -> Result<Recording> {
+        let line = line(Event::Change(change));
         let (what, unit) = ("One change may remove and add", "MB, so that it can be undone");
         ensure_at_most(line.len().div_ceil(1 << 20), what, FILE_BYTES >> 20, unit)
             .map_err(|error| error.suggest(["Make it in several smaller calls"]))?;
-        self.append(&line).and_then(|file| atomic_write::sync(&file)).map_err(|error| {
-            Code::WriteFailed.error(format!(
-                "Cannot write org-mcp's undo journal, so nothing was changed: {error}"
-            ))
-        })
+        let file = self.append(&line).map_err(unwritable)?;
+        Ok(Recording(Flush::begin(file)))
     }
 
     /// Marks the change `id` as complete. Undo works without the mark, so errors are ignored.
@@ -238,6 +268,12 @@ impl Journal {
 
     /// Returns the record of the change `id`, and all later records, newest first.
     pub fn find(&self, id: &str) -> Option<(Record, Vec<Record>)> {
+        // Searching the bytes is far quicker than parsing every record to find that none has the ID.
+        let quoted = serde_json::to_vec(id).ok()?;
+        let mentions = |name| memchr::memmem::find(&self.read(name), &quoted).is_some();
+        if !mentions(NEWER) && !mentions(OLDER) {
+            return None;
+        }
         let mut records = Vec::new();
         self.visit(|record| {
             let is_later = record.change.id != id;
@@ -247,6 +283,10 @@ impl Journal {
         Some((records.pop_if(|record| record.change.id == id)?, records))
     }
 
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.folder.join(name)).unwrap_or_default()
+    }
+
     /// Calls `visit` with each change that was not rolled back, newest first, until it returns
     /// false. Its files have the names to which later changes have moved them. Lines that are
     /// incomplete or of a later version are skipped.
@@ -254,12 +294,9 @@ impl Journal {
         let (mut kept, mut skipped, mut undone) = (HashSet::new(), HashSet::new(), HashMap::new());
         let mut later_moves: Vec<Move> = Vec::new();
         for name in [NEWER, OLDER] {
-            let bytes = fs::read(self.folder.join(name)).unwrap_or_default();
-            let lines = bytes
-                .rsplit(|&byte| byte == b'\n')
-                .filter_map(|line| serde_json::from_slice::<JournalLine>(line).ok());
-            for line in lines.filter(|line| (1..=VERSION).contains(&line.version)) {
-                match line.event {
+            let bytes = self.read(name);
+            for event in bytes.rsplit(|&byte| byte == b'\n').filter_map(read_event) {
+                match event {
                     Event::Kept(id) => _ = kept.insert(id),
                     Event::Dropped(id) => _ = skipped.insert(id),
                     // A change is read twice if a save hook renamed its file, or if another
@@ -285,7 +322,7 @@ impl Journal {
     }
 }
 
-fn line(event: Event) -> Vec<u8> {
+fn line(event: Event<&Change>) -> Vec<u8> {
     let mut line = serde_json::to_vec(&JournalLine { version: VERSION, event })
         .expect("paths come from Lisp strings");
     line.push(b'\n');

@@ -315,8 +315,8 @@ impl ReversePatch {
             repeated_keywords.extend(counts.filter(|&(_, count)| count > 1).map(|(key, _)| key));
         }
         Self {
-            before: text::short_hash(&before.text),
-            after: text::short_hash(&after.text),
+            before: before.text_hash().into(),
+            after: after.text_hash().into(),
             hunks,
             titles: changed_titles(before, after, &pairs),
             headings_added: Some(after.outline.end().0 as isize - before.outline.end().0 as isize),
@@ -326,12 +326,12 @@ impl ReversePatch {
 
     /// Returns whether `document` is exactly as the change left it.
     pub fn is_result(&self, document: &Document) -> bool {
-        text::short_hash(&document.text) == self.after
+        document.text_hash() == self.after
     }
 
     /// Returns whether the change altered the text, and `document` is exactly as it was before.
     pub fn is_original(&self, document: &Document) -> bool {
-        text::short_hash(&document.text) == self.before && self.before != self.after
+        document.text_hash() == self.before && self.before != self.after
     }
 
     /// Returns whether the change was never saved in `document`, which may have other edits.

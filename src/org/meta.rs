@@ -5,13 +5,15 @@
 //! line and the ID, and it treats other drawers as body text.
 
 use std::borrow::Cow;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
 use super::blocks::{drawer_name, is_drawer_end};
 use super::keywords::{is_affiliated, split_keyword};
 use super::timestamp::raw_stamp;
 use crate::text::{
-    BLANKS, Heading, begins_with, end_of_run, line_end, line_start, lines, strip_prefix_ignore_case,
+    BLANKS, Heading, begins_with, end_of_run, hash, line_end, line_start, lines,
+    strip_prefix_ignore_case,
 };
 
 const PLANNING_WORDS: [&str; 3] = ["SCHEDULED:", "DEADLINE:", "CLOSED:"];
@@ -19,11 +21,13 @@ const PLANNING_WORDS: [&str; 3] = ["SCHEDULED:", "DEADLINE:", "CLOSED:"];
 const MOST_PROPERTIES: usize = 500;
 
 /// Where a node's planning line and property drawer are. A missing one has an empty range.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Meta {
     pub planning: Range<usize>,
     /// The drawer, with its first and last line.
     pub drawer: Range<usize>,
+    /// The hash of [`Self::id`].
+    pub id_hash: Option<NonZeroU64>,
 }
 
 /// The time stamps of a planning line as they are written, with their brackets.
@@ -35,6 +39,15 @@ pub struct Planning<'a> {
 }
 
 impl Meta {
+    fn new(text: &str, planning: Range<usize>, drawer: Range<usize>) -> Self {
+        let meta = Self { planning, drawer, id_hash: None };
+        Self { id_hash: meta.id(text).and_then(|id| NonZeroU64::new(hash(&id))), ..meta }
+    }
+
+    pub fn id<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {
+        self.property(text, "ID").filter(|id| !id.is_empty() && id != "nil")
+    }
+
     pub fn planning<'a>(&self, text: &'a str) -> Planning<'a> {
         let line = &text[self.planning.clone()];
         let [scheduled, deadline, closed] = PLANNING_WORDS.map(|word| {
@@ -146,7 +159,7 @@ pub(super) fn read_entry(text: &str, heading: &mut Heading) -> Meta {
         };
         (heading.meta_end, heading.body) = (end, end);
     }
-    Meta { planning, drawer }
+    Meta::new(text, planning, drawer)
 }
 
 /// Reads the `text` before the first headline, and sets the `root`'s `meta_end`
@@ -171,5 +184,5 @@ pub(super) fn read_file(text: &str, root: &mut Heading) -> Meta {
             root.body = span.end;
         }
     }
-    Meta { planning: 0..0, drawer }
+    Meta::new(text, 0..0, drawer)
 }

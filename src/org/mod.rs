@@ -8,6 +8,7 @@ pub mod checkbox;
 pub mod clock;
 pub mod code;
 pub mod dates;
+mod earlier;
 mod headline;
 pub mod keywords;
 pub mod links;
@@ -24,6 +25,7 @@ pub mod timestamp;
 
 use std::sync::OnceLock;
 
+pub use earlier::Earlier;
 pub use headline::{Headline, is_tag_char};
 use meta::Meta;
 pub use sections::{Config, headline_candidates, headline_level};
@@ -51,8 +53,14 @@ impl Details {
     }
 }
 
-pub fn parse(text: &str, config: &Config, setup: &mut dyn SetupReader) -> (Outline, Details) {
-    let (outline, metas) = sections::outline(text, config);
+/// Parses `text`. The parse of an `earlier` version saves time, and does not change the result.
+pub fn parse(
+    text: &str,
+    config: &Config,
+    setup: &mut dyn SetupReader,
+    earlier: Option<Earlier>,
+) -> (Outline, Details) {
+    let (outline, metas) = sections::outline(text, config, earlier);
     let settings = FileSettings::collect(text, &outline, config, setup);
     let headlines = metas.iter().map(|_| OnceLock::new()).collect();
     (outline, Details { settings, metas, headlines })

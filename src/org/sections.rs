@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::Earlier;
 use super::meta::{self, Meta};
 use crate::text::{Heading, Outline, line_end};
 
@@ -56,7 +57,11 @@ pub(super) fn section_end(text: &str, offset: usize, config: &Config) -> usize {
 }
 
 /// The outline of `text`, and where each node's planning line and property drawer are.
-pub(super) fn outline(text: &str, config: &Config) -> (Outline, Vec<Meta>) {
+pub(super) fn outline(
+    text: &str,
+    config: &Config,
+    mut earlier: Option<Earlier>,
+) -> (Outline, Vec<Meta>) {
     let mut starts = headline_candidates(text)
         .filter_map(|start| Some((start, headline_level(&text[start..], config)?)))
         .peekable();
@@ -64,9 +69,15 @@ pub(super) fn outline(text: &str, config: &Config) -> (Outline, Vec<Meta>) {
     let mut headings = vec![Heading::default()];
     let mut metas = vec![meta::read_file(up_to(starts.peek()), &mut headings[0])];
     while let Some((start, level)) = starts.next() {
-        let line_end = line_end(text, start);
-        let mut heading = Heading { level, start, line_end, ..Heading::default() };
-        metas.push(meta::read_entry(up_to(starts.peek()), &mut heading));
+        let text = up_to(starts.peek());
+        let known = earlier.as_mut().and_then(|earlier| earlier.entry(start..text.len()));
+        let (heading, meta) = known.unwrap_or_else(|| {
+            let line_end = line_end(text, start);
+            let mut heading = Heading { level, start, line_end, ..Heading::default() };
+            let meta = meta::read_entry(text, &mut heading);
+            (heading, meta)
+        });
+        metas.push(meta);
         headings.push(heading);
     }
     metas.shrink_to_fit();

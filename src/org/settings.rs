@@ -109,7 +109,7 @@ impl FileSettings {
             match setting(key) {
                 Some(key) => self.lines.push((key, value.to_owned())),
                 None => setup.read(value.trim_matches('"'), &mut |text, setup| {
-                    self.gather(text, &sections::outline(text, &Config::default()).0, setup);
+                    self.gather(text, &sections::outline(text, &Config::default(), None).0, setup);
                 }),
             }
         }

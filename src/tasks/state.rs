@@ -65,8 +65,9 @@ pub fn change(
     running_clock::resume_if_within(transaction, node)?;
 
     let note = note.as_deref().filter(|note| !note.is_empty());
-    let change =
-        transaction.command(commands::set_state(&node.location(), state, note, at.as_deref()))?;
+    let (location, recount_follows) = (node.location(), transaction.recount_follows);
+    let command = commands::set_state(&location, state, note, at.as_deref(), recount_follows);
+    let change = transaction.command(command)?;
     match &change.blocked {
         Some(blocker) => Err(blocked(transaction, node, blocker)),
         None => Ok(change),

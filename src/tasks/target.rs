@@ -33,11 +33,13 @@ fn heading(node: Node, uri: &str) -> Result<Node> {
 
 /// The Org headline whose state or dates are to change. In Markdown only a checkbox has those.
 pub fn task(transaction: &mut Transaction, uri: &str, if_rev: Option<&str>) -> Result<Node> {
-    if transaction.target(uri, None)?.document().markdown().is_some() {
+    let node = transaction.target(uri, None)?;
+    if node.document().markdown().is_some() {
         return Err(invalid("In Markdown only a checkbox item is a task, and this is not one")
             .suggest(["Get its uri from org-query, with `done`: false and `file`"]));
     }
-    headline(transaction, uri, if_rev)
+    node.ensure_rev(if_rev)?;
+    heading(node, uri)
 }
 
 /// Like [`headline`], but it must have the `title`, and its subtree no encrypted entry.

@@ -8,13 +8,15 @@ use serde_json::{Map, Value, json};
 
 use super::pager::{PAGE_BYTES, is_default, json_bytes};
 use super::tool::is_dry_run;
-use super::{Effect, Tool, ensure_request_size};
+use super::{Effect, Tool, ensure_request_size, recounts};
 use crate::error::{Code, Error, Result, ensure_at_most, invalid};
 use crate::text::{LazyRegex, lazy_regex};
 use crate::transaction::{self, HeadingId, Transaction};
+use crate::workspace::Node;
 use crate::workspace::address::Address;
 
 const NAME: &str = "org-batch";
+const STATE_CHANGE: &str = "org-update-todo-state";
 const MOST_CALLS: usize = 200;
 
 /// Looks a tool up by name.
@@ -86,7 +88,15 @@ fn run(
     }
     let mut done: Vec<CallOutcome> = Vec::new();
     let mut waiting = VecDeque::from(prepared);
+    let mut recounted = VecDeque::new();
     while let Some(call) = waiting.pop_front() {
+        if recounted.is_empty() {
+            let calls = std::iter::once(&call).chain(&waiting);
+            let changes = calls.take_while(|call| call.tool.name == STATE_CHANGE);
+            let tasks = Vec::from_iter(changes.map(|call| subject(transaction, call)));
+            recounted = recounts::recounted_later(&tasks);
+        }
+        transaction.recount_follows = recounted.pop_front().unwrap_or_default();
         let (index, uri) = (done.len(), call.arguments["uri"].clone());
         transaction.editor.progress("Making the calls", index, index + 1 + waiting.len())?;
         let outcome = perform(transaction, call, &done).map_err(failed_at(index))?;
@@ -101,6 +111,15 @@ fn run(
         }
     }
     Ok(summary(done.into_iter().map(|(result, _)| result).collect()))
+}
+
+/// The node at the `uri` of a waiting `call`, if that is known already.
+fn subject(transaction: &Transaction, call: &Prepared) -> Option<Node> {
+    if let [(_, heading)] = call.headings[..] {
+        return transaction.heading(heading);
+    }
+    let address = Address::parse(call.arguments["uri"].as_str()?).ok();
+    transaction.locate_unique(&address.filter(|it| matches!(it, Address::Id { .. }))?).ok()
 }
 
 /// A checkbox task's address changes with its line. This gives the `new` one to the other calls.

@@ -16,6 +16,7 @@ mod patch;
 mod person;
 mod read;
 mod read_many;
+mod recounts;
 mod reorganise;
 pub mod reply;
 mod schema;

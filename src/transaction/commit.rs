@@ -46,6 +46,7 @@ pub fn run<T>(
         spare_folders: Vec::new(),
         symlinks: Default::default(),
         warnings: Vec::new(),
+        recount_follows: false,
     };
     let value = write(&mut transaction)?;
     transaction.end_call();
@@ -86,13 +87,14 @@ impl<'a> Transaction<'a> {
         if let Some(change) = &record {
             (progress.recorded, progress.folders) =
                 (Some(change.id.clone()), change.folders.clone());
-            journal.record(change)?;
         }
-        self.save(&files, progress)?;
+        let recording = record.as_ref().map(|change| journal.record(change)).transpose()?;
+        self.save(&files, recording, progress)?;
         let kept = Vec::from_iter(files.iter().map(ReadyFile::describe));
         let new_names = self.editor.keep(self.tool, &kept, self.moves())?;
 
         // The change is made, so nothing below may fail.
+        progress.finish();
         rename::remove_empty(&self.spare_folders);
         let names = kept.iter().zip(new_names);
         let by_hooks =
@@ -183,7 +185,7 @@ impl<'a> Transaction<'a> {
             let text = draft.now.note.document.real_text();
             // Emacs would take a text whose only line ends are CRs for a classic Mac file.
             let may_be_misread =
-                names_an_encoding(&text) || (text.contains('\r') && !text.contains('\n'));
+                names_an_encoding(&text) || (!text.contains('\n') && text.contains('\r'));
             // A real write checks the encoding later, after the hooks have run.
             if may_be_misread || (!is_utf_8 && (self.dry_run || draft.alone)) {
                 self.editor.check_encodable(draft.path(), &text, may_be_misread)?;
@@ -375,7 +377,7 @@ fn follow_renames(journal: &Journal, change: &mut Change, renamed: &[Move]) {
     for path in change.files.iter_mut().map(|file| &mut file.path).chain(moved) {
         *path = moves::new_name(renamed, path);
     }
-    let _ = journal.record(change);
+    let _ = journal.record(change).and_then(|recording| recording.wait());
 }
 
 fn section(document: &Document, index: NodeIndex) -> Section {

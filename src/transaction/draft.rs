@@ -172,7 +172,7 @@ impl Draft {
         let source = self.copy.is_none().then(|| Source {
             org: held.note.document.org().is_some(),
             utf_8: self.utf_8,
-            hash: text::short_hash(&text),
+            hash: held.note.document.real_hash(),
             settings: held.settings(),
             edits: self.buffer.as_ref().map_or(&[], |buffer| &buffer.differences.removals),
         });

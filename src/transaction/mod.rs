@@ -85,6 +85,8 @@ pub struct Transaction<'a> {
     /// The symbolic links to notes. Listing them walks every folder, so only the first rename does.
     symlinks: std::cell::OnceCell<Vec<PathBuf>>,
     warnings: Vec<String>,
+    /// The present call changes a task's state, and a later call will recount its parent's cookie.
+    pub recount_follows: bool,
 }
 
 /// Adds `file` to an error that may soon pass, so that the bridge knows which file to wait for.

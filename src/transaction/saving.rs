@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::Transaction;
 use super::draft::Draft;
-use crate::disk::{FileStat, atomic_write, locks, rename};
+use crate::disk::{FileStat, atomic_write, background, locks, rename};
 use crate::editor::writing::ChangedFile;
 use crate::error::Result;
+use crate::history::journal::Recording;
 use crate::text;
 use crate::workspace::Note;
 use crate::workspace::moves::Move;
@@ -35,7 +36,7 @@ impl ReadyFile<'_> {
             file: self.draft.path(),
             edited: self.edited,
             saved: self.save,
-            hash: text::short_hash(&after.document.real_text()),
+            hash: after.document.real_hash(),
             org: after.document.org().is_some(),
             utf_8: self.encoded.is_none(),
             gained_ids: ids_of(after, (!self.draft.is_renamed()).then_some(before)),
@@ -74,6 +75,11 @@ impl Progress {
         Self { recorded, folders, moved, saved, locks }
     }
 
+    /// Lets go of the old files, once the change is final.
+    pub fn finish(&mut self) {
+        background::close(std::mem::take(&mut self.saved));
+    }
+
     /// Puts the files back, and adds the names of those that had been saved to `restored`.
     pub fn take_back(&mut self, restored: &mut Vec<PathBuf>) -> Result<()> {
         // Sources come first. If one cannot be put back, its destination keeps the text that moved.
@@ -105,8 +111,19 @@ impl Transaction<'_> {
         Ok(ReadyFile { draft, note, edited, save, encoded })
     }
 
-    /// Makes the moves, and then saves the `files` in their order.
-    pub(super) fn save(&self, files: &[ReadyFile], progress: &mut Progress) -> Result<()> {
+    /// Makes the moves, and then saves the `files` in their order. None of them changes until
+    /// the journal's `recording` is on the disk.
+    pub(super) fn save(
+        &self,
+        files: &[ReadyFile],
+        recording: Option<Recording>,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let wait = || recording.as_ref().map_or(Ok(()), Recording::wait);
+        let is_one_plain_save = matches!(files, [file] if file.save) && self.moves().is_empty();
+        if !is_one_plain_save {
+            wait()?;
+        }
         for draft in files.iter().map(|file| file.draft).filter(|draft| draft.is_renamed()) {
             atomic_write::ensure_unchanged(draft.origin(), draft.stat)?;
         }
@@ -126,7 +143,8 @@ impl Transaction<'_> {
             let bytes =
                 draft.exists_as(note).then(|| encoded.as_deref().unwrap_or(text.as_bytes()));
             progress.locks.take(path)?;
-            let mut replaced = atomic_write::replace(path, stat, bytes, draft.restored_mode)?;
+            let mut replaced =
+                atomic_write::replace(path, stat, bytes, draft.restored_mode, &wait)?;
             if progress.saved.len() >= MOST_OPEN {
                 replaced.close();
             }

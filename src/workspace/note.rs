@@ -40,6 +40,18 @@ impl Note {
         path: &Path,
         text: String,
         drafts: &[&Self],
+        rules: (&Settings, &Rules),
+        editor: Option<Editor>,
+    ) -> Result<Self> {
+        Self::parse_edited(None, path, text, drafts, rules, editor)
+    }
+
+    /// Gives what [`Self::parse`] does, and sooner if `text` differs little from the `earlier` one.
+    pub fn parse_edited(
+        earlier: Option<&Self>,
+        path: &Path,
+        text: String,
+        drafts: &[&Self],
         (settings, hidden): (&Settings, &Rules),
         editor: Option<Editor>,
     ) -> Result<Self> {
@@ -54,7 +66,8 @@ impl Note {
             let (read, has_hidden) = (Vec::new(), false);
             let mut reader =
                 SetupFiles { settings, hidden, skips_hidden, directory, drafts, read, has_hidden };
-            (Document::parse(text, Format::of(path), &settings.org, &mut reader), reader)
+            let (earlier, format) = (earlier.map(|note| &note.document), Format::of(path));
+            (Document::parse_edited(earlier, text, format, &settings.org, &mut reader), reader)
         };
         // A hidden setup file counts in deciding what is closed. After that it lends nothing.
         let (mut document, SetupFiles { read: setup_files, has_hidden: has_hidden_setup, .. }) =
@@ -69,7 +82,7 @@ impl Note {
             document = parse(document.text, true).0;
         }
         let document = document.conceal(&encrypted, &hidden_nodes, &settings.org);
-        let id = |node| Some((text::hash(&document.id(node)?), node));
+        let id = |node| Some((document.org()?.meta(node).id_hash?.get(), node));
         let encrypted = document.encrypted_ids().map(|(id, node)| (text::hash(id), node));
         let ids = document.outline.nodes().filter_map(id).chain(encrypted).collect();
         Ok(Self {

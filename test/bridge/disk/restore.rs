@@ -25,7 +25,8 @@ fn saved(path: &Path, before: Option<&str>, after: Option<&str>, linked: bool) -
     if linked {
         fs::hard_link(path, path.with_extension("twin")).unwrap();
     }
-    let replaced = replace(path, FileStat::of(path), after.map(str::as_bytes), None).unwrap();
+    let replaced =
+        replace(path, FileStat::of(path), after.map(str::as_bytes), None, &|| Ok(())).unwrap();
     assert_eq!(fs::read_to_string(path).ok().as_deref(), after);
     replaced
 }
@@ -66,4 +67,18 @@ fn only_an_unsupported_flush_is_tried_again() {
     let after = |code| sync_after(io::Error::from_raw_os_error(code), &file);
     assert!(after(libc::ENOTSUP).is_ok() && after(libc::ENOTTY).is_ok());
     assert!(after(libc::EIO).is_err() && after(libc::ENOSPC).is_err());
+}
+
+#[test]
+fn nothing_changes_until_the_wait_has_succeeded() {
+    for (before, after, linked) in SAVES {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("n.org");
+        saved(&path, before, after, linked).restore().unwrap();
+        let wait = || Err(Code::WriteFailed.error("The journal is not on the disk"));
+        let saved = replace(&path, FileStat::of(&path), after.map(str::as_bytes), None, &wait);
+        assert_eq!(saved.err().unwrap().message, "The journal is not on the disk");
+        assert_eq!(fs::read_to_string(&path).ok().as_deref(), before);
+        assert!(!folder.path().join(".org-mcp-save").exists());
+    }
 }

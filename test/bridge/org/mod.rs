@@ -2,6 +2,7 @@
 
 mod blocks;
 mod clock;
+mod earlier;
 mod elements;
 pub mod headlines;
 mod regexp;

@@ -7,3 +7,4 @@ mod limits;
 mod person;
 mod read_many;
 mod reading;
+mod recounts;

@@ -1,0 +1,55 @@
+//! Reusing the parse of an earlier version of a text, for the sections that an edit has left alone.
+
+use std::ops::Range;
+
+use super::Details;
+use super::meta::Meta;
+use crate::text::{Heading, NodeIndex, Outline, shared_ends};
+
+/// An earlier text's parse, and how much of that text the new one still has at each end.
+pub struct Earlier<'a> {
+    outline: &'a Outline,
+    details: &'a Details,
+    /// The part of the new text that differs.
+    changed: Range<usize>,
+    growth: isize,
+    /// No heading before this one can match a section that is still to come.
+    next: NodeIndex,
+}
+
+impl<'a> Earlier<'a> {
+    /// `outline` and `details` are those of the text `old`.
+    pub fn new(old: &str, outline: &'a Outline, details: &'a Details, new: &str) -> Self {
+        let (head, tail) = shared_ends(old, new);
+        let growth = new.len() as isize - old.len() as isize;
+        let next = NodeIndex::FIRST_HEADING;
+        Self { outline, details, changed: head..new.len() - tail, growth, next }
+    }
+
+    /// The heading and metadata of the new text's `section`, if the earlier text had the same
+    /// section. Sections must be asked for in order.
+    pub(super) fn entry(&mut self, section: Range<usize>) -> Option<(Heading, Meta)> {
+        let shift = match section {
+            Range { end, .. } if end <= self.changed.start => 0,
+            Range { start, .. } if start >= self.changed.end => self.growth,
+            _ => return None,
+        };
+        let old_start = section.start.checked_add_signed(-shift)?;
+        while self.outline.get(self.next)?.start < old_start {
+            self.next = self.next + 1;
+        }
+        let (old, meta) = (&self.outline[self.next], self.details.meta(self.next));
+        let moved = |offset: usize| offset.wrapping_add_signed(shift);
+        let moved_range = |range: &Range<usize>| moved(range.start)..moved(range.end);
+        if moved_range(&(old.start..old.own_end)) != section {
+            return None;
+        }
+        let [start, line_end, meta_end, body] =
+            [old.start, old.line_end, old.meta_end, old.body].map(moved);
+        let [planning, drawer] = [&meta.planning, &meta.drawer].map(moved_range);
+        Some((
+            Heading { level: old.level, start, line_end, meta_end, body, ..Heading::default() },
+            Meta { planning, drawer, id_hash: meta.id_hash },
+        ))
+    }
+}
