@@ -124,6 +124,6 @@ impl Cache {
 /// Whether Emacs would show this valid UTF-8 unchanged.
 pub fn reads_as_is(text: &str) -> bool {
     !text.starts_with('\u{feff}')
-        && !text.contains('\r')
+        && memchr::memchr(b'\r', text.as_bytes()).is_none()
         && !local_variables::names_an_encoding(text)
 }

@@ -213,7 +213,10 @@ impl<'a> Workspace<'a> {
         let rules = (&*self.settings, &self.allowed.hidden);
         match STATE.with_borrow(|state| state.catalog.cache.with_text(path, text.as_bytes())) {
             Some(note) => Ok(note),
-            None => Ok(Arc::new(Note::parse(path, text, &[], rules, Some(self.editor))?)),
+            None => {
+                let earlier = self.drafts.get(path).map(|draft| &**draft);
+                Ok(Note::parse_edited(earlier, path, text, &[], rules, Some(self.editor))?.into())
+            }
         }
     }
 }
