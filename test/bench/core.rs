@@ -25,6 +25,8 @@ pub fn run(report: &mut Report) {
         assert_eq!(client.ok("org-edit-body", arguments)["saved"], true);
     });
     drop(client);
+    let durable = measure::durable_write(&notes.dir.join("tasks.org"));
+    report.row("saved edit, tasks.org", edit, ("one durable write", durable), "ms", 2.5);
     let plain = measure::in_emacs(
         &notes,
         "tasks.org",

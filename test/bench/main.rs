@@ -5,6 +5,7 @@ mod brief;
 mod core;
 pub mod corpus;
 mod finding;
+mod freezes;
 mod meaning;
 pub mod measure;
 mod patch;
@@ -30,6 +31,7 @@ const GROUPS: [Group; 10] = [
     ("meaning", meaning::run),
     ("brief", brief::run),
     ("reorganise", reorganise::run),
+    ("freezes", freezes::run),
     ("safety", safety::run),
 ];
 

@@ -1,5 +1,7 @@
 //! Timing things, and printing each beside its baseline.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
@@ -33,6 +35,20 @@ pub fn rg(pattern: &str, path: &Path) -> f64 {
             .stdout(Stdio::null())
             .status();
         assert!(status.expect("ripgrep on PATH").success());
+    })
+}
+
+/// The median milliseconds of one durable write of the bytes of `file`, to a copy beside it: write,
+/// flush, rename, and flush the folder.
+pub fn durable_write(file: &Path) -> f64 {
+    let (bytes, folder) = (std::fs::read(file).unwrap(), file.parent().unwrap());
+    let (new, copy) = (folder.join(".new"), folder.join(".copy"));
+    median(41, |_| {
+        let mut written = File::create(&new).unwrap();
+        written.write_all(&bytes).unwrap();
+        written.sync_all().unwrap();
+        std::fs::rename(&new, &copy).unwrap();
+        File::open(folder).unwrap().sync_all().unwrap();
     })
 }
 

@@ -18,6 +18,8 @@ pub fn run(report: &mut Report) {
         assert_eq!(client.ok("org-update-todo-state", arguments)["saved"], true);
     });
     drop(client);
+    let durable = measure::durable_write(&notes.dir.join("tasks.org"));
+    report.row("state change, tasks.org", state, ("one durable write", durable), "ms", 2.5);
     corpus::write_tasks(&notes, 1);
     let plain = measure::in_emacs(
         &notes,
