@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -107,10 +108,11 @@ impl Cache {
         text::ensure_size(stat.len as usize)
             .map_err(|error| error.code.error(format!("{}: {error}", path.display())))?;
         let stat = stat.detects_next_write().then_some(stat);
-        let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
-        if let Some(note) = self.with_text(path, &bytes) {
-            return Ok(DiskRead::Read(note, stat));
+        let is_same = |entry: &&Cached| file_holds(path, &entry.note.document.real_text());
+        if let Some(entry) = self.get(path).filter(is_same) {
+            return Ok(DiskRead::Read(entry.note.clone(), stat));
         }
+        let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
         Ok(match String::from_utf8(bytes) {
             Ok(text) if reads_as_is(&text) && settings.crypt_tag().is_some() => DiskRead::Read(
                 Arc::new(Note::parse(path, text, &[], (settings, hidden), None)?),
@@ -119,6 +121,17 @@ impl Cache {
             _ => DiskRead::NeedsEmacs(stat),
         })
     }
+}
+
+/// Whether `path` holds just `text`. Small pieces stay in the processor's cache, which halves the time.
+fn file_holds(path: &Path, text: &str) -> bool {
+    let Ok(mut file) = std::fs::File::open(path) else { return false };
+    let mut buffer = vec![0; text.len().clamp(1, 64 << 10)];
+    let is_next = |piece: &[u8]| {
+        let read = &mut buffer[..piece.len()];
+        file.read_exact(read).is_ok() && read == piece
+    };
+    text.as_bytes().chunks(64 << 10).all(is_next) && matches!(file.read(&mut buffer), Ok(0))
 }
 
 /// Whether Emacs would show this valid UTF-8 unchanged.
