@@ -200,7 +200,7 @@ Such code may read a cookie, or move a task."
       org-after-todo-statistics-hook (bound-and-true-p org-todo-statistics-hook)
       (seq-difference (ensure-list org-blocker-hook) org-mcp--own-blockers)))
 
-(defun org-mcp--set-state (headline state note at &optional recount-follows)
+(defun org-mcp--set-state (headline state note at recount-follows)
   "Give STATE to the headline at the location HEADLINE, and log any NOTE.
 AT is the date of the change, or nil for now.  Return a plist.  :location
 is the headline's, :blocked is the value of `org-mcp--try-todo', and :repeated

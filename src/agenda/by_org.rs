@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::{Agenda, Block, Item, files, has_inline_tasks, sexps, todo_list};
+use super::headings::has_inline_tasks;
+use super::{Agenda, Block, Item, files, sexps, todo_list};
 use crate::editor::agenda::{BlockName, Line, Origin, Part};
 use crate::error::Result;
 use crate::org::timestamp::{Day, Time};

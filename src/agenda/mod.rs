@@ -4,6 +4,7 @@
 
 mod by_org;
 mod files;
+mod headings;
 mod item;
 mod rules;
 mod sexps;
@@ -20,6 +21,7 @@ use crate::error::Result;
 use crate::org::dates::Dated;
 use crate::org::timestamp::Day;
 use crate::workspace::{Collection, Note, Notes, Workspace, checkbox};
+use headings::{has_inline_tasks, skipped_nodes};
 pub use item::{Agenda, Block, Item};
 use rules::Rules;
 use sexps::Sexps;
@@ -140,21 +142,4 @@ fn unskipped_dates<'a>(note: &'a Note, options: &Options) -> Vec<&'a Dated> {
     }
     let skipped = skipped_nodes(note, options);
     note.document.dates().iter().filter(|date| !skipped[date.node]).collect()
-}
-
-/// For each node of `note`, whether it is in an ARCHIVE or COMMENT tree that the agenda skips.
-fn skipped_nodes(note: &Note, options: &Options) -> Vec<bool> {
-    let (document, tag) = (&note.document, options.archive_tag.as_str());
-    document.outline.within(|node| {
-        // Looking at the raw line first spares parsing most headlines.
-        let has = |word: &str| !node.is_heading() || document.heading_line(node).contains(word);
-        (options.skip_archived && has(tag) && document.tags(node).contains(&tag))
-            || (options.skip_commented && has("COMMENT") && document.headline(node).commented)
-    })
-}
-
-fn has_inline_tasks(workspace: &Workspace, note: &Note) -> bool {
-    let stars = |level| format!("\n{}", "*".repeat(level));
-    let level = workspace.settings.org.inline_task_level;
-    level.is_some_and(|level| note.document.text.contains(&stars(level)))
 }

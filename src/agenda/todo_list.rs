@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::headings::skipped_nodes;
 use super::rules::priority_value;
-use super::{Block, Item, skipped_nodes};
+use super::{Block, Item};
 use crate::editor::agenda::Options;
 use crate::error::Result;
 use crate::text::{BLANKS, LazyRegex, NodeIndex, lazy_regex};

@@ -112,9 +112,8 @@ impl Document {
     ) -> Self {
         let (outline, syntax) = match format {
             Format::Org => {
-                let earlier = earlier.and_then(|old| {
-                    Some(org::Earlier::new(&old.text, &old.outline, old.org()?, &text))
-                });
+                let earlier = earlier
+                    .and_then(|old| Some(old.org()?.as_earlier(&old.text, &old.outline, &text)));
                 let (outline, details) = org::parse(&text, config, setup, earlier);
                 (outline, Syntax::Org(details))
             }

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::Details;
 use super::meta::Meta;
 use crate::text::{Heading, NodeIndex, Outline, shared_ends};
 
 /// An earlier text's parse, and how much of that text the new one still has at each end.
 pub struct Earlier<'a> {
     outline: &'a Outline,
-    details: &'a Details,
+    metas: &'a [Meta],
     /// The part of the new text that differs.
     changed: Range<usize>,
     growth: isize,
@@ -18,12 +17,12 @@ pub struct Earlier<'a> {
 }
 
 impl<'a> Earlier<'a> {
-    /// `outline` and `details` are those of the text `old`.
-    pub fn new(old: &str, outline: &'a Outline, details: &'a Details, new: &str) -> Self {
+    /// `outline` and `metas` are those of the text `old`.
+    pub(super) fn new(old: &str, outline: &'a Outline, metas: &'a [Meta], new: &str) -> Self {
         let (head, tail) = shared_ends(old, new);
         let growth = new.len() as isize - old.len() as isize;
         let next = NodeIndex::FIRST_HEADING;
-        Self { outline, details, changed: head..new.len() - tail, growth, next }
+        Self { outline, metas, changed: head..new.len() - tail, growth, next }
     }
 
     /// The heading and metadata of the new text's `section`, if the earlier text had the same
@@ -38,7 +37,7 @@ impl<'a> Earlier<'a> {
         while self.outline.get(self.next)?.start < old_start {
             self.next = self.next + 1;
         }
-        let (old, meta) = (&self.outline[self.next], self.details.meta(self.next));
+        let (old, meta) = (&self.outline[self.next], &self.metas[self.next.0]);
         let moved = |offset: usize| offset.wrapping_add_signed(shift);
         let moved_range = |range: &Range<usize>| moved(range.start)..moved(range.end);
         if moved_range(&(old.start..old.own_end)) != section {

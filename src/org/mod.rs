@@ -46,6 +46,11 @@ impl Details {
         &self.metas[node]
     }
 
+    /// This parse of the text `old`, which has `outline`, as a help in parsing the text `new`.
+    pub fn as_earlier<'a>(&'a self, old: &str, outline: &'a Outline, new: &str) -> Earlier<'a> {
+        Earlier::new(old, outline, &self.metas, new)
+    }
+
     /// The headline at `index`, given its `line` without the newline.
     pub fn headline<'a>(&self, index: NodeIndex, line: &'a str) -> Headline<'a> {
         let parse = || headline::parse(line, |word| self.settings.todo.contains(word));

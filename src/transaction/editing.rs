@@ -1,5 +1,6 @@
 //! The two ways to change a draft: edits that Rust has planned, and Org's own commands.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -171,8 +172,18 @@ fn loose_ends(document: &Document, ranges: Vec<&Range<usize>>) -> Vec<String> {
 /// The real text of a buffer that held `before`, and has had these `changes`.
 pub(super) fn changed_text(before: &Document, changes: &TextChanges) -> String {
     let old = before.real_text();
-    let head = &old[..text::offset_of_char(&old, changes.head)];
-    [head, &changes.text, &old[text::offset_of_char_from_end(&old, changes.tail)..]].concat()
+    let (head, tail) = match &old {
+        // The document's index of positions spares a pass over a large text.
+        Cow::Borrowed(_) => {
+            let tail = Position(before.position(old.len()).0.saturating_sub(changes.tail));
+            (before.offset(Position(changes.head + 1)), before.offset(tail))
+        }
+        Cow::Owned(_) => (
+            text::offset_of_char(&old, changes.head),
+            text::offset_of_char_from_end(&old, changes.tail),
+        ),
+    };
+    [&old[..head], &changes.text, &old[tail..]].concat()
 }
 
 /// Where `changes` replaced text, as offsets. Without Emacs's log of them, a diff is the best guess.

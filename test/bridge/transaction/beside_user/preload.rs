@@ -9,7 +9,9 @@ const LOADED: &str = "(vconcat (sort (mapcar #'symbol-name features) #'string<))
 #[test]
 fn an_idle_emacs_loads_only_what_org_would_and_runs_no_hook() {
     let notes = Notes::new(&[("n.org", "* A\nx\n")]);
-    let init = "(defvar test-hooks 0) (add-hook 'org-mode-hook (lambda () (setq test-hooks (1+ test-hooks))))";
+    // emacsclient loads pp, to print its first answer.
+    let init = "(require 'pp) (defvar test-hooks 0)
+        (add-hook 'org-mode-hook (lambda () (setq test-hooks (1+ test-hooks))))";
     let emacs = notes.emacs(init);
     assert_eq!(emacs.eval("org-mcp--preload-timer"), json!(null));
     let hooks = emacs.eval("test-hooks");
