@@ -194,8 +194,8 @@ The note goes in the entry at `org-mcp--subject'."
   (org-mcp--subject-location))
 
 (defun org-mcp--state-hooks-p ()
-  "Return non-nil if a change of state runs code of the user's.
-Such code may read a cookie, or move a task."
+  "Return non-nil if the user has a hook on a change of state.
+Such a hook may read a cookie, or move a task."
   (or org-after-todo-state-change-hook org-trigger-hook org-todo-repeat-hook
       org-after-todo-statistics-hook (bound-and-true-p org-todo-statistics-hook)
       (seq-difference (ensure-list org-blocker-hook) org-mcp--own-blockers)))

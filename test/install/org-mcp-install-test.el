@@ -77,7 +77,7 @@ Cargo then takes the checkout's build of the same text, which saves minutes."
   (format "find %s -type f \\( -name '*.rs' -o -name 'Cargo.*' \\) -exec touch -t 200101010000 {} +" folder))
 
 (defun org-mcp-install-test--edit-through (program)
-  "Return a form that has PROGRAM edit the note through the Emacs that runs it."
+  "Return a form that has PROGRAM edit the note through the evaluating Emacs."
   `(let ((bridge (apply #'start-process "bridge" nil (expand-file-name ,program) ',org-mcp-install-test--edit)))
      (while (process-live-p bridge)
        (accept-process-output nil 0.05))))
