@@ -18,6 +18,8 @@
 (require 'org-mcp-diary)
 (require 'org-mcp-request)
 
+(declare-function org-mcp-module-progress "ext:org-mcp-module")
+
 (defvar org-element-cache-persistent)
 
 ;;;; Custom commands
@@ -222,10 +224,15 @@ Return a plist of the block's :header, its :start day, its :lines,
 and the locations of the date sexps that were :refused."
   (let ((copies (make-hash-table :test #'equal))
         (output (current-buffer))
+        (total (length notes))
         refused)
     (org-mcp--overriding
         ((org-agenda-files (lambda (&rest _) (mapcar #'car notes)))
-         (org-get-agenda-file-buffer (lambda (_get file &rest _) (gethash file copies)))
+         (org-get-agenda-file-buffer
+          (lambda (_get file &rest _)
+            (when-let* ((copy (gethash file copies)))
+              (org-mcp-module-progress "Making the agenda" (buffer-local-value 'org-mcp--agenda-note-index copy) total)
+              copy)))
          (org-agenda-prepare-window (lambda (&rest _) (set-buffer output)))
          (org-agenda-fit-window-to-buffer #'ignore)
          (easy-menu-change #'ignore)
@@ -262,6 +269,7 @@ and the locations of the date sexps that were :refused."
         (unwind-protect
             (progn
               (cl-loop for (file text) in notes for index from 0
+                       do (org-mcp-module-progress "Opening the agenda's notes" index total)
                        do (with-current-buffer (puthash file (generate-new-buffer " *org-mcp*" t) copies)
                             (org-mcp--init-agenda-copy file text index)))
               (delay-mode-hooks (org-mcp--list-block type match))

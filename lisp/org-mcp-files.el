@@ -56,7 +56,7 @@ Return a vector of warnings."
             (push (format "`%s' names %s or its folder. Ask the user to put %s there" option from to) warnings)))))))
 
 (defun org-mcp--restorable-coding (name text)
-  "Return the name of the coding system of the file NAME, which holds TEXT.
+  "Return the name of the coding system of the file NAME, with TEXT in it.
 Fail if that would not turn TEXT into the file's bytes again."
   (let* ((origin (org-mcp--file-origin (org-mcp--find-file name)))
          (coding (org-mcp--coding (org-mcp--file-coding origin))))
@@ -82,7 +82,8 @@ Fail if that would not turn TEXT into the file's bytes again."
 ;;;; After the files have moved
 
 (defun org-mcp--visit-name (buffer name)
-  "Have BUFFER, whose file has been renamed, visit NAME.  Nothing else changes."
+  "Have BUFFER, whose file has been renamed, visit NAME.
+Nothing else changes."
   (with-current-buffer buffer
     (let ((change-major-mode-with-file-name
            (not (equal (file-name-extension name) (file-name-extension buffer-file-name))))
@@ -106,7 +107,8 @@ Fail if that would not turn TEXT into the file's bytes again."
     (if (equal (file-truename linked) name) linked name)))
 
 (defun org-mcp--follow-in-dired (moves)
-  "Have each Dired buffer follow its folder through MOVES."
+  "Have each Dired buffer follow its folder.
+MOVES is as for `org-mcp--rename-files'."
   (dolist (move moves)
     (let ((from (org-mcp--local-name (plist-get move :from)))
           (to (org-mcp--local-name (plist-get move :to))))
@@ -118,8 +120,8 @@ Fail if that would not turn TEXT into the file's bytes again."
         (dired-rename-subdir from to)))))
 
 (defun org-mcp--follow-moves (moves)
-  "Have each buffer follow its file through MOVES, as for `org-mcp--rename-files'.
-A move may be that of a folder."
+  "Have each buffer follow its file.
+MOVES is as for `org-mcp--rename-files', but may also name folders."
   (when (bound-and-true-p dired-buffers)
     (org-mcp--on-keep (lambda () (org-mcp--follow-in-dired moves))))
   (dolist (buffer (and moves (buffer-list)))

@@ -14,7 +14,6 @@
 
 (declare-function org-mcp-module-attachment-coverage "ext:org-mcp-module")
 (declare-function org-mcp-module-rule-coverage "ext:org-mcp-module")
-(declare-function org-mcp-module-unwatched "ext:org-mcp-module")
 (declare-function org-mcp-module-version "ext:org-mcp-module")
 (defvar org-mcp-announce-changes)
 (defvar org-mcp-attachments)
@@ -88,13 +87,12 @@ Lisp encodes it, so that it works even if the module is of another version."
                             :lisp org-mcp-version
                             :module (org-mcp-module-version)
                             :read_only (if org-mcp-read-only t :json-false)
+                            :watch_files (if (plist-get settings :watch-files) t :json-false)
                             :model (plist-get settings :model)
                             :allowed_files (vconcat (plist-get settings :allowed-files))
                             :confirm_all (if (eq org-mcp-confirm t) t :json-false)
                             (condition-case failure
-                                (list :rules (org-mcp--rule-coverage)
-                                      :unwatched (ignore-error org-mcp-error
-                                                   (org-mcp--call-module #'org-mcp-module-unwatched)))
+                                (list :rules (org-mcp--rule-coverage))
                               (error (list :rules_error (aref (org-mcp--explain failure) 0))))))
      'utf-8-unix)))
 

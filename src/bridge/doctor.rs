@@ -22,6 +22,7 @@ use crate::search::meaning;
 use crate::search::meaning::embedder::{Embedder, Priority};
 use crate::workspace::allowed::Allowed;
 use crate::workspace::coverage::Coverage;
+use crate::workspace::describe_unwatched;
 use crate::workspace::listing::Listing;
 
 const OLDEST_EMACS: [u32; 2] = [28, 2];
@@ -43,7 +44,8 @@ struct Status {
     #[serde(default)]
     rules: Vec<Coverage>,
     rules_error: Option<String>,
-    unwatched: Option<String>,
+    #[serde(default)]
+    watch_files: bool,
     #[serde(default)]
     confirm_all: bool,
 }
@@ -225,10 +227,12 @@ fn check_status(status: &Status, options: &Options, report: &mut Report) {
         let counted = count_notes(path).map_err(|message| problem(message, suggestion));
         report.add("notes", counted.map(|count| format!("{}: {count}{access}", path.display())));
     }
-    match &status.unwatched {
-        Some(finding) => report.warn("changes", finding),
-        None if report.failed || status.rules_error.is_some() => {}
-        None => report.pass("changes", "the system reports them, so searches check no file"),
+    if status.allowed_files.iter().any(|path| path.is_dir()) {
+        let (allowed_files, watch_files) = (status.allowed_files.clone(), status.watch_files);
+        match describe_unwatched(&Settings { allowed_files, watch_files, ..Settings::default() }) {
+            Some(finding) => report.warn("changes", finding),
+            None => report.pass("changes", "the system reports them"),
+        }
     }
     if let Some(message) = &status.rules_error {
         report.fail(

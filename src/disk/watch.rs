@@ -16,8 +16,8 @@ use inotify::{EventMask, Inotify, WatchMask};
 
 const LIMIT_FILE: &str = "/proc/sys/fs/inotify/max_user_watches";
 const TOO_MANY: &str = "that would take too many watches; raise fs.inotify.max_user_watches";
-/// The file systems that only this machine's kernel changes, and whose names have one spelling:
-/// ext4, Btrfs, XFS, F2FS, ZFS, bcachefs, tmpfs and overlayfs.
+/// The file systems that only this machine's kernel changes: ext4, Btrfs, XFS, F2FS, ZFS, bcachefs,
+/// tmpfs and overlayfs.
 const LOCAL: [u32; 8] =
     [0xef53, 0x9123683e, 0x58465342, 0xf2f52010, 0x2fc12fc1, 0xca451a4e, 0x01021994, 0x794c7630];
 

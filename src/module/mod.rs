@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::editor::{self, Editor, progress};
+use crate::editor::{self, Editor};
 use crate::error::{Code, Error, Result, invalid};
 use crate::history::listing;
 use crate::search::{meaning, warm_up};
@@ -59,10 +59,10 @@ fn warm_up(context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
     respond(context.env, |_| Workspace::warm_up(read(context)?, warm_up::index))
 }
 
-/// Return a sentence on the notes that are checked for changes one by one, or nil.
+/// Tell the client that the work with MESSAGE has done DONE of TOTAL steps.  Fail if it has cancelled.
 #[defun]
-fn unwatched(env: &Env) -> emacs::Result<Lisp<'_>> {
-    respond(env, |workspace| workspace.describe_unwatched())
+fn progress(env: &Env, message: String, done: usize, total: usize) -> emacs::Result<Lisp<'_>> {
+    respond(env, |workspace| workspace.editor.progress(&message, done, total))
 }
 
 /// Begin a client's REQUEST, a unibyte string of JSON, in CONTEXT.
@@ -71,7 +71,7 @@ fn unwatched(env: &Env) -> emacs::Result<Lisp<'_>> {
 #[defun]
 fn serve(request: Vec<u8>, context: Lisp<'_>) -> emacs::Result<Lisp<'_>> {
     let env = context.env;
-    progress::start_clock();
+    editor::progress::start_clock();
     background::allow_postponing(true);
     let begun = dispatch::guarded(|| Workspace::begin(read(context)?, Editor(&Emacs(env))));
     let emacs = Emacs(env);

@@ -26,7 +26,7 @@ pub fn warn_of_removal(transaction: &mut Transaction, path: &Path) {
 
 /// Warns of each of Obsidian's canvases that names the note or folder `path`, which loses that name.
 pub(super) fn warn_of_canvases(transaction: &mut Transaction, path: &Path) {
-    let mut canvases = transaction.allowed.list().attachments;
+    let mut canvases = transaction.listing().attachments;
     canvases.retain(|file| file.extension().is_some_and(|extension| extension == "canvas"));
     for canvas in canvases {
         // A canvas is JSON, and names each file from the top of its vault.

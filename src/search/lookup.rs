@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::workspace::background::{self, Job, Meter, Priority};
 use crate::workspace::{Note, Notes, Workspace};
 
-/// So many notes may be fresh in any list. A long list may have one in [`FRESH_SHARE`] more.
+/// So many notes may be fresh beside any table, and one more for every [`FRESH_SHARE`] in it.
 const FEW_FRESH: usize = 8;
 const FRESH_SHARE: usize = 32;
 const POSTINGS_PER_BUCKET: usize = 4;
@@ -121,7 +121,7 @@ impl<K: Keys> Lookup<K> {
             let table = latest().filter(|_| notes.len() > 1).and_then(|job| job.result().cloned());
             Self::place(table.unwrap_or_default(), notes)
         };
-        let is_good = |lookup: &Self| lookup.fresh.len() <= FEW_FRESH + notes.len() / FRESH_SHARE;
+        let is_good = |it: &Self| it.fresh.len() <= FEW_FRESH + it.places.len() / FRESH_SHARE;
         let mut lookup = current();
         // A table that was already being built may be one of older notes, so there is a second try.
         for _ in 0..2 {

@@ -33,7 +33,7 @@ fn package(workspace: &Workspace) -> Result<Option<System>> {
 
 /// The file for a note with `title`, at the top of the only vault.
 fn in_vault(workspace: &Workspace, title: &str) -> Result<String> {
-    let mut vaults = obsidian::vaults(&workspace.allowed, &workspace.allowed.list().files, &[]);
+    let mut vaults = obsidian::vaults(&workspace.allowed, &workspace.listing().files, &[]);
     let Some(top) = vaults.pop_first().filter(|_| vaults.is_empty()) else {
         return Err(Code::NotConfigured
             .error("`file` is needed: neither org-roam, Denote nor a single vault names the allowed notes")

@@ -37,7 +37,7 @@ enum Entry {
 /// The cursor runs through `files`, and then through `tree`.
 pub fn run(workspace: &Workspace, Arguments { list, tree, cursor }: Arguments) -> Result<Files> {
     let allowed = &workspace.allowed;
-    let (notes, warnings) = match (list || tree).then(|| allowed.list()) {
+    let (notes, warnings) = match (list || tree).then(|| workspace.listing()) {
         Some(listing) => (listing.files, listing.warnings),
         None => Default::default(),
     };

@@ -23,7 +23,7 @@ impl Transaction<'_> {
         self.ensure_nothing_hidden_moves(&step)?;
         let is_folder = self.is_folder(from);
         let notes = if is_folder { self.notes_in_folder(&step)? } else { vec![from.into()] };
-        let symlinks = self.symlinks.get_or_init(|| self.allowed.list().symlinks);
+        let symlinks = self.symlinks.get_or_init(|| self.listing().symlinks);
         let would_dangle = |link: &&PathBuf| {
             allowed::true_name(link).is_some_and(|target| target.starts_with(from))
         };

@@ -163,7 +163,7 @@ impl<'a> Transaction<'a> {
         let opened = opened.map_err(|error| with_awaited_file(error, path))?;
         let unsaved = opened.buffer.as_ref().is_some_and(|buffer| buffer.unsaved);
         if stat.is_none() && !options.create && !unsaved {
-            return Err(self.allowed.not_found(path));
+            return Err(self.not_found(path));
         }
         if opened.auto_saved {
             self.warnings.push(format!(

@@ -138,7 +138,10 @@ impl Transaction<'_> {
         };
         let saves = Vec::from_iter(files.iter().filter(|it| it.save).map(|it| (it, expected(it))));
         let mut unflushed: BTreeSet<&Path> = BTreeSet::new();
+        let total = saves.len();
         for (ReadyFile { draft, note, encoded, .. }, stat) in saves {
+            // Once the saving has begun, nothing interrupts it.
+            _ = self.editor.progress("Saving", progress.saved.len(), total);
             let (path, text) = (draft.path(), note.document.real_text());
             let bytes =
                 draft.exists_as(note).then(|| encoded.as_deref().unwrap_or(text.as_bytes()));

@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::background::{self, Meter};
+use rayon::prelude::*;
+
+use super::background;
+use super::cache::DiskRead;
 use super::catalog::Update;
-use super::state::STATE;
+use super::listing::{Entry, Listing};
+use super::state::{STATE, State};
 use super::{Collection, Note, Notes, Workspace, allowed};
 use crate::editor::{Context, Editor, Progress};
 use crate::error::{Code, Result};
 
-/// More changes than this, or any to a folder, are read on other threads.
-const FEW_CHANGES: usize = 200;
 /// How long Emacs decodes files before the user gets a turn.
 const DECODING_SLICE: Duration = Duration::from_millis(10);
 const DECODING: &str = "Decoding the notes";
@@ -25,8 +27,7 @@ impl Workspace<'_> {
         STATE.with_borrow_mut(|state| {
             state.enter(context)?;
             if !state.ever_read_all && state.reading.is_none() {
-                let reported = state.catalog.reported();
-                state.read_in_background(reported, then);
+                state.read_in_background(then);
             }
             Ok(())
         })
@@ -36,9 +37,6 @@ impl Workspace<'_> {
     pub fn begin(context: Context, editor: Editor) -> Result<()> {
         STATE.with_borrow_mut(|state| state.enter(context))?;
         let workspace = Workspace::new(editor);
-        if !background::may_postpone() {
-            STATE.with_borrow_mut(|state| state.finish_reading())?;
-        }
         // The notes that a tag hides as a whole must count as not allowed from the start.
         if workspace.allowed.hidden.has_tags() {
             STATE.with_borrow_mut(|state| state.allowed = Arc::default());
@@ -52,6 +50,7 @@ impl Workspace<'_> {
 
     /// Postpones the request until the notes have been read. A write that has begun cannot be.
     pub fn prepare_to_write(&self) -> Result<()> {
+        STATE.with_borrow_mut(|state| state.read_large_changes())?;
         if !STATE.with_borrow(|state| state.ever_read_all) {
             self.all_notes()?;
         }
@@ -59,22 +58,19 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// Whether the notes have been read, but some must be checked one by one.
-    fn is_unwatched(&self) -> bool {
-        STATE.with_borrow(|it| it.ever_read_all && it.catalog.inventory.unwatched().is_some())
-    }
-
-    /// Says what is checked file by file on each request, and why, if anything is.
-    pub fn describe_unwatched(&self) -> Result<Option<String>> {
-        self.all_notes()?;
-        Ok(STATE.with_borrow(|state| {
-            let (path, reason, count) = state.catalog.inventory.unwatched()?;
-            let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-            Some(format!(
-                "each search checks {}{others} for changes, because {reason}",
-                path.display()
-            ))
-        }))
+    /// What the allowed directories and files hold on disk. They are walked only if they are not watched.
+    pub fn listing(&self) -> Listing {
+        let is_watched =
+            || STATE.with_borrow(|it| it.ever_read_all && it.catalog.inventory.is_watched());
+        if !is_watched() || self.all_notes().is_err() {
+            return self.allowed.list();
+        }
+        STATE.with_borrow(|state| {
+            let is_shown = |entry: &&Entry| {
+                self.allowed.hidden_notes.is_empty() || !self.allowed.hides(&entry.path)
+            };
+            Listing::of(&Vec::from_iter(state.catalog.inventory.entries.iter().filter(is_shown)))
+        })
     }
 
     /// Brings every allowed note up to date.
@@ -82,21 +78,8 @@ impl Workspace<'_> {
         let (began, listed) = (Instant::now(), STATE.with_borrow(|state| state.listed.clone()));
         let in_memory = self.in_memory(&listed);
         let undecoded = STATE.with_borrow_mut(|state| -> Result<_> {
-            let has_just_read = state.finish_reading()?;
-            let mut reported = state.catalog.reported();
-            let is_folder =
-                |path: &PathBuf| state.catalog.inventory.has_folder(path) || path.is_dir();
-            let is_little =
-                |all: &Vec<PathBuf>| all.len() <= FEW_CHANGES && !all.iter().any(is_folder);
-            if background::may_postpone()
-                && !has_just_read
-                && !reported.as_ref().is_some_and(is_little)
-            {
-                state.read_in_background(reported, drop);
-                state.finish_reading()?;
-                reported = state.catalog.reported();
-            }
-            state.catalog.read(reported, &in_memory, &Meter::default());
+            state.read_large_changes()?;
+            state.read(&in_memory);
             Ok(state.catalog.undecoded.clone())
         })?;
         // Checking every file is repeated for each slice, so a slice must be longer than that takes.
@@ -116,7 +99,7 @@ impl Workspace<'_> {
         STATE.with_borrow_mut(|state| {
             state.catalog.supply(updates, &in_memory);
             if left > 0 {
-                let done = state.catalog.notes().len();
+                let done = state.catalog.shown().0.notes.len();
                 let progress = Progress { message: DECODING.into(), done, total: done + left };
                 return Err(background::postpone(progress));
             }
@@ -143,13 +126,30 @@ impl Workspace<'_> {
         self.all_notes()?;
         let (mut notes, listed) =
             STATE.with_borrow(|it| (it.catalog.notes().to_vec(), it.listed.clone()));
-        if listed.hidden.has_paths() {
-            let configured = self.configured();
-            let mut files = BTreeSet::from_iter(configured.list().files);
-            files.extend(self.in_memory(&configured).into_iter().map(PathBuf::from));
-            for file in files.into_iter().filter(|file| listed.hides(file)) {
-                notes.extend(self.read_for_catalog(file.into())?.1.and_then(Result::ok));
-            }
+        if !listed.hidden.has_paths() {
+            return Ok(notes);
+        }
+        let configured = self.configured();
+        let in_memory = self.in_memory(&configured);
+        let mut files = BTreeSet::from_iter(configured.list().files);
+        files.extend(in_memory.iter().map(PathBuf::from));
+        files.retain(|file| listed.hides(file));
+        let reads: Vec<_> = STATE.with_borrow(|State { hidden_files, settings, .. }| {
+            let read = |file: &PathBuf| {
+                (!in_memory.contains(&**file))
+                    .then(|| hidden_files.read(file, settings, &listed.hidden))
+            };
+            files.par_iter().map(read).collect()
+        });
+        for (file, read) in files.into_iter().zip(reads) {
+            notes.extend(match read {
+                Some(Ok(DiskRead::Unchanged(note))) => Some(note),
+                Some(Ok(DiskRead::Read(note, stat))) => {
+                    STATE.with_borrow_mut(|state| state.hidden_files.put(&note, stat, None));
+                    Some(note)
+                }
+                _ => self.read_for_catalog(file.into())?.1.and_then(Result::ok),
+            });
         }
         Ok(notes)
     }
@@ -172,7 +172,8 @@ impl Workspace<'_> {
     /// Where files are not watched, the one note that had `id` when all were last read, if it still
     /// has it. Only that file is checked, and the rest of the request then trusts the cached IDs.
     pub(super) fn remembered_note_with_id(&self, id: &str) -> Option<Arc<Note>> {
-        let files = self.is_unwatched().then(|| self.cached_files_with_id(id))?;
+        let is_unwatched = |it: &State| it.ever_read_all && !it.catalog.inventory.is_watched();
+        let files = STATE.with_borrow(is_unwatched).then(|| self.cached_files_with_id(id))?;
         let [file] = files.as_slice() else { return None };
         // The file may have been replaced by a symbolic link since it was read.
         let admitted = allowed::true_name(file)? == *file && self.allowed.admits(file);

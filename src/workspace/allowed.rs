@@ -89,13 +89,16 @@ impl Allowed {
 
     /// Whether the user has hidden the whole file or folder with this true name.
     pub fn hides(&self, path: &Path) -> bool {
-        let is_leftover_of_hidden = || {
-            let original = leftovers::original(&path.to_string_lossy());
-            original.is_some_and(|name| self.hidden_notes.contains(Path::new(&name)))
-        };
         self.hidden_notes.contains(path)
             || self.hidden.names(path)
-            || (!self.hidden_notes.is_empty() && is_leftover_of_hidden())
+            || self.is_leftover_of_hidden(path)
+    }
+
+    /// Whether `path` is an archive, a conflict copy or a backup of a note that a tag hides.
+    pub(super) fn is_leftover_of_hidden(&self, path: &Path) -> bool {
+        let original = || leftovers::original(&path.to_string_lossy());
+        !self.hidden_notes.is_empty()
+            && original().is_some_and(|name| self.hidden_notes.contains(Path::new(&name)))
     }
 
     /// Whether `path` has the name of a note. Those of org-journal are dates, with no extension.

@@ -18,7 +18,10 @@ use super::inventory::Inventory;
 use super::listing::{self, Kind};
 use crate::disk::FileStat;
 use crate::editor::{Settings, Version};
-use crate::error::Result;
+use crate::error::{Code, Result};
+
+/// More changes than this, or any to a folder, are worth reading on other threads.
+const FEW_CHANGES: usize = 200;
 
 /// What is now at a path: a note, a file that cannot be read, or nothing.
 pub type Update = (Arc<Path>, Option<Result<Arc<Note>>>);
@@ -30,6 +33,7 @@ pub struct Catalog {
     settings: Arc<Settings>,
     pub cache: Cache,
     pub inventory: Inventory,
+    /// It is false until the first reading, and after events have been lost.
     is_started: bool,
     /// These include the notes that a tag hides.
     notes: Notes,
@@ -39,6 +43,8 @@ pub struct Catalog {
     unsettled: BTreeSet<PathBuf>,
     /// The files that are waiting for Emacs to decode them.
     pub undecoded: BTreeSet<Arc<Path>>,
+    /// Those files and the ones on which Emacs has failed, which it gets again only once they change.
+    offered: BTreeMap<Arc<Path>, Option<FileStat>>,
     /// Each setup file of any note, as it was when that note was parsed.
     setup_files: HashSet<(PathBuf, Option<FileStat>)>,
     shown: Shown,
@@ -68,33 +74,46 @@ impl Catalog {
         self.cache.put(note, stat, version);
     }
 
-    /// The paths that have changed since the last call. There is no list if all may have.
-    pub fn reported(&mut self) -> Option<Vec<PathBuf>> {
-        let is_started = std::mem::replace(&mut self.is_started, true);
-        let mut changed = self.inventory.reported(&self.listed).filter(|_| is_started)?;
+    /// Takes note of the changes that the system has reported, and of those to setup files.
+    fn poll(&mut self) {
+        let reported = self.inventory.reported(&self.listed);
+        self.is_started &= reported.is_some();
+        self.unsettled.extend(reported.into_iter().flatten());
         let count = self.setup_files.len();
         self.setup_files.retain(|(file, stat)| FileStat::of(file) == *stat);
         if self.setup_files.len() < count {
             let outdated = self.notes.iter().filter(|note| !note.setup_is_current());
-            changed.extend(outdated.map(|note| note.path.clone()));
+            self.unsettled.extend(outdated.map(|note| note.path.clone()));
         }
-        Some(changed)
     }
 
-    /// Reads what is at and below the `reported` paths, and all that no event would tell of. The
-    /// files `in_memory` are left to the caller.
-    pub fn read(
-        &mut self,
-        reported: Option<Vec<PathBuf>>,
-        in_memory: &HashSet<&Path>,
-        meter: &Meter,
-    ) {
-        if reported.is_none() {
+    /// Whether many files, or a whole folder, may have changed.
+    pub fn has_much_to_read(&mut self) -> bool {
+        self.poll();
+        let is_folder = |path: &PathBuf| self.inventory.has_folder(path) || path.is_dir();
+        !self.is_started
+            || self.unsettled.len() > FEW_CHANGES
+            || self.unsettled.iter().any(is_folder)
+    }
+
+    /// The cached note of `path`, if its file is watched and nothing has happened to it. That spares
+    /// reading a file again whose stat is too recent to be trusted.
+    pub fn unchanged(&mut self, path: &Path) -> Option<Arc<Note>> {
+        let is_watched = self.is_started && self.inventory.watches_note(&self.listed, path);
+        let note = self.cache.get(path).filter(|it| is_watched && it.stat.is_none())?.note.clone();
+        self.poll();
+        let has_news = path.ancestors().any(|above| self.unsettled.contains(above));
+        (self.is_started && !has_news && !self.undecoded.contains(path)).then_some(note)
+    }
+
+    /// Reads all that may have changed. The files `in_memory` are left to the caller.
+    pub fn read(&mut self, in_memory: &HashSet<&Path>, meter: &Meter) {
+        self.poll();
+        if !std::mem::replace(&mut self.is_started, true) {
             self.inventory.restart(&self.listed, self.settings.watch_files);
         }
         let unsettled = std::mem::take(&mut self.unsettled);
-        let changed = reported.into_iter().flatten().chain(unsettled.iter().cloned());
-        let relisted = self.inventory.relist(&self.listed, changed.collect());
+        let relisted = self.inventory.relist(&self.listed, unsettled.iter().cloned().collect());
         self.shown.has_other_entries |= relisted.has_other_entries;
 
         let is_on_disk = |path: &Arc<Path>| in_memory.is_empty() || !in_memory.contains(&**path);
@@ -120,7 +139,11 @@ impl Catalog {
                     self.cache.decoded.remove(&*path);
                     updates.push((path, Some(Ok(note))));
                 }
-                Ok(DiskRead::NeedsEmacs(_)) => _ = self.undecoded.insert(path),
+                Ok(DiskRead::NeedsEmacs(stat)) => {
+                    if self.offered.insert(path.clone(), stat) != Some(stat) || stat.is_none() {
+                        self.undecoded.insert(path);
+                    }
+                }
                 Err(error) => updates.push((path, Some(Err(error)))),
             }
         }
@@ -180,12 +203,16 @@ impl Catalog {
         path: &Arc<Path>,
         outcome: Option<Result<Arc<Note>>>,
     ) -> Option<Arc<Note>> {
-        self.undecoded.remove(path);
+        if !self.undecoded.remove(path) || !matches!(outcome, Some(Err(_))) {
+            self.offered.remove(path);
+        }
         let (warning, note) = match outcome {
             Some(Ok(note)) => (note.warning.clone(), Some(note)),
             Some(Err(error)) => {
-                // The cause may pass without any change to the file.
-                self.unsettled.insert(path.to_path_buf());
+                // The system's refusal may pass without any change to the file.
+                if error.code == Code::FileNotFound {
+                    self.unsettled.insert(path.to_path_buf());
+                }
                 let is_named = error.message.contains(&*path.to_string_lossy());
                 (
                     Some(if is_named {
@@ -252,8 +279,7 @@ impl Catalog {
         }
         let tagged = self.notes.iter().filter(|note| note.is_hidden).map(|note| note.path.clone());
         let allowed = self.listed.hiding(self.listed.hidden.clone(), tagged.collect());
-        let is_hidden =
-            |note: &Note| note.is_hidden || (note.is_archive() && allowed.hides(&note.path));
+        let is_hidden = |note: &Note| note.is_hidden || allowed.is_leftover_of_hidden(&note.path);
         shown.all.notes = self.notes.filtered(|note| !is_hidden(note));
         if allowed.hidden_notes != shown.allowed.hidden_notes {
             (shown.allowed, shown.has_new_names, shown.has_other_entries) =

@@ -39,7 +39,7 @@ impl Coverage {
 /// The coverage of each rule. The workspace must hide nothing, so the `hidden` items are given apart.
 pub fn of_rules(workspace: &Workspace, hidden: &[String]) -> Result<Vec<Coverage>> {
     let context = &workspace.context;
-    let (notes, others) = (workspace.all_notes()?.notes, workspace.allowed.list().attachments);
+    let (notes, others) = (workspace.all_notes()?.notes, workspace.listing().attachments);
     let options =
         [("hidden", hidden), ("protected", &context.protected), ("confirm", &context.confirm)];
     let mut all = Vec::new();
@@ -73,8 +73,7 @@ pub fn of_rules(workspace: &Workspace, hidden: &[String]) -> Result<Vec<Coverage
 
 /// The coverage of each of `org-mcp-attachments`: the files that a client can read by it.
 pub fn of_attachments(workspace: &Workspace) -> Result<Vec<Coverage>> {
-    let (attachments, mut files) =
-        (Attachments::new(workspace)?, workspace.allowed.list().attachments);
+    let (attachments, mut files) = (Attachments::new(workspace)?, workspace.listing().attachments);
     files.retain(|path| attachments.admits(path));
     let coverage = |item: &String| {
         let mut found =

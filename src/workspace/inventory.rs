@@ -14,6 +14,7 @@ use std::sync::Arc;
 use super::allowed::Allowed;
 use super::listing::{self, Entry, Kind};
 use crate::disk::Watcher;
+use crate::editor::Settings;
 
 /// So many watches may be left over from files that have moved away, before all are made anew.
 const SPARE_WATCHES: usize = 4_000;
@@ -25,6 +26,8 @@ pub struct Inventory {
     watcher: Option<Watcher>,
     /// The files and folders that have no watch, each with the reason.
     unwatched: BTreeMap<PathBuf, String>,
+    /// What could not be listed. The cause may pass without any event.
+    unreadable: Vec<PathBuf>,
     /// The device and inode of each allowed directory. No event says that a folder above it has moved.
     tops: Vec<Option<(u64, u64)>>,
 }
@@ -57,25 +60,26 @@ impl Inventory {
     /// Drops all watches, and takes everything for changed.
     pub fn restart(&mut self, allowed: &Allowed, watches: bool) {
         let off = || Err(io::Error::other("org-mcp-watch-files is nil"));
-        match if watches { Watcher::new() } else { off() } {
-            Ok(watcher) => {
-                // The next listing is of everything, and adds the watches.
-                self.stop_watching(allowed, "");
-                self.watcher = Some(watcher);
-            }
-            Err(error) => self.stop_watching(allowed, &error.to_string()),
-        }
+        let watcher = if watches { Watcher::new() } else { off() };
+        self.mark_all_unwatched(allowed, watcher.as_ref().err());
+        self.watcher = watcher.ok();
     }
 
-    fn stop_watching(&mut self, allowed: &Allowed, reason: &str) {
-        self.watcher = None;
-        self.unwatched = allowed.directories.iter().map(|it| (it.clone(), reason.into())).collect();
+    /// Without a `reason`, that lasts until the next listing has added the watches.
+    fn mark_all_unwatched(&mut self, allowed: &Allowed, reason: Option<&io::Error>) {
+        let reason = reason.map(io::Error::to_string).unwrap_or_default();
+        self.unwatched =
+            allowed.directories.iter().map(|it| (it.clone(), reason.clone())).collect();
     }
 
-    /// A file or folder that is checked on each request, why that is, and how many such there are.
-    pub fn unwatched(&self) -> Option<(&Path, &str, usize)> {
-        let (path, reason) = self.unwatched.first_key_value()?;
-        Some((path, reason, self.unwatched.len()))
+    /// Whether the system reports every change in the allowed directories.
+    pub fn is_watched(&self) -> bool {
+        self.watcher.is_some() && self.unwatched.is_empty()
+    }
+
+    pub fn watches_note(&self, allowed: &Allowed, path: &Path) -> bool {
+        let is_note = self.entries[self.at(path)].iter().any(|entry| entry.kind == Kind::Note);
+        self.is_watched() && is_note && !allowed.files.contains(path)
     }
 
     /// Whether `path` was a folder when it was last listed.
@@ -85,7 +89,8 @@ impl Inventory {
 
     /// Lists all that is at or below the `changed` paths again, and all that is not watched.
     pub fn relist(&mut self, allowed: &Allowed, mut changed: Vec<PathBuf>) -> Relisted {
-        changed.extend(self.unwatched.keys().chain(&allowed.files).cloned());
+        changed
+            .extend(self.unwatched.keys().chain(&self.unreadable).chain(&allowed.files).cloned());
         // In the order of their parts, the paths below a folder follow it at once.
         changed.sort_unstable();
         changed.dedup_by(|next, kept| next.starts_with(kept));
@@ -115,14 +120,13 @@ impl Inventory {
         inner.into_iter().for_each(|path| listing::add(allowed, path, &mut watch, &mut found));
         listing::add_tops(allowed, is_changed, &mut watch, &mut found);
         if let Some(error) = shortage {
-            self.stop_watching(allowed, &error.to_string());
+            self.watcher = None;
+            self.mark_all_unwatched(allowed, Some(&error));
         } else if self.watcher.is_some() {
             self.unwatched = unwatched.into_iter().collect();
-            // No folder above an allowed directory is watched.
-            for top in allowed.directories.iter().filter(|top| top.read_dir().is_err()) {
-                self.unwatched.insert(top.clone(), "it cannot be read".into());
-            }
         }
+        let unreadable = found.iter().filter(|entry| matches!(entry.kind, Kind::Unreadable(_)));
+        self.unreadable = unreadable.map(|entry| entry.path.to_path_buf()).collect();
         self.replace(&changed, listing::sorted(found))
     }
 
@@ -177,4 +181,17 @@ impl Inventory {
         let start = self.start_of(folder.as_os_str()).max(self.at(path).end);
         start..start + self.entries[start..].partition_point(|it| it.path.starts_with(path))
     }
+}
+
+/// Tries to watch the allowed directories. Says which of them each search must check, and why, if any.
+pub fn describe_unwatched(settings: &Settings) -> Option<String> {
+    let (allowed, mut inventory) = (Allowed::new(settings), Inventory::default());
+    inventory.restart(&allowed, settings.watch_files);
+    inventory.relist(&allowed, Vec::new());
+    let (path, reason) = inventory.unwatched.first_key_value()?;
+    let others = match inventory.unwatched.len() - 1 {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    Some(format!("each search checks {}{others} for changes, because {reason}", path.display()))
 }

@@ -37,6 +37,11 @@ static LOGSEQ_BACKUP: LazyRegex =
 
 /// The name of the file of which `name` is an archive, a conflict copy or a backup, if it is one.
 pub fn original(name: &str) -> Option<String> {
+    // One quick search rules out most names.
+    static MAY_BE_ONE: LazyRegex = lazy_regex!(r"[(#~]|conflict-|/logseq/|_archive|\.bak|\.orig");
+    if !MAY_BE_ONE.is_match(name) {
+        return None;
+    }
     let unmarked = CONFLICT_PART.replace_all(name, |part: &Captures| {
         if CONFLICT.is_match(&part[0]) { String::new() } else { part[0].to_owned() }
     });

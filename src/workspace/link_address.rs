@@ -170,7 +170,7 @@ fn found(workspace: &Workspace, resolution: Option<Resolution>, name: &str) -> R
         Some(_) => {
             Err(Code::FileNotAllowed.error(format!("{name} leads out of the allowed files")))
         }
-        None => Err(workspace.allowed.not_found(name.as_ref())),
+        None => Err(workspace.not_found(name.as_ref())),
     }
 }
 

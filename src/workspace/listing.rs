@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::allowed::{Allowed, is_encrypted, is_skipped};
-use crate::error::{Code, Error};
-use crate::text::near;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -161,26 +159,19 @@ pub struct Listing {
     pub warnings: Vec<String>,
 }
 
+impl Listing {
+    pub(super) fn of(entries: &[&Entry]) -> Self {
+        let [files, symlinks, attachments] = [Kind::Note, Kind::Symlink, Kind::Attachment]
+            .map(|kind| paths(entries, kind).map(|path| path.to_path_buf()).collect());
+        Self { files, symlinks, attachments, warnings: warnings(entries) }
+    }
+}
+
 impl Allowed {
     /// Walks all allowed directories, and reads no file.
     pub fn list(&self) -> Listing {
         let mut found = Vec::new();
         add_tops(self, |_| true, &mut |_| (), &mut found);
-        let found = sorted(found);
-        let entries = Vec::from_iter(&found);
-        let [files, symlinks, attachments] = [Kind::Note, Kind::Symlink, Kind::Attachment]
-            .map(|kind| paths(&entries, kind).map(|path| path.to_path_buf()).collect());
-        Listing { files, symlinks, attachments, warnings: warnings(&entries) }
-    }
-
-    /// The error for an allowed `path` at which there is no file.
-    pub fn not_found(&self, path: &Path) -> Error {
-        let name =
-            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let files = self.list().files;
-        let nearest = near::nearest(&name(path), files.iter().map(|file| (file, name(file))), 5);
-        Code::FileNotFound
-            .error(format!("There is no file {}", path.display()))
-            .suggest(nearest.into_iter().map(|file| file.to_string_lossy()))
+        Listing::of(&Vec::from_iter(&sorted(found)))
     }
 }

@@ -42,6 +42,7 @@ mod view;
 
 pub use cache::reads_as_is;
 pub use collection::{Collection, Notes};
+pub use inventory::describe_unwatched;
 pub use node::Node;
 pub use note::Note;
 pub use view::Workspace;

@@ -5,15 +5,20 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use super::allowed::{self, Allowed};
-use super::background::{Job, Priority};
+use super::background::{Job, Meter, Priority, may_postpone};
+use super::cache::Cache;
 use super::catalog::Catalog;
 use super::collection::Notes;
 use crate::editor::{Context, Settings};
 use crate::error::Result;
+
+/// This is longer than the bridge waits before it sends a postponed request again.
+const JUST_NOW: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct State {
@@ -26,9 +31,12 @@ pub struct State {
     pub allowed: Arc<Allowed>,
     /// While `reading` has the catalog, this one only caches the notes that are read by name.
     pub catalog: Catalog,
-    pub reading: Option<Arc<Job<Mutex<Catalog>>>>,
+    pub reading: Option<Arc<Job<(Mutex<Catalog>, Instant)>>>,
+    /// The notes that are hidden by name, once a check has needed them.
+    pub hidden_files: Cache,
     /// Whether the cached IDs can be trusted for the rest of this request.
     pub ids_checked: bool,
+    /// Whether the catalog has every note, as of some moment.
     pub ever_read_all: bool,
     /// What this request's reply must say about the addresses that it was given, and their notes.
     pub warnings: Vec<String>,
@@ -65,32 +73,49 @@ impl State {
         Ok(())
     }
 
-    /// Has other threads read the `reported` changes, and pass all notes to `then`.
-    pub fn read_in_background(&mut self, reported: Option<Vec<PathBuf>>, then: fn(Notes)) {
+    /// Takes the catalog out. If it never comes back, the next request starts again with an empty one.
+    fn take_catalog(&mut self) -> Catalog {
         let stand_in = Catalog::new(self.listed.clone(), self.settings.clone());
-        let mut catalog = std::mem::replace(&mut self.catalog, stand_in);
         self.ever_read_all = false;
+        std::mem::replace(&mut self.catalog, stand_in)
+    }
+
+    /// Reads what has changed on this thread, except the files `in_memory`.
+    pub fn read(&mut self, in_memory: &HashSet<&Path>) {
+        let mut catalog = self.take_catalog();
+        catalog.read(in_memory, &Meter::default());
+        self.catalog = catalog;
+    }
+
+    /// Has other threads read what has changed, and pass all notes to `then`.
+    pub fn read_in_background(&mut self, then: fn(Notes)) {
+        let mut catalog = self.take_catalog();
         self.reading = Some(Job::start("Reading the notes", Priority::Normal, move |meter| {
-            catalog.read(reported, &HashSet::new(), meter);
+            catalog.read(&HashSet::new(), meter);
             then(catalog.shown().0.notes);
-            Mutex::new(catalog)
+            (Mutex::new(catalog), Instant::now())
         }));
     }
 
-    /// Takes the catalog back from the other threads. Gives whether they had it.
-    pub fn finish_reading(&mut self) -> Result<bool> {
-        let Some(job) = self.reading.take() else { return Ok(false) };
-        match job.wait() {
-            Ok(catalog) => {
-                self.catalog =
-                    std::mem::take(&mut catalog.lock().expect("only one thread locks it"))
-            }
-            Err(error) => {
-                // After a failure, the next request starts again with the stand-in.
-                self.reading = (job.is_running() || job.result().is_some()).then_some(job);
-                return Err(error);
-            }
+    /// Leaves little for [`Self::read`] to do, or else postpones the request.
+    pub fn read_large_changes(&mut self) -> Result<()> {
+        // Right after a job no other begins, so that a request is answered even while files keep changing.
+        let has_just_read = self.finish_reading()?.is_some_and(|ended| ended.elapsed() < JUST_NOW);
+        if may_postpone() && !has_just_read && self.catalog.has_much_to_read() {
+            self.read_in_background(drop);
+            self.finish_reading()?;
         }
-        Ok(true)
+        Ok(())
+    }
+
+    /// Takes the catalog back from the other threads, if they have it, and says when they ended.
+    fn finish_reading(&mut self) -> Result<Option<Instant>> {
+        let Some(job) = self.reading.take() else { return Ok(None) };
+        let (catalog, ended) = job.wait().inspect_err(|_| {
+            let has_failed = !job.is_running() && job.result().is_none();
+            self.reading = (!has_failed).then(|| job.clone());
+        })?;
+        self.catalog = std::mem::take(&mut catalog.lock().expect("only one thread locks it"));
+        Ok(Some(*ended))
     }
 }

@@ -13,7 +13,8 @@ use super::rules::Rules;
 use super::state::{STATE, State};
 use crate::disk::FileStat;
 use crate::editor::{Context, Editor, Settings, UnsavedBuffer, Version};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
+use crate::text::near;
 
 const MOST_WARNINGS: usize = 3;
 
@@ -131,11 +132,22 @@ impl<'a> Workspace<'a> {
         let buffer = self.context.unsaved_buffers.iter().find(|buffer| buffer.file == path);
         Ok(match (self.drafts.get(path), buffer) {
             (Some(draft), _) => draft.clone(),
-            _ if self.is_removed(path) => return Err(self.allowed.not_found(path)),
+            _ if self.is_removed(path) => return Err(self.not_found(path)),
             (None, Some(buffer)) => self.read_buffer(buffer)?,
-            (None, None) if !path.exists() => return Err(self.allowed.not_found(path)),
+            (None, None) if !path.exists() => return Err(self.not_found(path)),
             (None, None) => self.read_file(path)?,
         })
+    }
+
+    /// The error for an allowed `path` at which there is no file.
+    pub fn not_found(&self, path: &Path) -> Error {
+        let name =
+            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let files = self.listing().files;
+        let nearest = near::nearest(&name(path), files.iter().map(|file| (file, name(file))), 5);
+        Code::FileNotFound
+            .error(format!("There is no file {}", path.display()))
+            .suggest(nearest.into_iter().map(|file| file.to_string_lossy()))
     }
 
     /// Adds `warning` to this request's reply, unless that has it or several others already.
@@ -157,6 +169,9 @@ impl<'a> Workspace<'a> {
     }
 
     fn read_file(&self, path: &Path) -> Result<Arc<Note>> {
+        if let Some(note) = STATE.with_borrow_mut(|state| state.catalog.unchanged(path)) {
+            return Ok(note);
+        }
         let hidden = &self.allowed.hidden;
         let disk =
             STATE.with_borrow(|state| state.catalog.cache.read(path, &self.settings, hidden))?;

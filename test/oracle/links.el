@@ -8,6 +8,7 @@
 ;;; Code:
 
 (require 'org)
+(require 'org-element)
 (require 'org-id)
 
 (defun oracle-node-word ()

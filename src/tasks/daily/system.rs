@@ -53,7 +53,7 @@ pub(super) fn choose(workspace: &Workspace, folder: Option<&str>) -> Result<Inst
     }
     // A caller who names a folder may mean a vault there, whatever the user has chosen.
     if matches!(chosen, None | Some(System::Obsidian)) || folder.is_some() {
-        let files = allowed.list().files;
+        let files = workspace.listing().files;
         let is_used = |top: &PathBuf| {
             let is_daily = |file: &PathBuf| {
                 let name =

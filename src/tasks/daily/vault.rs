@@ -31,7 +31,7 @@ pub(super) fn first_text(
 ) -> Result<String> {
     let settings = obsidian::daily_settings(top)?;
     let Some(name) = given(&settings.template) else { return Ok(String::new()) };
-    let files = FileIndex::new(transaction.allowed.list().files);
+    let files = FileIndex::new(transaction.listing().files);
     let link = format!("{}.md", name.strip_suffix(".md").unwrap_or(name));
     let found =
         files.candidates(&link, top, top).into_iter().filter(|it| it.path.starts_with(top)).min();

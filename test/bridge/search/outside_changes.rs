@@ -199,6 +199,19 @@ fn a_call_that_comes_while_the_notes_are_read_gets_the_whole_answer() {
     assert_eq!(client.ok("org-grep", json!({"pattern": "wombat"}))["total"], 1_501);
 }
 
+/// macOS leaves such a file beside each note that it copies to another system.
+#[test]
+fn many_files_that_emacs_cannot_decode_hold_up_no_call() {
+    for init in ["", "(setq org-mcp-watch-files nil)"] {
+        let notes = Notes::new(&[("n.org", &entry(1))]);
+        (0..600).for_each(|number| notes.write(&format!("._{number}.md"), b"\0\x05\0\0\0\0\0\xff"));
+        let mut client = notes.client_with(init);
+        assert_eq!(client.ok("org-query", json!({"text": "wombat"}))["total"], 1);
+        notes.write("._0.md", b"wombat \xff\n");
+        assert_eq!(client.ok("org-query", json!({"text": "wombat"}))["total"], 2);
+    }
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn reading_starts_when_a_client_connects() {

@@ -160,3 +160,23 @@ fn a_suspended_bridge_lets_emacs_go_and_writes_once_when_it_resumes() {
     assert_eq!(client.result(id)["saved"], true);
     assert_eq!(notes.read("n.org"), "* A\nx x\n");
 }
+
+#[test]
+fn an_agenda_that_org_makes_stops_when_it_is_cancelled() {
+    let notes = Notes::new(&[]);
+    (0..200).for_each(|number| notes.write(&format!("{number}.org"), "* TODO A\n"));
+    let emacs = notes.emacs(
+        r#"(defvar asked 0)
+           (setq org-agenda-files '("~/notes")
+                 org-agenda-custom-commands
+                 '(("x" "X" todo "TODO"
+                    ((org-agenda-skip-function (lambda () (setq asked (1+ asked)) (call-process "sleep" nil nil nil "0.05") nil))))))"#,
+    );
+    let mut client = notes.socket_client();
+    let call = json!({"name": "org-get-agenda", "arguments": {"view": "x"}, "_meta": {"progressToken": 1}});
+    let id = client.send("tools/call", call);
+    while client.next_message()["params"]["message"] != "Making the agenda" {}
+    client.notify("notifications/cancelled", json!({"requestId": id}));
+    client.ok("org-get-allowed-files", json!({}));
+    assert!(emacs.eval("asked").as_u64().unwrap() < 200);
+}
