@@ -187,7 +187,7 @@ pub fn shared_tags(note: &Note, node: NodeIndex) -> Vec<String> {
     let mut tags = if node.is_heading() { Vec::new() } else { details.tags(text) };
     let mut done = if node.is_heading() { heading.start } else { heading.meta_end };
     let lines = note.tasks_of(node).iter().map(|task| task.line.clone());
-    for line in lines.chain([heading.own_end..heading.own_end]) {
+    for line in lines.chain(std::iter::once(heading.own_end..heading.own_end)) {
         tags.extend(tags_in(text, details, done..line.start.max(done)).map(String::from));
         done = line.end;
     }

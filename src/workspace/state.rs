@@ -20,6 +20,9 @@ use crate::error::Result;
 /// This is longer than the bridge waits before it sends a postponed request again.
 const JUST_NOW: Duration = Duration::from_millis(250);
 
+/// A job that gives back the catalog, and the time at which it ended.
+type Reading = Job<(Mutex<Catalog>, Instant)>;
+
 #[derive(Default)]
 pub struct State {
     pub settings: Arc<Settings>,
@@ -31,7 +34,7 @@ pub struct State {
     pub allowed: Arc<Allowed>,
     /// While `reading` has the catalog, this one only caches the notes that are read by name.
     pub catalog: Catalog,
-    pub reading: Option<Arc<Job<(Mutex<Catalog>, Instant)>>>,
+    pub reading: Option<Arc<Reading>>,
     /// The notes that are hidden by name, once a check has needed them.
     pub hidden_files: Cache,
     /// Whether the cached IDs can be trusted for the rest of this request.

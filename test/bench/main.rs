@@ -21,7 +21,7 @@ use measure::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 11] = [
     ("core", core::run),
     ("patch", patch::run),
     ("tasks", tasks::run),

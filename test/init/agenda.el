@@ -20,12 +20,13 @@
 
 (defun test-serve-under-each (waiting)
   "Serve each request under the next list of bindings in WAITING.
-A request for a further page keeps the bindings of the request before it."
-  (let (settings)
+A request for a further page keeps the bindings of the request before it,
+and so does a postponed one that comes again."
+  (let (settings reply)
     (advice-add 'org-mcp--serve :around
                 (lambda (serve request)
-                  (unless (string-search "cursor" request)
+                  (unless (or (string-search "cursor" request) (string-search "\"postponed\"" (or reply "")))
                     (setq settings (pop waiting)))
-                  (org-mcp--with-settings settings (lambda () (funcall serve request)))))))
+                  (setq reply (org-mcp--with-settings settings (lambda () (funcall serve request))))))))
 
 ;;; agenda.el ends here

@@ -33,7 +33,9 @@ impl Task {
             // The title goes first, and the fields follow it in their order.
             let mut done = self.mark.end + 1;
             let starts = self.fields.iter().map(|field| field.span.clone());
-            for (nth, span) in starts.chain([self.words.end..self.words.end]).enumerate() {
+            for (nth, span) in
+                starts.chain(std::iter::once(self.words.end..self.words.end)).enumerate()
+            {
                 let gap = if span.start == self.words.start && !span.is_empty() { " " } else { "" };
                 let new = if nth == 0 { format!(" {title}{gap}") } else { String::new() };
                 edits.push(Edit::replace(done..span.start.max(done), new));
