@@ -15,6 +15,7 @@
 ;;; Code:
 
 (require 'org-mcp-agenda)
+(require 'org-mcp-copies)
 (require 'org-mcp-diary)
 (require 'org-mcp-request)
 
@@ -136,6 +137,7 @@ INDEX is the note's index in the list from the module."
         buffer-file-name file)
   (org-mcp--reading-quietly
     (delay-mode-hooks (org-mode)))
+  (org-mcp--trim-hook-depths)
   ;; Unless this is local, Emacs 28 goes through every buffer each time that Org binds it.
   (setq-local case-fold-search case-fold-search)
   (setq org-mcp--agenda-note-index index

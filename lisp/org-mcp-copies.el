@@ -33,6 +33,7 @@ Return the identity of the one it visited.  Nothing else is changed."
 
 (defun org-mcp--kill-private (buffer)
   "Kill BUFFER so that nothing is asked, saved, or remembered about its file."
+  (org-mcp--trim-hook-depths)
   (when (buffer-live-p buffer)
     (with-current-buffer buffer
       (org-mcp--swap-file)
@@ -41,6 +42,13 @@ Return the identity of the one it visited.  Nothing else is changed."
         (unless (ignore-errors (kill-buffer buffer))
           (let ((kill-buffer-hook nil))
             (kill-buffer buffer)))))))
+
+(defun org-mcp--trim-hook-depths ()
+  "Take the repeats out of the depths that Emacs remembers for two hooks.
+Emacs 28 adds some for each Org buffer, and so makes each next one slower."
+  (dolist (hook '(change-major-mode-hook context-menu-functions))
+    (when (consp (get hook 'hook--depth-alist))
+      (cl-callf delete-dups (get hook 'hook--depth-alist)))))
 
 ;;;; Clones
 

@@ -55,18 +55,29 @@ pub fn ensure_unchanged(path: &Path, expected: Option<FileStat>) -> Result<()> {
 /// link. Fails with `CONFLICT` if the file's stat is no longer `expected`. A new file gets the
 /// permissions `mode`, if they are given. The caller flushes the folder, once for all its saves.
 ///
-/// `path` itself changes only after `wait` has succeeded. The temporary file is written before that.
+/// `path` itself changes only after `wait` has succeeded. `staged` must hold the same bytes.
 pub fn replace(
     path: &Path,
     expected: Option<FileStat>,
     bytes: Option<&[u8]>,
     mode: Option<u32>,
+    staged: Option<Staged>,
     wait: &dyn Fn() -> Result<()>,
 ) -> Result<Replaced> {
     ensure_unchanged(path, expected)?;
     let ensure_ready = || wait().and_then(|()| ensure_unchanged(path, expected));
-    let previous = save(path, bytes, (None, mode), &ensure_ready)?;
+    let previous = save(path, bytes, (None, mode), staged, &ensure_ready)?;
     Ok(Replaced { path: path.into(), previous, saved: bytes.map(xxh3_128) })
+}
+
+/// The temporary file of a save, written and flushed ahead of it. Dropping it removes that file.
+pub struct Staged(TempPath);
+
+/// Stages `bytes` for `path`, in its locked folder. If that fails, the save itself says why.
+/// The caller holds a [`SizeLimitIsAnError`].
+pub fn stage(path: &Path, bytes: &[u8]) -> Option<Staged> {
+    let (old, temporary) = (File::open(path).ok()?, temporary_path(path.parent()?).ok()?);
+    write_new(&temporary, bytes, Some(&old), None).ok().map(|()| Staged(temporary))
 }
 
 /// A save that can be taken back.
@@ -121,7 +132,7 @@ impl Replaced {
             None => (None, None),
         };
         ensure_unchanged()?;
-        save(path, bytes.as_deref(), (original.as_ref(), None), &ensure_unchanged)?;
+        save(path, bytes.as_deref(), (original.as_ref(), None), None, &ensure_unchanged)?;
         sync_folder(path.parent().unwrap_or(path));
         Ok(())
     }
@@ -134,6 +145,7 @@ fn save(
     path: &Path,
     bytes: Option<&[u8]>,
     (original, mode): (Option<&File>, Option<u32>),
+    staged: Option<Staged>,
     ensure_ready: &dyn Fn() -> Result<()>,
 ) -> Result<Option<Previous>> {
     let failed = |error: io::Error| failure(path, error);
@@ -163,8 +175,14 @@ fn save(
                 ensure_ready()?;
                 fs::create_dir_all(folder).map_err(failed)?;
             }
-            let temporary = temporary_path(folder).map_err(failed)?;
-            let written = write_new(&temporary, bytes, old.as_ref().or(original), mode);
+            let (temporary, written) = match staged {
+                Some(Staged(temporary)) => (temporary, Ok(())),
+                None => {
+                    let temporary = temporary_path(folder).map_err(failed)?;
+                    let written = write_new(&temporary, bytes, old.as_ref().or(original), mode);
+                    (temporary, written)
+                }
+            };
             ensure_ready()?;
             match (written.and_then(|()| fs::rename(&temporary, path)), &old) {
                 (Err(error), Some(old)) if is_refusal(&error) => return in_place(old, bytes),

@@ -25,6 +25,19 @@ impl<'a> Earlier<'a> {
         Self { outline, metas, changed: head..new.len() - tail, growth, next }
     }
 
+    /// The offsets at which a headline of the `new` text may begin. Only the changed part is searched.
+    pub(super) fn headline_candidates(&self, new: &str) -> Vec<usize> {
+        let old = || self.outline.headings().iter().map(|heading| heading.start);
+        let mut starts = Vec::from_iter(old().take_while(|&start| start < self.changed.start));
+        starts.extend(starts.is_empty().then_some(0));
+        let changed = starts[starts.len() - 1]..new.len().min(self.changed.end + 1);
+        let stars = memchr::memmem::find_iter(&new.as_bytes()[changed.clone()], b"\n*");
+        starts.extend(stars.map(|at| changed.start + at + 1));
+        let moved = old().filter_map(|start| start.checked_add_signed(self.growth));
+        starts.extend(moved.filter(|&start| start > self.changed.end));
+        starts
+    }
+
     /// The heading and metadata of the new text's `section`, if the earlier text had the same
     /// section. Sections must be asked for in order.
     pub(super) fn entry(&mut self, section: Range<usize>) -> Option<(Heading, Meta)> {

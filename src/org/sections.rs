@@ -62,7 +62,11 @@ pub(super) fn outline(
     config: &Config,
     mut earlier: Option<Earlier>,
 ) -> (Outline, Vec<Meta>) {
-    let mut starts = headline_candidates(text)
+    let candidates = match &earlier {
+        Some(earlier) => earlier.headline_candidates(text),
+        None => headline_candidates(text).collect(),
+    };
+    let mut starts = (candidates.into_iter())
         .filter_map(|start| Some((start, headline_level(&text[start..], config)?)))
         .peekable();
     let up_to = |next: Option<&(usize, usize)>| next.map_or(text, |&(start, _)| &text[..start]);

@@ -32,7 +32,7 @@ struct Block {
 
 #[derive(Clone, Copy)]
 struct NodeEnd {
-    /// How many words of the block come before the end of the node's titles, and before its own end.
+    /// Where the node's titles end in the block's text, and where the node does.
     titles: u32,
     text: u32,
     /// The length of its folded words.
@@ -53,8 +53,15 @@ impl FoldedText {
     pub fn occurrences(&self, term: &[u8]) -> Vec<Occurrence> {
         let (words, mut found) = (Vec::from_iter(words(term)), Vec::new());
         for (nth, block) in self.0.iter().enumerate() {
-            if memmem::find(&block.words, &term[..=words[0].len()]).is_some() {
-                block.find(&words, NodeIndex(nth * NODES_PER_TASK), &mut found);
+            let (mut done, mut node) = (0, 0);
+            for at in block.places(&term[..=words[0].len()]) {
+                let Some(end) = block.end_of(&words, at).filter(|_| at >= done) else { continue };
+                node +=
+                    block.nodes[node..].iter().take_while(|end| end.text as usize <= at).count();
+                let in_title = at < block.nodes[node].titles as usize;
+                let (index, count) = (NodeIndex(nth * NODES_PER_TASK + node), u32::from(!in_title));
+                Occurrence { node: index, in_title: in_title.into(), count }.add_to(&mut found);
+                done = end;
             }
         }
         found
@@ -109,22 +116,20 @@ impl Block {
             (folded.len() / 16).min(2_000),
             RandomState::default(),
         );
-        let (mut done, mut count) = (1, 0);
+        let mut done = 1;
         let mut add_until = |end: usize| {
-            for word in words(&folded[done - 1..end]) {
-                let mut offset = *offsets.entry(word).or_insert_with(|| {
+            while done < end {
+                let word = &folded[done..][..word_length(&folded[done..])];
+                let offset = offsets.entry(word).or_insert_with(|| {
                     distinct.extend_from_slice(word);
-                    distinct.len() - word.len()
+                    Reference::to(distinct.len() - word.len())
                 });
-                while offset >= MORE.into() {
-                    text.push(offset as u8 | MORE);
-                    offset >>= 7;
-                }
-                text.push(offset as u8);
-                count += 1;
+                // Copying a fixed number of bytes, and dropping some, takes no branch.
+                text.extend_from_slice(&offset.bytes);
+                text.truncate(text.len() - offset.bytes.len() + offset.len as usize);
+                done += word.len();
             }
-            done = end;
-            count
+            text.len() as u32
         };
         let mut start = 1;
         let node = |&[titles, end]: &[usize; 2]| NodeEnd {
@@ -137,35 +142,54 @@ impl Block {
         Self { words: distinct[..].into(), text: text[..].into(), nodes }
     }
 
-    /// Adds each place of `phrase` to `found`. The block begins with the node `first`.
-    fn find(&self, phrase: &[&[u8]], first: NodeIndex, found: &mut Vec<Occurrence>) {
-        let (mut text, mut offset, mut shift) = (Vec::with_capacity(self.text.len()), 0, 0);
-        for &byte in &self.text {
-            (offset, shift) = (offset | u32::from(byte & !MORE) << shift, shift + 7);
-            if byte < MORE {
-                text.push(offset);
-                (offset, shift) = (0, 0);
-            }
+    /// The places in `text` of the words that begin with `start`, in order.
+    fn places(&self, start: &[u8]) -> Vec<usize> {
+        let is_first_byte = |&at: &usize| at == 0 || self.text[at - 1] < MORE;
+        let mut places = Vec::new();
+        for space in memmem::find_iter(&self.words, start) {
+            let Reference { bytes, len } = Reference::to(space + 1);
+            let found = memchr::memchr_iter(bytes[0], &self.text).filter(is_first_byte);
+            places.extend(found.filter(|&at| self.text[at..].starts_with(&bytes[..len as usize])));
         }
-        let is_at = |(word, &offset): (&&[u8], &u32)| {
-            let own = &self.words[offset as usize..];
-            own[0] == word[0] && own.starts_with(word)
-        };
-        let (mut at, mut node) = (0, 0);
-        while let Some(window) = text.get(at..at + phrase.len()) {
-            if !phrase.iter().zip(window).all(is_at) {
-                at += 1;
-                continue;
-            }
-            node += self.nodes[node..].iter().take_while(|end| end.text as usize <= at).count();
-            let in_title = at < self.nodes[node].titles as usize;
-            Occurrence {
-                node: first + node,
-                in_title: in_title.into(),
-                count: u32::from(!in_title),
-            }
-            .add_to(found);
-            at += phrase.len();
+        places.sort_unstable();
+        places
+    }
+
+    /// Where `phrase` ends in `text`, if it is there `at` this place.
+    fn end_of(&self, phrase: &[&[u8]], mut at: usize) -> Option<usize> {
+        for word in phrase {
+            let bytes =
+                &self.text[at..][..=self.text[at..].iter().position(|&byte| byte < MORE)?];
+            let offset =
+                bytes.iter().rev().fold(0, |sum, byte| sum << 7 | usize::from(byte & !MORE));
+            self.words[offset..].starts_with(word).then(|| at += bytes.len())?;
         }
+        Some(at)
+    }
+}
+
+/// A word's offset in the list of distinct words, as a block's text has it.
+#[derive(Clone, Copy)]
+struct Reference {
+    bytes: [u8; 5],
+    len: u8,
+}
+
+impl Reference {
+    fn to(offset: usize) -> Self {
+        let len = (offset | 1).ilog2() as usize / 7 + 1;
+        let byte =
+            |nth: usize| (offset >> (7 * nth)) as u8 & !MORE | if nth + 1 < len { MORE } else { 0 };
+        Self { bytes: std::array::from_fn(byte), len: len as u8 }
+    }
+}
+
+/// The length of the first word of `folded`, with its space.
+fn word_length(folded: &[u8]) -> usize {
+    // Most words end within 16 bytes, which are compared at once.
+    let spaces = folded.first_chunk::<16>().map(|block| block.map(|byte| u8::from(byte == b' ')));
+    match spaces.map(u128::from_le_bytes) {
+        Some(spaces @ 1..) => spaces.trailing_zeros() as usize / 8 + 1,
+        _ => memchr::memchr(b' ', folded).map_or(folded.len(), |space| space + 1),
     }
 }

@@ -80,16 +80,23 @@ impl<'a> Transaction<'a> {
         progress: &mut Progress,
     ) -> Result<Outcome> {
         let files = self.update_buffers(changed)?;
-        let mut record = self.record(&files, removed_code)?;
-        self.editor.confirm()?;
-
         let journal = Journal::new(&self.settings.home);
-        if let Some(change) = &record {
-            (progress.recorded, progress.folders) =
-                (Some(change.id.clone()), change.folders.clone());
-        }
-        let recording = record.as_ref().map(|change| journal.record(change)).transpose()?;
-        self.save(&files, recording, progress)?;
+        let ((mut record, recording, diff), staged) =
+            self.while_staging(&files, progress, |progress| {
+                let record = self.record(&files, removed_code)?;
+                self.editor.confirm()?;
+                if let Some(change) = &record {
+                    (progress.recorded, progress.folders) =
+                        (Some(change.id.clone()), change.folders.clone());
+                }
+                let recording = record.as_ref().map(|change| journal.record(change)).transpose()?;
+                Ok((
+                    record,
+                    recording,
+                    self.diff(files.iter().map(|file| (file.draft, &file.note))),
+                ))
+            })?;
+        self.save(&files, recording, staged, progress)?;
         let kept = Vec::from_iter(files.iter().map(ReadyFile::describe));
         let new_names = self.editor.keep(self.tool, &kept, self.moves())?;
 
@@ -106,7 +113,6 @@ impl<'a> Transaction<'a> {
             }
             journal.mark_kept(change.id.clone());
         }
-        let diff = self.diff(files.iter().map(|file| (file.draft, &file.note)));
         let saved = files.iter().all(|file| file.save || !file.edited);
         let change = record.map(|change| change.id);
         Ok(Outcome { diff, saved, change, renamed, ..Outcome::default() })

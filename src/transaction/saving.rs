@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Transaction;
 use super::draft::Draft;
+use crate::disk::atomic_write::{SizeLimitIsAnError, Staged};
 use crate::disk::{FileStat, atomic_write, background, locks, rename};
 use crate::editor::writing::ChangedFile;
 use crate::error::Result;
@@ -111,17 +112,46 @@ impl Transaction<'_> {
         Ok(ReadyFile { draft, note, edited, save, encoded })
     }
 
+    /// The one file, if the change does nothing but save it.
+    fn only_save<'f, 'd>(&self, files: &'f [ReadyFile<'d>]) -> Option<&'f ReadyFile<'d>> {
+        files.first().filter(|file| files.len() == 1 && file.save && self.moves().is_empty())
+    }
+
+    /// Does `work`. If the change only saves one file, another thread stages that meanwhile, since
+    /// the flush is most of what a save costs.
+    pub(super) fn while_staging<T>(
+        &self,
+        files: &[ReadyFile],
+        progress: &mut Progress,
+        work: impl FnOnce(&mut Progress) -> Result<T>,
+    ) -> Result<(T, Option<Staged>)> {
+        let is_kept =
+            |file: &&ReadyFile| file.draft.exists_as(&file.note) && file.draft.stat.is_some();
+        let Some(ReadyFile { draft, note, encoded, .. }) = self.only_save(files).filter(is_kept)
+        else {
+            return Ok((work(progress)?, None));
+        };
+        let (path, text) = (draft.path(), note.document.real_text());
+        progress.locks.take(path)?;
+        let _guard = SizeLimitIsAnError::begin();
+        std::thread::scope(|scope| {
+            let bytes = encoded.as_deref().unwrap_or(text.as_bytes());
+            let staging = scope.spawn(move || atomic_write::stage(path, bytes));
+            Ok((work(progress)?, staging.join().ok().flatten()))
+        })
+    }
+
     /// Makes the moves, and then saves the `files` in their order. None of them changes until
     /// the journal's `recording` is on the disk.
     pub(super) fn save(
         &self,
         files: &[ReadyFile],
         recording: Option<Recording>,
+        mut staged: Option<Staged>,
         progress: &mut Progress,
     ) -> Result<()> {
         let wait = || recording.as_ref().map_or(Ok(()), Recording::wait);
-        let is_one_plain_save = matches!(files, [file] if file.save) && self.moves().is_empty();
-        if !is_one_plain_save {
+        if self.only_save(files).is_none() {
             wait()?;
         }
         for draft in files.iter().map(|file| file.draft).filter(|draft| draft.is_renamed()) {
@@ -146,8 +176,14 @@ impl Transaction<'_> {
             let bytes =
                 draft.exists_as(note).then(|| encoded.as_deref().unwrap_or(text.as_bytes()));
             progress.locks.take(path)?;
-            let mut replaced =
-                atomic_write::replace(path, stat, bytes, draft.restored_mode, &wait)?;
+            let mut replaced = atomic_write::replace(
+                path,
+                stat,
+                bytes,
+                draft.restored_mode,
+                staged.take(),
+                &wait,
+            )?;
             if progress.saved.len() >= MOST_OPEN {
                 replaced.close();
             }
