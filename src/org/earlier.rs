@@ -27,7 +27,7 @@ impl<'a> Earlier<'a> {
 
     /// The offsets at which a headline of the `new` text may begin. Only the changed part is searched.
     pub(super) fn headline_candidates(&self, new: &str) -> Vec<usize> {
-        let old = || self.outline.headings().iter().map(|heading| heading.start);
+        let old = || self.outline.headings().map(|node| self.outline[node].start);
         let mut starts = Vec::from_iter(old().take_while(|&start| start < self.changed.start));
         starts.extend(starts.is_empty().then_some(0));
         let changed = starts[starts.len() - 1]..new.len().min(self.changed.end + 1);

@@ -26,7 +26,8 @@ fn saved(path: &Path, before: Option<&str>, after: Option<&str>, linked: bool) -
         fs::hard_link(path, path.with_extension("twin")).unwrap();
     }
     let replaced =
-        replace(path, FileStat::of(path), after.map(str::as_bytes), None, &|| Ok(())).unwrap();
+        replace(path, FileStat::of(path), after.map(str::as_bytes), None, None, &|| Ok(()))
+            .unwrap();
     assert_eq!(fs::read_to_string(path).ok().as_deref(), after);
     replaced
 }
@@ -76,7 +77,8 @@ fn nothing_changes_until_the_wait_has_succeeded() {
         let path = folder.path().join("n.org");
         saved(&path, before, after, linked).restore().unwrap();
         let wait = || Err(Code::WriteFailed.error("The journal is not on the disk"));
-        let saved = replace(&path, FileStat::of(&path), after.map(str::as_bytes), None, &wait);
+        let saved =
+            replace(&path, FileStat::of(&path), after.map(str::as_bytes), None, None, &wait);
         assert_eq!(saved.err().unwrap().message, "The journal is not on the disk");
         assert_eq!(fs::read_to_string(&path).ok().as_deref(), before);
         assert!(!folder.path().join(".org-mcp-save").exists());
