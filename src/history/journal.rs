@@ -1,8 +1,8 @@
 //! This file writes and reads the journal, which has one JSON object on each line. All of a user's
 //! org-mcp processes share it. When its file is full, that file replaces the older of the two.
 //!
-//! This is the only format that org-mcp stores, and `docs/journal.org` describes it. A change to the format
-//! needs a new [`VERSION`], and the earlier versions must still be read.
+//! It is all that org-mcp stores and cannot make again. `docs/journal.org` describes it. A change to
+//! the format needs a new [`VERSION`], and the earlier versions must still be read.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};

@@ -1,5 +1,6 @@
 //! Finding the lines of notes that match a caller's text or regular expression.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -26,6 +27,8 @@ const COMPILER: RegexCompiler = RegexCompiler {
 /// Some regular expressions take microseconds for each byte, so the deadline is checked after each
 /// piece of text of about this size.
 const PIECE_BYTES: usize = 16 << 10;
+/// A note that is larger than this is searched in parts of about this size, on all cores.
+const PART_BYTES: usize = 1 << 20;
 const TIMEOUT: Duration = Duration::from_millis(800);
 
 pub struct LineMatcher {
@@ -70,14 +73,33 @@ impl LineMatcher {
 }
 
 fn search_note(regex: &Regex, note: &Note, deadline: Option<Instant>) -> Option<Vec<u32>> {
-    let (document, text) = (&note.document, note.document.text.as_str());
+    let text = &note.document.text;
+    if text.len() <= PART_BYTES {
+        return search_part(regex, note, 0..text.len(), deadline);
+    }
+    let next = |&start: &usize| {
+        (start < text.len()).then(|| line_end(text, text.len().min(start + PART_BYTES)))
+    };
+    let bounds = Vec::from_iter(std::iter::successors(Some(0), next));
+    let search = |part: &[usize]| search_part(&regex.clone(), note, part[0]..part[1], deadline);
+    Some(bounds.par_windows(2).map(search).collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// Searches the whole lines in `part`.
+fn search_part(
+    regex: &Regex,
+    note: &Note,
+    part: Range<usize>,
+    deadline: Option<Instant>,
+) -> Option<Vec<u32>> {
+    let (document, text) = (&note.document, &note.document.text[..part.end]);
     let mut found = Vec::new();
     let mut add = |offset: usize| {
         if document.ensure_clear(offset..offset + 1).is_ok() {
             found.push(offset as u32);
         }
     };
-    let mut from = 0;
+    let mut from = part.start;
     while from < text.len() {
         let end = line_end(text, text.len().min(from + PIECE_BYTES));
         let piece = text[..end].strip_suffix('\n').unwrap_or(&text[..end]);

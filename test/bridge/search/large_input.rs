@@ -88,3 +88,14 @@ fn hostile_notes_are_searched_like_any() {
         json!([])
     );
 }
+
+/// Such a note is searched in parts.
+#[test]
+fn grep_finds_each_line_of_a_note_of_several_megabytes_once() {
+    let lines = 30_000;
+    let notes = Notes::new(&[("n.md", &format!("wombat {}\n", "é".repeat(50)).repeat(lines))]);
+    let mut client = notes.client();
+    for arguments in [json!({"pattern": "wombat"}), json!({"pattern": "^w.*é$", "regex": true})] {
+        assert_eq!(client.ok("org-grep", arguments)["total"], lines);
+    }
+}
