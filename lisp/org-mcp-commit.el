@@ -15,6 +15,8 @@
 (require 'org-mcp-files)
 (require 'org-mcp-folds)
 
+(declare-function org-mcp-module-progress "ext:org-mcp-module")
+
 (defvar org-mcp--confirm-function #'ignore
   "Called just before a change is kept; it fails if nobody wants it any more.")
 
@@ -231,7 +233,13 @@ renamed each file, or nil."
       (when (org-mcp--file-saved file)
         (with-current-buffer (org-mcp--file-target file)
           (org-mcp--forget-roam-nodes)))))
-  (prog1 (vconcat (mapcar (lambda (change) (apply #'org-mcp--finish-save change)) changed))
+  (prog1 (cl-loop with total = (length changed)
+                  for change in changed for done from 0
+                  ;; The files are saved, so nothing may interrupt their hooks.
+                  unless (zerop done)
+                  do (ignore-error org-mcp-error (org-mcp-module-progress "Running save hooks" done total))
+                  collect (apply #'org-mcp--finish-save change) into names
+                  finally return (vconcat names))
     (setf (org-mcp--write-kept org-mcp--write)
           (cons tool (mapcar (lambda (change) (plist-get change :file)) changed)))))
 

@@ -19,12 +19,12 @@ pub async fn forward(
     let Some(token) = context.meta.get_progress_token() else {
         return std::future::pending().await;
     };
-    // MCP wants a number that only grows, so each stage of the work counts on from the last.
+    // MCP wants a number that only grows, so each stage or pass of the work counts on from the last.
     let (mut stage, mut before, mut sent) = (String::new(), 0, 0);
     loop {
         tokio::time::sleep(INTERVAL).await;
         let Some(Progress { message, done, total }) = latest.borrow().clone() else { continue };
-        if message != stage {
+        if message != stage || before + done < sent {
             (stage, before) = (message, sent);
         }
         if before + done > sent {

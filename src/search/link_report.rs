@@ -42,7 +42,8 @@ pub fn report(workspace: &Workspace, all: &Collection, scope: &Scope) -> Result<
         .map_err(|error| error.suggest(["Ask for one note's links, by its `uri`"]))?;
     let (resolver, mut report) = (Resolver::with_own_ids(workspace, all), Report::default());
     let (mut linked, mut by_id) = (HashSet::new(), HashMap::<u64, Vec<_>>::new());
-    for note in &all.notes {
+    for (done, note) in all.notes.iter().enumerate() {
+        workspace.editor.progress("Checking links", done, all.notes.len())?;
         let is_covered = scope.covers(&note.path);
         for link in note.document.links() {
             let found = resolver.resolve(note, link);

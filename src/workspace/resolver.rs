@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,6 +34,8 @@ pub struct Resolver<'a> {
     /// The node of each ID's hash, if the workspace's cache is not to be asked.
     by_id: Option<HashMap<u64, (&'a Arc<Note>, NodeIndex)>>,
     spellings: RefCell<Spellings>,
+    /// Many links name the same missing file, and each look at the disk takes several system calls.
+    true_names: RefCell<HashMap<OsString, Option<PathBuf>>>,
     anchors: RefCell<HashMap<PathBuf, Anchors>>,
     /// The top of the vault that each folder is in.
     tops: RefCell<HashMap<PathBuf, PathBuf>>,
@@ -40,8 +43,17 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(workspace: &'a Workspace<'a>, all: &'a Collection) -> Self {
-        let (moved_attachments, spellings, anchors, tops) = Default::default();
-        Self { workspace, all, moved_attachments, by_id: None, spellings, anchors, tops }
+        let (moved_attachments, spellings, true_names, anchors, tops) = Default::default();
+        Self {
+            workspace,
+            all,
+            moved_attachments,
+            by_id: None,
+            spellings,
+            true_names,
+            anchors,
+            tops,
+        }
     }
 
     /// A resolver that takes the IDs from `all` itself. That is quicker for very many links, and
@@ -195,7 +207,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn true_name(&self, path: &Path) -> Option<PathBuf> {
-        allowed::true_name(&self.spellings.borrow_mut().as_on_disk(path))
+        let find = || allowed::true_name(&self.spellings.borrow_mut().as_on_disk(path));
+        self.true_names.borrow_mut().entry(path.into()).or_insert_with(find).clone()
     }
 
     /// Where org-attach keeps the file `name` that `link` mentions. The folder is named by the `DIR`

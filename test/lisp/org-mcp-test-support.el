@@ -72,7 +72,11 @@ Objects come back as alists, arrays as lists, null and false as nil."
          (reply (org-mcp--serve (encode-coding-string request 'utf-8)))
          (json-array-type 'list)
          (json-false nil))
-    (cdar (json-read-from-string (decode-coding-string reply 'utf-8)))))
+    (setq reply (cdar (json-read-from-string (decode-coding-string reply 'utf-8))))
+    ;; The program sends such a request again.
+    (if (alist-get 'postponed (and (listp reply) (alist-get 'error reply)))
+        (progn (sleep-for 0.02) (apply #'org-mcp-test--call tool arguments))
+      reply)))
 
 (defun org-mcp-test--code (reply)
   "Return the error code in REPLY, or nil."

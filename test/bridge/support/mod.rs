@@ -232,9 +232,10 @@ pub fn kill(pid: i32) {
     unsafe { libc::kill(pid, libc::SIGKILL) };
 }
 
-/// Returns whether the process `pid` exists and is not a zombie.
+/// Returns whether the process `pid` exists and is not a zombie. One whose other threads have not
+/// ended yet still has its files open.
 pub fn is_running(pid: i32) -> bool {
     let state =
         Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
-    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+    state.trim_ascii().first().is_some_and(|&first| first != b'Z' || state.contains(&b'l'))
 }
