@@ -230,10 +230,11 @@ fn check(notes: &Notes, seed: u64, steps: usize, counts: &Counts) -> usize {
     for (change, files) in history.into_iter().rev() {
         client.ok("org-undo", json!({"change": change}));
         let now = notes.snapshot();
-        let differing = Vec::from_iter(
-            now.keys().chain(files.keys()).filter(|it| now.get(*it) != files.get(*it)),
-        );
-        assert!(differing.is_empty(), "seed {seed}: undoing {change} left {differing:?}");
+        for name in now.keys().chain(files.keys()) {
+            let [found, wanted] =
+                [&now, &files].map(|all| all.get(name).map(|it| it.escape_ascii().to_string()));
+            assert_eq!(found, wanted, "seed {seed}: {name} after undoing {change}");
+        }
     }
     reported
 }

@@ -4,9 +4,12 @@ use super::{ROOT, lisp_string, skip};
 
 const PACKAGE_SOURCES: &str = "/usr/share/emacs/site-lisp/elpa-src";
 
-/// For a test that compares every byte. It turns off the two save hooks of `heavy.el` whose job is to
-/// change text: ws-butler removes the blank lines that end a file, and org-crypt encrypts.
-pub const NO_REWRITING: &str = "(dolist (hook '(ws-butler-before-save org-encrypt-entries)) (advice-add hook :override #'ignore))";
+/// For a test that compares every byte. It turns off the save hooks of `heavy.el` whose job is to change
+/// text: ws-butler removes the blank lines that end a file, org-crypt encrypts, and org-roam turns
+/// `roam:` links into `id:` links.
+pub const NO_REWRITING: &str =
+    "(dolist (hook '(ws-butler-before-save org-encrypt-entries org-roam-link-replace-all))
+                                  (advice-add hook :override #'ignore))";
 /// For a test of notes that org-roam cannot index after a save: they stall Org's parser, or have
 /// a broken time stamp, or stray bytes that make it ask for an encoding.
 pub const NO_INDEXING: &str = "(setq org-roam-db-update-on-save nil)";

@@ -55,7 +55,7 @@ fn org_roam_gives_the_bytes_of_its_own_commands() {
     for settings in ["", own_templates, tree] {
         let Some(init) = roam(settings) else { return };
         let (ours, theirs) = (Notes::new(&[]), Notes::new(&[]));
-        let mut client = ours.client_with(&init);
+        let mut client = ours.client_with(&format!("{init} {}", init::NO_REWRITING));
         assert_no_trace(&ours, &mut client);
         let mut commands = init.clone();
         let mut changes = Vec::new();
