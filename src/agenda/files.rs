@@ -45,7 +45,7 @@ pub(super) fn named(
         if note.is_none() && !path.exists() {
             warnings.push(format!("The agenda file {} does not exist", path.display()));
         }
-        let archive = || all.get(format!("{}_archive", path.display()).as_ref());
+        let archive = || all.get(&allowed::archive_of(&path));
         let found = note.into_iter().chain(files.archives.then(archive).flatten());
         chosen.extend(found.filter(is_org).filter(|note| seen.insert(&note.path)).cloned());
     }

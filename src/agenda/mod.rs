@@ -72,7 +72,7 @@ fn make(
     }
     let (options, files) = workspace.editor.agenda_options()?;
     // Someone who has only Markdown needs no warning that no Org file is on the agenda.
-    let has_org = all.notes.iter().any(|note| note.document.org().is_some());
+    let has_org = all.notes.formats().has_org;
     let choose = if has_org || all.notes.is_empty() { files::choose } else { files::named };
     let mut notes = choose(workspace, &files, all, &mut agenda.warnings);
     let (start, count) = span(view, date, today, &options);

@@ -1,19 +1,15 @@
 //! What a move or a deletion cannot keep in step, and so reports: archives, canvases, and the paths
 //! to a deleted note.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::link_syntax::references;
 use crate::search::link_changes::Target;
 use crate::search::links::Backlink;
 use crate::transaction::Transaction;
+use crate::workspace::allowed::archive_of;
 use crate::workspace::resolver::Resolver;
 use crate::workspace::{Collection, Node, Workspace, setup, vault};
-
-/// Where Org keeps the archive of the note `path` by default.
-pub(super) fn archive_of(path: &Path) -> PathBuf {
-    format!("{}_archive", path.display()).into()
-}
 
 /// Warns of the archive of the note `path`, which is being removed, and of the canvases that show it.
 pub fn warn_of_removal(transaction: &mut Transaction, path: &Path) {

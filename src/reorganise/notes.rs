@@ -102,7 +102,7 @@ pub(super) fn rename(transaction: &mut Transaction, node: &Node, to: &Path) -> R
     }
     attachments::follow(transaction, node, to)?;
     // Org finds a note's archive by the note's name.
-    let [old, new] = [from.as_path(), to].map(left_behind::archive_of);
+    let [old, new] = [from.as_path(), to].map(allowed::archive_of);
     if node.document().org().is_some()
         && transaction.allowed.admits(&old)
         && transaction.exists(&old)

@@ -10,7 +10,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::fold::Folded;
-use super::index::{Occurrence, searched_text};
+use super::index::{Occurrence, node_blocks, searched_text};
 use crate::document::NODES_PER_TASK;
 use crate::text::{NodeIndex, NodeRange};
 use crate::workspace::Note;
@@ -42,10 +42,7 @@ struct NodeEnd {
 impl FoldedText {
     pub fn of(note: &Note) -> &Self {
         note.search_index(|| {
-            let count = note.document.outline.nodes().len();
-            let part = |start| NodeIndex(start).until(NodeIndex(count.min(start + NODES_PER_TASK)));
-            let starts = (0..count).into_par_iter().step_by(NODES_PER_TASK);
-            Self(starts.map(|start| Block::new(note, part(start))).collect())
+            Self(node_blocks(note, NODES_PER_TASK).map(|nodes| Block::new(note, nodes)).collect())
         })
     }
 

@@ -1,7 +1,9 @@
 //! What the indexes of words share: which of a node's text they hold, and how they report a match.
 
+use rayon::prelude::*;
+
 use crate::org::keywords::split_keyword;
-use crate::text::{NodeIndex, lines};
+use crate::text::{NodeIndex, NodeRange, lines};
 use crate::workspace::Note;
 
 /// BM25's usual constants.
@@ -27,6 +29,16 @@ impl Occurrence {
             _ => all.push(self),
         }
     }
+}
+
+/// The nodes of `note` in blocks of `size`, which can be indexed on all cores.
+pub(super) fn node_blocks(
+    note: &Note,
+    size: usize,
+) -> impl IndexedParallelIterator<Item = NodeRange> {
+    let count = note.document.outline.nodes().len();
+    let block = move |start| NodeIndex(start).until(NodeIndex(count.min(start + size)));
+    (0..count).into_par_iter().step_by(size).map(block)
 }
 
 /// Calls `visit` with each part of the text below the heading of `node`, and with its tags.

@@ -47,6 +47,13 @@ pub fn is_note(path: &Path) -> bool {
     has_extension(path, &NOTE_EXTENSIONS) && !is_lock
 }
 
+/// Where Org keeps the archive of the note `path` by default.
+pub fn archive_of(path: &Path) -> PathBuf {
+    let mut archive = path.as_os_str().to_owned();
+    archive.push("_archive");
+    archive.into()
+}
+
 pub(super) fn is_dotted(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
@@ -63,9 +70,7 @@ impl Allowed {
             if entry.is_dir() {
                 allowed.directories.push(entry.clone());
             } else {
-                let mut archive = entry.clone().into_os_string();
-                archive.push("_archive");
-                allowed.files.extend([entry.clone(), archive.into()]);
+                allowed.files.extend([entry.clone(), archive_of(&entry)]);
             }
             allowed.entries.push(entry);
         }

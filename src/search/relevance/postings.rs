@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::language::Languages;
 use super::vocabulary::{self, WordId};
 use super::words;
-use crate::search::index::{Occurrence, searched_text};
+use crate::search::index::{Occurrence, node_blocks, searched_text};
 use crate::search::lookup::{Keys, Latest};
 use crate::text::{NodeIndex, NodeRange};
 use crate::workspace::Note;
@@ -38,10 +38,8 @@ struct Block {
 impl Postings {
     pub fn of(note: &Note) -> &Self {
         note.search_index(|| {
-            let count = note.document.outline.nodes().len();
-            let part = |start| NodeIndex(start).until(NodeIndex(count.min(start + BLOCK_NODES)));
-            let starts = (0..count).into_par_iter().step_by(BLOCK_NODES);
-            let parts: Vec<_> = starts.map(|start| block(note, part(start))).collect();
+            let parts: Vec<_> =
+                node_blocks(note, BLOCK_NODES).map(|nodes| block(note, nodes)).collect();
             let stopped = parts.iter().flat_map(|(_, _, stopped)| stopped).copied();
             let has_unspaced =
                 |text: &str| !text.is_ascii() && words::unspaced_runs(text).next().is_some();
